@@ -1,0 +1,69 @@
+# `make` builds the commands into build/bin and installs nothing. README.md lists the other targets.
+# Each folder with rules of its own keeps them in a rules.mk.
+
+BUILD ?= build
+LLVM_CONFIG ?= llvm-config
+LLVM_BIN := $(shell $(LLVM_CONFIG) --bindir 2>/dev/null)
+ifeq ($(origin CC),default)
+CC := $(LLVM_BIN)/clang
+endif
+ifeq ($(origin CXX),default)
+CXX := $(LLVM_BIN)/clang++
+endif
+
+CXXFLAGS ?= -O2 -g1
+CFLAGS ?= -O2 -g1
+WARNINGS := -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)
+COMMON_FLAGS := -I. -MMD -MP -fPIC $(WARNINGS)
+COMPILE_CXX = $(LAUNCHER) $(CXX) -std=c++20 $(COMMON_FLAGS)
+
+BIN := $(BUILD)/bin
+# Commands find the pass and the runtime at ../lib/beagle from themselves.
+SUPPORT := $(BUILD)/lib/beagle
+OBJ := $(BUILD)/obj
+
+sources = $(sort $(shell find $(1) -name '*.cc' 2>/dev/null))
+objects = $(patsubst %.cc,$(OBJ)/%.o,$(1))
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+$(OBJ)/%.o: %.cc
+	@mkdir -p $(@D)
+	@echo "  CXX  $<"
+	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -c $< -o $@
+
+$(OBJ)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC   $<"
+	@$(LAUNCHER) $(CC) -std=c11 $(COMMON_FLAGS) $(CFLAGS) -c $< -o $@
+
+define link
+@mkdir -p $(@D)
+@echo "  LINK $@"
+@$(CXX) $(CXXFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(LOCAL_LIBS) -ldl -o $@
+endef
+
+define archive
+@mkdir -p $(@D)
+@rm -f $@
+@$(AR) qcs $@ $^
+endef
+
+# Everything that runs outside a target, except the commands' main functions.
+LIBRARY := $(OBJ)/libbeagle.a
+$(LIBRARY): $(call objects,$(filter-out %/main.cc,$(call sources,base darwin schedulers engine tools)))
+	$(archive)
+
+# Each rules.mk adds what `make` should build to PRODUCTS.
+PRODUCTS :=
+include $(filter-out tests/%,$(wildcard */rules.mk llvm_mode/*/rules.mk)) tests/rules.mk
+
+all: $(PRODUCTS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

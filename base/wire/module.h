@@ -1,0 +1,48 @@
+#pragma once
+
+// What instrumented code and the runtime agree on. Changing a layout here needs a new kModuleVersion.
+
+#include <cstdint>
+
+namespace beagle::wire {
+
+inline constexpr std::uint32_t kModuleVersion = 1;
+
+/// One per instrumented translation unit, emitted by the pass. Both pointers start out at private
+/// zeroed storage, so the code runs unchanged with no fuzzer and even with no runtime.
+struct Module {
+  std::uint32_t version;
+  std::uint32_t edge_count;
+  /// A hash of the unit's name and functions; the same in every process.
+  std::uint64_t id;
+  /// One counter per edge. It sticks at 255, so a hot edge never looks cold or unreached.
+  std::uint8_t* counters;
+  /// Counts loop iterations, which the 8-bit counters cannot: a run's cost without a clock.
+  std::uint64_t* ticks;
+};
+
+/// AFL's marks for a program that uses __AFL_LOOP or __AFL_INIT; each appears in the file with its NUL.
+#define BEAGLE_PERSISTENT_SIGNATURE "##SIG_AFL_PERSISTENT##"
+#define BEAGLE_DEFERRED_SIGNATURE "##SIG_AFL_DEFER_FORKSRV##"
+
+}  // namespace beagle::wire
+
+// The runtime's entry points. An executable exports them for its libraries, which refer to them weakly.
+extern "C" {
+
+/// Called by each module's constructor; points the module at the fuzzer's map if there is a fuzzer.
+void __beagle_register_module(beagle::wire::Module* module);
+
+/// __AFL_INIT().
+void __afl_manual_init();
+
+/// __AFL_LOOP(limit).
+int __afl_persistent_loop(unsigned limit);
+
+/// __AFL_FUZZ_TESTCASE_BUF, which never moves, and __AFL_FUZZ_TESTCASE_LEN, which fills it.
+unsigned char* __beagle_input_buffer();
+unsigned __beagle_input_length();
+
+/// __AFL_FUZZ_INIT() defines this as 1: the program takes input from the two calls above, not from a file.
+extern int __afl_sharedmem_fuzzing;
+}

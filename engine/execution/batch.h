@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/wire/limits.h"
+#include "engine/coverage/trace.h"
+
+namespace beagle {
+
+enum class Outcome : std::uint8_t { kOk, kCrash, kTimeout };
+
+/// How much a batch wants to know of each run. Each level costs more and includes those before it.
+enum class Detail : std::uint8_t { kNovelty, kPathHash, kTrace };
+
+struct RunResult {
+  Outcome outcome = Outcome::kOk;
+  /// The signal of a crash; 0 for a sanitizer's exit code.
+  std::uint8_t signal = 0;
+  /// The trace held something unseen when the run ended. An earlier input of the batch may have shown it too.
+  bool novel = false;
+  /// Equal traces have equal hashes. Set from Detail::kPathHash up, and whenever `trace` is.
+  std::uint32_t path_hash = 0;
+  /// Edge hits plus loop iterations: a stand-in for time that is the same in every run. Set with `trace`.
+  std::uint64_t cost = 0;
+  /// Set under Detail::kTrace, and for every novel, crashed or timed-out run.
+  Trace trace;
+};
+
+/// Inputs for one Executor::run(), and then their results. Reuse one: after warming up it allocates nothing.
+class Batch {
+ public:
+  Batch();
+
+  /// Forgets the inputs and results, and with them every view into the batch.
+  void clear();
+
+  [[nodiscard]] std::size_t size() const { return ends_.size(); }
+  [[nodiscard]] bool empty() const { return ends_.empty(); }
+  [[nodiscard]] bool full() const { return size() == wire::kMaxBatchInputs || used() >= kByteBudget; }
+
+  /// Where to build the next input in place: wire::kMaxInputSize bytes. Needs !full().
+  [[nodiscard]] std::span<std::uint8_t> next_input() { return {&bytes_[used()], wire::kMaxInputSize}; }
+  /// Keeps the first `size` bytes of next_input() as an input.
+  void commit(std::size_t size) { ends_.push_back(used() + static_cast<std::uint32_t>(size)); }
+  /// Needs !full(), and an input within wire::kMaxInputSize.
+  void add(ByteView input) {
+    if (!input.empty()) std::memcpy(next_input().data(), input.data(), input.size());
+    commit(input.size());
+  }
+
+  [[nodiscard]] ByteView input(std::size_t index) const {
+    return {&bytes_[offset(index)], ends_[index] - offset(index)};
+  }
+  /// In input order. Fewer than size() only if the run was interrupted.
+  [[nodiscard]] std::span<const RunResult> results() const { return results_; }
+
+  // The rest is for executors.
+
+  /// Inputs lie end to end; this is where one starts, or for size() where the last ends.
+  [[nodiscard]] std::uint32_t offset(std::size_t index) const { return index == 0 ? 0 : ends_[index - 1]; }
+  void clear_results();
+  /// Appends the next input's result, with a copy of its trace.
+  void add_result(const RunResult& result) {
+    results_.push_back(result);
+    if (!result.trace.empty()) results_.back().trace = keep(result.trace);
+  }
+
+ private:
+  /// Inputs that stay in the second-level cache reach the target sooner.
+  static constexpr std::uint32_t kByteBudget = 256U << 10;
+
+  [[nodiscard]] std::uint32_t used() const { return offset(size()); }
+  Trace keep(Trace trace);
+
+  std::unique_ptr<std::uint8_t[]> bytes_;
+  std::vector<std::uint32_t> ends_;
+  std::vector<RunResult> results_;
+  std::vector<Hit> hits_;
+};
+
+}  // namespace beagle

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/coverage/seen_coverage.h"
+#include "engine/execution/batch.h"
+
+namespace beagle {
+
+enum class ExecMode { kRewind, kPersistent, kFork, kSpawn };
+
+/// The spelling in fuzzer_stats and on screen.
+[[nodiscard]] constexpr std::string_view name_of(ExecMode mode) {
+  constexpr std::string_view kNames[] = {"rewind", "persistent", "fork", "spawn"};
+  return kNames[static_cast<int>(mode)];
+}
+
+/// The user's program and how to run it.
+struct TargetOptions {
+  /// As typed. The first @@ in an argument becomes the input's path; with no @@ and no input_file, input
+  /// goes to stdin.
+  std::vector<std::string> command;
+  /// -f.
+  std::optional<std::filesystem::path> input_file;
+  /// -m, in bytes of address space.
+  std::optional<std::uint64_t> memory_limit;
+  /// --exec; empty picks the fastest that suits the program.
+  std::optional<ExecMode> mode;
+};
+
+struct ExecutorHooks {
+  /// Called at least every 100 ms during a long batch. Returning false interrupts the batch.
+  std::function<bool()> keep_going = [] { return true; };
+  /// One line for the user, such as why rewind gave way to fork.
+  std::function<void(const std::string&)> notice = [](const std::string&) {};
+};
+
+/// Runs the target on batches of inputs. It knows nothing of fuzzing beyond "is this coverage new?".
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Gives `batch` one result per input, going on after crashes and timeouts. `timeout` is per input.
+  virtual void run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) = 0;
+
+  /// Runs `input` in a process that has run nothing else, and gives the result with its trace, valid until
+  /// the next call. `observed` is what run() said of it: an executor that reuses processes learns from the
+  /// comparison whether to go on doing so. Gives nothing if interrupted.
+  [[nodiscard]] virtual std::optional<RunResult> confirm(ByteView input, const RunResult& observed,
+                                                         std::chrono::milliseconds timeout) = 0;
+
+  /// For a crash at `index` of the batch that ran last (confirm() does not count): the fewest inputs found
+  /// that crash one new process when run in order, the crashing input last. Empty if none does, or if this
+  /// executor carries no state from one input to the next.
+  [[nodiscard]] virtual std::vector<Bytes> crash_sequence(std::size_t /*index*/,
+                                                          std::chrono::milliseconds /*timeout*/) {
+    return {};
+  }
+
+  /// May change during a campaign.
+  [[nodiscard]] virtual ExecMode mode() const = 0;
+
+  /// The size of the coverage map. It grows when the target opens an instrumented library.
+  [[nodiscard]] virtual std::uint32_t edge_count() const = 0;
+};
+
+/// Starts the target. Throws a UserError if it is missing, not instrumented or fails to start.
+/// `seen` must outlive the executor.
+[[nodiscard]] std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
+                                                      ExecutorHooks hooks = {});
+
+}  // namespace beagle

@@ -1,0 +1,22 @@
+# One test program per folder: tests/NAME/*.cc becomes build/tests/NAME. tests/targets holds the programs
+# that the tests compile and fuzz, and tests/support what the test programs share.
+
+TEST_SUITES := $(filter-out support targets,$(patsubst tests/%/,%,$(sort $(dir $(wildcard tests/*/*.cc)))))
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TEST_SUITES))
+TEST_SUPPORT := $(OBJ)/tests/libsupport.a
+
+# Test code is mostly GoogleTest's templates: optimising it costs more time than it saves.
+$(OBJ)/tests/%.o: LOCAL_FLAGS += -O0 -g0
+
+$(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
+	$(archive)
+
+define test_program
+$(BUILD)/tests/$(1): LOCAL_LIBS += -lgmock -lgtest_main -lgtest -pthread
+$(BUILD)/tests/$(1): $(call objects,$(wildcard tests/$(1)/*.cc)) $(TEST_SUPPORT) $(LIBRARY)
+	$$(link)
+endef
+$(foreach suite,$(TEST_SUITES),$(eval $(call test_program,$(suite))))
+
+.PHONY: test-programs
+test-programs: all $(TEST_PROGRAMS)
