@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/execution/executor.h"
+
+namespace beagle {
+
+/// How much of the campaign goes to the deterministic stages.
+enum class Deterministic {
+  kBounded,  ///< A small share of the runs; all of them under `classic`.
+  kNone,     ///< -d.
+  kAll,      ///< -D.
+};
+
+/// What the user asked of a campaign.
+struct CampaignOptions {
+  TargetOptions target;
+  /// -i: a folder or one file. Empty for "-i -", which only resumes.
+  std::optional<std::filesystem::path> seeds;
+  /// The instance's own folder, which holds queue/. Made if missing; a campaign in it is resumed.
+  std::filesystem::path output;
+  /// --fresh: move an existing campaign aside instead of resuming it.
+  bool fresh = false;
+  /// -x, as typed: a file, FILE@LEVEL or a folder.
+  std::vector<std::string> dictionaries;
+
+  /// -t, with or without '+': seeds that exceed it are skipped either way. Empty derives it from the seeds.
+  std::optional<std::chrono::milliseconds> timeout;
+  /// AFL_HANG_TMOUT: a timeout is a hang only if it also exceeds this.
+  std::chrono::milliseconds hang_timeout{1000};
+
+  /// -V and -E. Both count from this start, not from the start of a resumed campaign.
+  std::optional<std::chrono::seconds> max_time;
+  std::optional<std::uint64_t> max_runs;
+  /// AFL_BENCH_UNTIL_CRASH.
+  bool stop_at_first_crash = false;
+  /// -s. Empty draws one, or continues a resumed campaign's generator.
+  std::optional<std::uint64_t> random_seed;
+
+  /// --classic: AFL 2.54b's operators, stages and constants.
+  bool classic = false;
+  Deterministic deterministic = Deterministic::kBounded;
+  /// Off under AFL_DISABLE_TRIM.
+  bool trim = true;
+
+  /// AFL_CUSTOM_MUTATOR_LIBRARY, split at each ';'.
+  std::vector<std::filesystem::path> mutator_libraries;
+  /// AFL_POST_LIBRARY.
+  std::optional<std::filesystem::path> post_library;
+
+  /// For fuzzer_stats: -T (by default the target's name), this program's version and its own command line.
+  std::string banner;
+  std::string version;
+  std::string command_line;
+};
+
+}  // namespace beagle
