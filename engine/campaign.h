@@ -6,19 +6,9 @@
 #include "engine/observer.h"
 #include "engine/options.h"
 #include "engine/statistics.h"
+#include "schedulers/registry.h"
 
 namespace beagle {
-
-class EnergyScheduler;
-class MutationScheduler;
-class SeedScheduler;
-
-/// Freshly made; the campaign initialises them, and restores their state when it resumes.
-struct CampaignSchedulers {
-  SeedScheduler& seed;
-  EnergyScheduler& energy;
-  MutationScheduler& mutation;
-};
 
 enum class StopReason { kRequested, kTimeLimit, kRunLimit, kFirstCrash };
 
@@ -32,8 +22,9 @@ using ExecutorFactory =
     std::function<std::unique_ptr<Executor>(const TargetOptions&, const SeenCoverage&, ExecutorHooks)>;
 
 /// Fuzzes until a limit is reached or the observer asks for a stop, and leaves the output folder ready to
-/// resume. Throws a UserError if it cannot start or cannot save.
-CampaignResult run_campaign(const CampaignOptions& options, CampaignSchedulers schedulers,
+/// resume. `schedulers` are freshly made: the campaign initialises them, and restores their state when it
+/// resumes. Throws a UserError if it cannot start or cannot save.
+CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedulers,
                             CampaignObserver& observer, const ExecutorFactory& start_target);
 
 }  // namespace beagle

@@ -11,13 +11,6 @@
 
 namespace beagle {
 
-/// How much of the campaign goes to the deterministic stages.
-enum class Deterministic {
-  kBounded,  ///< A small share of the runs; all of them under `classic`.
-  kNone,     ///< -d.
-  kAll,      ///< -D.
-};
-
 /// What the user asked of a campaign.
 struct CampaignOptions {
   TargetOptions target;
@@ -45,7 +38,6 @@ struct CampaignOptions {
 
   /// --classic: AFL 2.54b's operators, stages and constants.
   bool classic = false;
-  Deterministic deterministic = Deterministic::kBounded;
   /// Off under AFL_DISABLE_TRIM.
   bool trim = true;
 
