@@ -1,0 +1,239 @@
+#include "llvm_mode/pass/instrument.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Support/xxhash.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <cstddef>
+#include <string>
+
+#include "base/wire/module.h"
+#include "llvm_mode/pass/placement.h"
+
+namespace beagle::pass {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::Value;
+
+/// Marks a function that has its counters, should its bitcode be compiled again.
+constexpr const char* kInstrumented = "beagle-instrumented";
+
+/// After the sanitizers' constructors (1) and before any that a program may declare (101 and up).
+constexpr int kConstructorPriority = 2;
+
+/// The fields of wire::Module that instrumented code reads.
+enum Field : unsigned { kCounters = 3, kTicks = 4 };
+static_assert(offsetof(wire::Module, counters) == 16 && offsetof(wire::Module, ticks) == 24 &&
+              sizeof(wire::Module) == 32);
+
+llvm::StructType* descriptor_type(llvm::LLVMContext& context) {
+  llvm::Type* word = llvm::Type::getInt32Ty(context);
+  llvm::Type* wide = llvm::Type::getInt64Ty(context);
+  return llvm::StructType::get(word, word, wide, llvm::PointerType::getUnqual(llvm::Type::getInt8Ty(context)),
+                               llvm::PointerType::getUnqual(wide));
+}
+
+BasicBlock::iterator start_of(BasicBlock& block) {
+  auto position = block.getFirstInsertionPt();
+  while (block.isEntryBlock() && llvm::isa<llvm::AllocaInst>(*position)) ++position;
+  return position;
+}
+
+/// Writes the instrumentation of a translation unit's functions, numbering their edges as it goes.
+class Emitter {
+ public:
+  explicit Emitter(llvm::GlobalVariable& descriptor)
+      : descriptor_{descriptor},
+        builder_{
+            descriptor.getContext(), llvm::ConstantFolder{},
+            // The sanitizers run after this pass, and must leave its code alone.
+            llvm::IRBuilderCallbackInserter{[](llvm::Instruction* added) { tag(*added, "nosanitize"); }}} {}
+
+  void emit(llvm::Function& function, const Placement& placement) {
+    move_to(function.getEntryBlock());
+    counters_ = load_field(kCounters);
+    for (BasicBlock* block : placement.counted) {
+      if (!block->isEntryBlock()) move_to(*block);
+      count_once(next_counter_++);
+    }
+    for (BasicBlock* header : placement.ticking) {
+      move_to(*header);
+      add_to(load_field(kTicks), builder_.getInt64(1));
+    }
+    std::vector<llvm::AllocaInst*> tallies;
+    for (const RegisterLoop& loop : placement.register_loops) tallies.push_back(tally(function, loop));
+    if (tallies.empty()) return;
+    llvm::DominatorTree dominators{function};
+    llvm::PromoteMemToReg(tallies, dominators);
+  }
+
+  [[nodiscard]] std::uint32_t edge_count() const { return next_counter_; }
+
+ private:
+  static void tag(llvm::Instruction& instruction, llvm::StringRef kind) {
+    instruction.setMetadata(kind, llvm::MDNode::get(instruction.getContext(), {}));
+  }
+
+  void move_to(BasicBlock& block) { builder_.SetInsertPoint(&*start_of(block)); }
+
+  /// The runtime sets the pointers before the unit's code runs. Saying that they are invariant lets the
+  /// register allocator load them again instead of spilling them.
+  Value* load_field(Field field) {
+    llvm::Type* type = descriptor_.getValueType();
+    llvm::LoadInst* pointer = builder_.CreateLoad(type->getStructElementType(field),
+                                                  builder_.CreateStructGEP(type, &descriptor_, field));
+    tag(*pointer, "invariant.load");
+    if (!pointer->getFunction()->hasFnAttribute(llvm::Attribute::SanitizeThread)) return pointer;
+    // LLVM 14's ThreadSanitizer ignores "nosanitize", but also every address space except the first.
+    llvm::Type* element = field == kCounters ? builder_.getInt8Ty() : builder_.getInt64Ty();
+    return builder_.CreateIntToPtr(builder_.CreatePtrToInt(pointer, builder_.getInt64Ty()),
+                                   llvm::PointerType::get(element, 1));
+  }
+
+  Value* counter(std::uint32_t index) {
+    return builder_.CreateConstInBoundsGEP1_32(builder_.getInt8Ty(), counters_, index);
+  }
+
+  /// Adds the borrow of count - 255, which on x86 is a compare and an add-with-carry, with no branch.
+  void count_once(std::uint32_t index) {
+    Value* address = counter(index);
+    Value* count = builder_.CreateLoad(builder_.getInt8Ty(), address);
+    Value* difference =
+        builder_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_with_overflow, count, builder_.getInt8(255));
+    Value* below_limit =
+        builder_.CreateZExt(builder_.CreateExtractValue(difference, 1), builder_.getInt8Ty());
+    builder_.CreateStore(builder_.CreateAdd(count, below_limit), address);
+  }
+
+  void count_many(std::uint32_t index, Value* hits) {
+    Value* address = counter(index);
+    Value* count = builder_.CreateZExt(builder_.CreateLoad(builder_.getInt8Ty(), address), hits->getType());
+    Value* sum = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, builder_.CreateAdd(count, hits),
+                                                builder_.getInt64(255));
+    builder_.CreateStore(builder_.CreateTrunc(sum, builder_.getInt8Ty()), address);
+  }
+
+  void add_to(Value* address, Value* amount) {
+    builder_.CreateStore(builder_.CreateAdd(builder_.CreateLoad(builder_.getInt64Ty(), address), amount),
+                         address);
+  }
+
+  /// Counts `loop`'s iterations in a local variable, which the caller promotes to a register.
+  llvm::AllocaInst* tally(llvm::Function& function, const RegisterLoop& loop) {
+    move_to(function.getEntryBlock());
+    llvm::AllocaInst* iterations = builder_.CreateAlloca(builder_.getInt64Ty());
+    for (BasicBlock* entry : loop.entries) {
+      builder_.SetInsertPoint(entry->getTerminator());
+      builder_.CreateStore(builder_.getInt64(0), iterations);
+    }
+    for (BasicBlock* header : loop.headers) {
+      move_to(*header);
+      add_to(iterations, builder_.getInt64(1));
+    }
+    for (BasicBlock* exit : loop.exits) {
+      move_to(*exit);
+      Value* total = builder_.CreateLoad(builder_.getInt64Ty(), iterations);
+      add_to(load_field(kTicks), total);
+      if (loop.back_edge != nullptr)
+        count_many(next_counter_, builder_.CreateSub(total, builder_.getInt64(1)));
+    }
+    if (loop.back_edge != nullptr) ++next_counter_;
+    return iterations;
+  }
+
+  llvm::GlobalVariable& descriptor_;
+  llvm::IRBuilder<llvm::ConstantFolder, llvm::IRBuilderCallbackInserter> builder_;
+  Value* counters_ = nullptr;
+  std::uint32_t next_counter_ = 0;
+};
+
+bool wants_counters(const llvm::Function& function) {
+  // The loader calls an ifunc's resolver while it is still relocating the descriptor's pointers.
+  const auto is_ifunc = [](const llvm::User* user) { return llvm::isa<llvm::GlobalIFunc>(user); };
+  const auto resolves = [&](const llvm::User* user) {
+    return is_ifunc(user) || (llvm::isa<llvm::ConstantExpr>(user) && llvm::any_of(user->users(), is_ifunc));
+  };
+  return !function.isDeclarationForLinker() && !function.hasFnAttribute(kInstrumented) &&
+         !function.hasFnAttribute(llvm::Attribute::Naked) &&
+         !function.hasFnAttribute(llvm::Attribute::NoSanitizeCoverage) &&
+         llvm::none_of(function.users(), resolves);
+}
+
+/// Where a unit counts until it is registered. The linker merges common symbols into the largest, so all
+/// of a program's units share one small area, and rewinding has that much less to restore.
+llvm::Constant* spare_storage(llvm::Module& module, llvm::Type* element, std::uint32_t count,
+                              const char* name) {
+  llvm::Type* type = llvm::ArrayType::get(element, count);
+  auto* storage = new llvm::GlobalVariable{
+      module, type, false, llvm::GlobalValue::CommonLinkage, llvm::Constant::getNullValue(type), name};
+  storage->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  return llvm::ConstantExpr::getPointerCast(storage, llvm::PointerType::getUnqual(element));
+}
+
+void describe(llvm::GlobalVariable& descriptor, std::uint32_t edge_count, std::uint64_t id) {
+  llvm::Module& module = *descriptor.getParent();
+  llvm::IRBuilder<> make{module.getContext()};
+  descriptor.setInitializer(llvm::ConstantStruct::get(
+      descriptor_type(module.getContext()),
+      {make.getInt32(wire::kModuleVersion), make.getInt32(edge_count), make.getInt64(id),
+       spare_storage(module, make.getInt8Ty(), edge_count, "__beagle_spare_counters"),
+       spare_storage(module, make.getInt64Ty(), 1, "__beagle_spare_ticks")}));
+}
+
+/// The reference to the runtime is weak, so a library links under -z defs and loads into any program.
+void add_constructor(llvm::GlobalVariable& descriptor) {
+  llvm::Module& module = *descriptor.getParent();
+  llvm::LLVMContext& context = module.getContext();
+  llvm::Type* nothing = llvm::Type::getVoidTy(context);
+  llvm::FunctionCallee runtime =
+      module.getOrInsertFunction("__beagle_register_module", nothing, descriptor.getType());
+  auto* declaration = llvm::cast<llvm::GlobalValue>(runtime.getCallee()->stripPointerCasts());
+  if (declaration->isDeclaration()) declaration->setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
+
+  llvm::Function* constructor = llvm::Function::createWithDefaultAttr(llvm::FunctionType::get(nothing, false),
+                                                                      llvm::GlobalValue::InternalLinkage, 0,
+                                                                      "beagle.module_ctor", &module);
+  constructor->addFnAttr(llvm::Attribute::NoUnwind);
+  constructor->addFnAttr(llvm::Attribute::NoSanitizeCoverage);
+  llvm::IRBuilder<> builder{BasicBlock::Create(context, "", constructor)};
+  BasicBlock* call = BasicBlock::Create(context, "", constructor);
+  BasicBlock* done = BasicBlock::Create(context, "", constructor);
+  builder.CreateCondBr(builder.CreateIsNotNull(runtime.getCallee()), call, done);
+  builder.SetInsertPoint(call);
+  builder.CreateCall(runtime, &descriptor);
+  builder.CreateBr(done);
+  builder.SetInsertPoint(done);
+  builder.CreateRetVoid();
+  llvm::appendToGlobalCtors(module, constructor, kConstructorPriority);
+}
+
+}  // namespace
+
+bool instrument(llvm::Module& module) {
+  std::vector<llvm::Function*> functions;
+  for (llvm::Function& function : module) {
+    if (wants_counters(function)) functions.push_back(&function);
+  }
+  if (functions.empty()) return false;
+
+  // AddressSanitizer gives no red zones to globals with this prefix.
+  auto* descriptor = new llvm::GlobalVariable{module,  descriptor_type(module.getContext()),
+                                              false,   llvm::GlobalValue::InternalLinkage,
+                                              nullptr, "__sancov_gen_beagle_module"};
+  Emitter emitter{*descriptor};
+  std::string identity = module.getSourceFileName();
+  for (llvm::Function* function : functions) {
+    emitter.emit(*function, place_instrumentation(*function));
+    function->addFnAttr(kInstrumented);
+    identity += ' ' + function->getName().str() + ' ' + std::to_string(emitter.edge_count());
+  }
+  describe(*descriptor, emitter.edge_count(), llvm::xxHash64(identity));
+  add_constructor(*descriptor);
+  return true;
+}
+
+}  // namespace beagle::pass

@@ -1,0 +1,44 @@
+// Hooks Beagle into clang's pipeline: clang -fpass-plugin=beagle-pass.so.
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/PassPlugin.h>
+
+#include "llvm_mode/pass/instrument.h"
+
+namespace beagle::pass {
+namespace {
+
+/// Stops the optimiser from folding `a && b` into one branch, or a branch into a select. Each fold would
+/// take away an edge that tells the fuzzer it is getting closer.
+struct KeepBranches : llvm::PassInfoMixin<KeepBranches> {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    for (llvm::Function& function : module) {
+      if (!function.isDeclaration()) function.addFnAttr(llvm::Attribute::OptForFuzzing);
+    }
+    return llvm::PreservedAnalyses::all();
+  }
+};
+
+struct CountEdges : llvm::PassInfoMixin<CountEdges> {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    return instrument(module) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
+// The callbacks' other parameters differ between LLVM versions.
+void register_passes(llvm::PassBuilder& builder) {
+  builder.registerPipelineStartEPCallback(
+      [](llvm::ModulePassManager& passes, auto...) { passes.addPass(KeepBranches{}); });
+  // Last, so that counters hinder no optimisation and none is spent on code that goes away.
+  builder.registerOptimizerLastEPCallback(
+      [](llvm::ModulePassManager& passes, auto...) { passes.addPass(CountEdges{}); });
+}
+
+}  // namespace
+}  // namespace beagle::pass
+
+extern "C" [[gnu::visibility("default")]] llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "beagle", LLVM_VERSION_STRING, beagle::pass::register_passes};
+}

@@ -1,0 +1,92 @@
+#include "llvm_mode/wrapper/command_line.h"
+
+#include "base/error.h"
+#include "llvm_mode/wrapper/macros.h"
+
+namespace beagle::wrapper {
+namespace {
+
+/// The entry points of base/wire/module.h.
+constexpr const char* kExports[] = {"__beagle_register_module", "__afl_manual_init", "__afl_persistent_loop",
+                                    "__beagle_input_buffer", "__beagle_input_length"};
+
+void append(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+/// Configure's probes take any warning for a failure, so clang must not remark on a flag of ours.
+void append_quietly(Arguments& to, const Arguments& more) {
+  if (more.empty()) return;
+  to.emplace_back("--start-no-unused-arguments");
+  append(to, more);
+  to.emplace_back("--end-no-unused-arguments");
+}
+
+/// These go before the user's flags, which can therefore override them.
+Arguments compiler_flags(const Invocation& invocation, const Settings& settings,
+                         const std::filesystem::path& support) {
+  Arguments flags = macro_definitions();
+  if (!invocation.compiles) return flags;  // An assembly file may still use the preprocessor.
+  flags.push_back("-fpass-plugin=" + (support / kPassFile).string());
+  if (!settings.dont_optimize) flags.emplace_back("-g");
+  const bool default_level = invocation.optimisation.empty() && !settings.dont_optimize;
+  if (default_level) flags.emplace_back("-O3");
+  if (settings.harden) {
+    flags.emplace_back("-fstack-protector-all");
+    // Without optimisation glibc fortifies nothing, and warns.
+    const bool optimises = invocation.optimisation.empty() ? default_level : invocation.optimisation != "-O0";
+    if (optimises && !invocation.sets_fortify) flags.emplace_back("-D_FORTIFY_SOURCE=2");
+  }
+  if (settings.no_builtin) {
+    for (const std::string name :
+         {"strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "bcmp", "strstr"}) {
+      flags.push_back("-fno-builtin-" + name);
+    }
+  }
+  return flags;
+}
+
+Arguments sanitizer_flags(const Settings& settings) {
+  Arguments flags;
+  if (settings.asan) flags.emplace_back("-fsanitize=address");
+  if (settings.msan) flags.emplace_back("-fsanitize=memory");
+  if (settings.tsan) flags.emplace_back("-fsanitize=thread");
+  if (settings.lsan) flags.emplace_back("-fsanitize=leak");
+  if (settings.ubsan) append(flags, {"-fsanitize=undefined", "-fsanitize-trap=undefined"});
+  if (settings.cfisan) append(flags, {"-fsanitize=cfi", "-flto", "-fvisibility=hidden"});
+  if (!flags.empty()) flags.emplace_back("-fno-omit-frame-pointer");
+  return flags;
+}
+
+/// -Xlinker keeps each file in its place on the link line, whatever -x the user gave.
+Arguments runtime_flags(const Invocation& invocation, const std::filesystem::path& support) {
+  if (invocation.narrow_pointers) {
+    throw UserError{{.problem = "Cannot link a 32-bit program.",
+                     .cause = "Beagle's runtime is built for x86-64 only.",
+                     .remedy = "Build without -m32 and -mx32."}};
+  }
+  Arguments flags;
+  for (const std::string symbol : kExports) flags.push_back("-Wl,--export-dynamic-symbol=" + symbol);
+  if (invocation.wants_driver) {
+    // The harness may lie in an archive, which the linker has passed by the time it reads the driver.
+    append(flags, {"-Wl,--undefined=LLVMFuzzerTestOneInput", "-Xlinker", support / "libAFLDriver.a"});
+  }
+  // Last, so that its constructor starts the fork server after the program's own have run.
+  append(flags, {"-Xlinker", support / "beagle-rt.o"});
+  return flags;
+}
+
+}  // namespace
+
+Arguments clang_arguments(const Invocation& invocation, const Settings& settings,
+                          const std::filesystem::path& support) {
+  if (invocation.product == Product::kNothing || invocation.foreign) return invocation.arguments;
+  Arguments arguments;
+  append_quietly(arguments, compiler_flags(invocation, settings, support));
+  append_quietly(arguments, sanitizer_flags(settings));
+  append(arguments, invocation.arguments);
+  // A fortified call goes to a function that the sanitizers do not intercept. Clang puts -Wp after every -D.
+  if (settings.asan || settings.msan) append_quietly(arguments, {"-Wp,-U_FORTIFY_SOURCE"});
+  if (invocation.product == Product::kExecutable) append(arguments, runtime_flags(invocation, support));
+  return arguments;
+}
+
+}  // namespace beagle::wrapper

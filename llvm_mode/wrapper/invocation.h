@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace beagle::wrapper {
+
+using Arguments = std::vector<std::string>;
+
+/// What a compiler command makes in the end.
+enum class Product {
+  /// It has no input: a query such as --version, or a mistake for clang to report.
+  kNothing,
+  /// It stops before the linker: preprocessed text, assembly, objects, precompiled headers.
+  kUnlinked,
+  /// A shared library or a relocatable object.
+  kLibrary,
+  kExecutable,
+};
+
+/// A compiler command line, understood as far as the wrapper needs.
+struct Invocation {
+  /// The user's arguments, without those that the wrapper stands in for.
+  Arguments arguments;
+  Product product = Product::kNothing;
+  /// Some input goes through the compiler proper, not only the assembler or the linker.
+  bool compiles = false;
+  /// The code is for another machine or runs without libc, so no fuzzer could run it.
+  bool foreign = false;
+  /// -m32 or -mx32.
+  bool narrow_pointers = false;
+  /// -fsanitize=fuzzer.
+  bool wants_driver = false;
+  /// The last -O option, if any.
+  std::string optimisation;
+  /// The user defines or undefines _FORTIFY_SOURCE.
+  bool sets_fortify = false;
+};
+
+/// `arguments` holds neither the command's name nor response files.
+[[nodiscard]] Invocation classify(const Arguments& arguments);
+
+}  // namespace beagle::wrapper

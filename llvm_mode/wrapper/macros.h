@@ -1,0 +1,10 @@
+#pragma once
+
+#include "llvm_mode/wrapper/invocation.h"
+
+namespace beagle::wrapper {
+
+/// The -D options that define AFL's source macros.
+[[nodiscard]] Arguments macro_definitions();
+
+}  // namespace beagle::wrapper

@@ -1,0 +1,114 @@
+// afl-cc and afl-c++: clang, with Beagle's pass and runtime added.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "llvm_mode/wrapper/command_line.h"
+#include "llvm_mode/wrapper/response_files.h"
+
+namespace beagle::wrapper {
+namespace {
+
+namespace fs = std::filesystem;
+
+void print_help(const std::string& name) {
+  std::printf(
+      "Usage: %s [clang options] FILE...\n"
+      "\n"
+      "Compiles and links as clang does, and adds the coverage instrumentation that afl-fuzz needs:\n"
+      "\n"
+      "  CC=afl-cc CXX=afl-c++ ./configure && make\n"
+      "  afl-cc -fsanitize=fuzzer harness.c -o harness     (for LLVMFuzzerTestOneInput)\n"
+      "\n"
+      "Environment:\n"
+      "%s"
+      "  AFL_CC, AFL_CXX     the clang and clang++ to run (default: those in %s)\n"
+      "  AFL_PATH            the folder of Beagle's pass and runtime (default: ../lib/beagle)\n"
+      "\n"
+      "'clang --help' lists the options.\n",
+      printable(name).c_str(), describe_settings().c_str(), BEAGLE_LLVM_BIN);
+}
+
+/// AFL_PATH often points at another fuzzer's files, so it counts only if ours are there.
+fs::path support_folder() {
+  const fs::path beside = executable_directory().parent_path() / "lib" / "beagle";
+  const char* chosen = variable("AFL_PATH");
+  for (const fs::path& folder : {chosen != nullptr ? fs::absolute(chosen) : beside, beside}) {
+    if (::access((folder / kPassFile).c_str(), R_OK) == 0) return folder;
+  }
+  throw UserError{
+      {.problem = "Cannot find " + quote((beside / kPassFile).string()) + ".",
+       .cause = "The command was probably copied without Beagle's lib folder.",
+       .remedy = "Keep bin and lib together, or set AFL_PATH to the folder that holds the file."}};
+}
+
+/// Passes over this wrapper, which may have been linked into PATH under the compiler's name.
+fs::path find_compiler(bool cxx) {
+  const char* name = cxx ? "AFL_CXX" : "AFL_CC";
+  const char* chosen = variable(name);
+  const std::string command =
+      chosen != nullptr ? chosen : BEAGLE_LLVM_BIN + std::string{cxx ? "/clang++" : "/clang"};
+  const char* search = command.find('/') == std::string::npos ? variable("PATH") : nullptr;
+  std::istringstream folders{search != nullptr ? search : ":"};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    fs::path candidate = fs::path{folder} / command;
+    std::error_code ignored;
+    if (::access(candidate.c_str(), X_OK) == 0 && !fs::equivalent(candidate, "/proc/self/exe", ignored)) {
+      return candidate;
+    }
+  }
+  throw UserError{{.problem = "Cannot run the compiler " + quote(command) + ".",
+                   .cause = "It is not installed, or it is this wrapper itself.",
+                   .remedy = format("Set %s to the clang that Beagle was built with.", name)}};
+}
+
+/// A response file in memory, which the compiler inherits and which needs no cleaning up.
+std::string as_response_file(const Arguments& arguments) {
+  const int file = check(::memfd_create("arguments", 0), "make a response file");
+  const std::string path = "/proc/self/fd/" + std::to_string(file);
+  write_all(file, as_bytes(join_response_file(arguments)), path);
+  return '@' + path;
+}
+
+/// Returns only if the arguments are too long for the kernel.
+void try_to_become(const fs::path& compiler, const Arguments& arguments) {
+  std::vector<const char*> words{compiler.c_str()};
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  words.push_back(nullptr);
+  ::execv(compiler.c_str(), const_cast<char**>(words.data()));
+  if (errno != E2BIG) throw system_failure("run " + quote(compiler.string()));
+}
+
+int run(const std::string& name, Arguments arguments) {
+  if (arguments.empty() || arguments == Arguments{"--help"} || arguments == Arguments{"-h"}) {
+    print_help(name);
+    return arguments.empty() ? 1 : 0;
+  }
+  const Settings settings = settings_from_environment();
+  if (!settings.plain) {
+    arguments = clang_arguments(classify(expand_response_files(arguments)), settings, support_folder());
+  }
+  const fs::path compiler = find_compiler(name.find("++") != std::string::npos);
+  try_to_become(compiler, arguments);
+  try_to_become(compiler, {as_response_file(arguments)});
+  throw system_failure("run " + quote(compiler.string()), E2BIG);
+}
+
+}  // namespace
+}  // namespace beagle::wrapper
+
+int main(int argc, char** argv) {
+  const std::string name = std::filesystem::path{argv[0]}.filename();
+  try {
+    return beagle::wrapper::run(name, {argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", beagle::printable(name).c_str(), error.what());
+    return 1;
+  }
+}

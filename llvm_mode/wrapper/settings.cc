@@ -1,0 +1,62 @@
+#include "llvm_mode/wrapper/settings.h"
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace beagle::wrapper {
+namespace {
+
+struct Switch {
+  const char* name;
+  bool Settings::*field;
+  /// At most one such switch may be on.
+  bool exclusive;
+  const char* help;
+};
+
+constexpr Switch kSwitches[] = {
+    {"AFL_USE_ASAN", &Settings::asan, true, "add AddressSanitizer"},
+    {"AFL_USE_UBSAN", &Settings::ubsan, false, "add UndefinedBehaviorSanitizer, trapping at the first fault"},
+    {"AFL_USE_MSAN", &Settings::msan, true, "add MemorySanitizer"},
+    {"AFL_USE_TSAN", &Settings::tsan, true, "add ThreadSanitizer"},
+    {"AFL_USE_LSAN", &Settings::lsan, false, "add LeakSanitizer"},
+    {"AFL_USE_CFISAN", &Settings::cfisan, false, "add control-flow integrity checks, with -flto"},
+    {"AFL_HARDEN", &Settings::harden, true, "add stack protectors and _FORTIFY_SOURCE=2"},
+    {"AFL_DONT_OPTIMIZE", &Settings::dont_optimize, false, "do not default to -g -O3"},
+    {"AFL_NO_BUILTIN", &Settings::no_builtin, false, "keep string and memory comparisons as library calls"},
+    {"AFL_NOOPT", &Settings::plain, false, "act as plain clang"},
+};
+
+}  // namespace
+
+const char* variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+Settings settings_from_environment() {
+  Settings settings;
+  const char* chosen = nullptr;
+  for (const Switch& entry : kSwitches) {
+    if (variable(entry.name) == nullptr) continue;
+    settings.*entry.field = true;
+    if (!entry.exclusive) continue;
+    if (chosen != nullptr) {
+      throw UserError{{.problem = format("%s and %s are both set.", chosen, entry.name),
+                       .cause = "Their checks cannot work together in one program.",
+                       .remedy = "Unset one of them, and make a separate build for it."}};
+    }
+    chosen = entry.name;
+  }
+  return settings;
+}
+
+std::string describe_settings() {
+  std::string text;
+  for (const Switch& entry : kSwitches) text += format("  %-19s %s\n", entry.name, entry.help);
+  return text;
+}
+
+}  // namespace beagle::wrapper
