@@ -1,0 +1,100 @@
+#include "tools/fuzz/console.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "tools/cli/command.h"
+#include "tools/fuzz/screen.h"
+
+namespace beagle {
+namespace {
+
+constexpr std::size_t kMostHeldBack = 100;
+/// Log lines thin out to this, so that a week's log stays readable.
+constexpr std::chrono::seconds kLongestLogInterval{60};
+
+volatile std::sig_atomic_t skip_signalled = 0;
+
+std::string_view name_of(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::kCrash:
+      return "Crash";
+    case FindingKind::kHang:
+      return "Hang";
+    case FindingKind::kSequenceCrash:
+      return "Crash that needs earlier inputs";
+    case FindingKind::kUnconfirmedCrash:
+      break;
+  }
+  return "Crash that did not repeat";
+}
+
+}  // namespace
+
+Console::Console(bool status_screen)
+    : wants_screen_{status_screen && Terminal::of(STDOUT_FILENO).interactive} {
+  struct sigaction action {};
+  action.sa_handler = [](int) { skip_signalled = 1; };
+  action.sa_flags = SA_RESTART;
+  check(::sigaction(SIGUSR1, &action, nullptr), "handle signals");
+}
+
+Console::~Console() {
+  screen_.reset();
+  for (const std::string& line : held_back_) show(STDOUT_FILENO, line + "\n");
+}
+
+void Console::say(std::string line) {
+  loading_bar_.erase();
+  if (!screen_) return show(STDOUT_FILENO, line + "\n");
+  if (held_back_.size() == kMostHeldBack) held_back_.pop_front();
+  held_back_.push_back(std::move(line));
+}
+
+void Console::notice(const std::string& message) { say(last_message_ = message); }
+
+void Console::warning(const std::string& message) { notice("Warning: " + message); }
+
+void Console::loading(std::size_t done, std::size_t total) {
+  loading_bar_.update(static_cast<double>(done) / static_cast<double>(std::max<std::size_t>(total, 1)),
+                      "Tried " + with_commas(done) + " of " + count_of(total, "input", "inputs"));
+}
+
+void Console::progress(const Statistics& statistics) {
+  loading_bar_.erase();
+  if (!wants_screen_) return log_progress(statistics);
+  if (!screen_) screen_.emplace();
+  screen_->draw(status_screen(statistics, last_message_, Terminal::of(STDOUT_FILENO)));
+}
+
+void Console::log_progress(const Statistics& statistics) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!last_logged_) {
+    say(opening_line(statistics));
+  } else if (now - *last_logged_ >= log_interval_) {
+    say(status_line(statistics));
+    log_interval_ = std::min(log_interval_ + std::chrono::seconds{5}, kLongestLogInterval);
+  } else {
+    return;
+  }
+  last_logged_ = now;
+}
+
+void Console::finding(FindingKind kind, const std::filesystem::path& path) {
+  // The screen counts findings, and the closing summary says where they are.
+  if (!screen_) say(std::string{name_of(kind)} + ": " + printable(path.string()));
+}
+
+bool Console::stop_requested() { return beagle::stop_requested(); }
+
+bool Console::take_skip_request() {
+  if (skip_signalled == 0) return false;
+  skip_signalled = 0;
+  return true;
+}
+
+}  // namespace beagle

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "engine/observer.h"
+#include "tools/cli/progress.h"
+#include "tools/cli/terminal.h"
+
+namespace beagle {
+
+/// Shows a campaign on standard output, as a status screen on a terminal and as log lines elsewhere, and
+/// passes the user's signals on to it.
+class Console : public CampaignObserver {
+ public:
+  explicit Console(bool status_screen);
+  /// Gives the terminal back, and prints the messages that came while the screen covered it.
+  ~Console() override;
+
+  void notice(const std::string& message) override;
+  void warning(const std::string& message) override;
+  void loading(std::size_t done, std::size_t total) override;
+  void progress(const Statistics& statistics) override;
+  void finding(FindingKind kind, const std::filesystem::path& path) override;
+  bool stop_requested() override;
+  bool take_skip_request() override;
+
+ private:
+  void say(std::string line);
+  void log_progress(const Statistics& statistics);
+
+  bool wants_screen_;
+  ProgressBar loading_bar_;
+  std::optional<FullScreen> screen_;
+  std::deque<std::string> held_back_;
+  /// Stays at the foot of the screen.
+  std::string last_message_;
+  std::optional<std::chrono::steady_clock::time_point> last_logged_;
+  std::chrono::seconds log_interval_{5};
+};
+
+}  // namespace beagle

@@ -1,0 +1,177 @@
+#include "tools/fuzz/options.h"
+
+#include <sstream>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "tools/cli/layout.h"
+
+namespace beagle {
+namespace {
+
+using Value = const OptionValue&;
+
+std::string described(std::string_view purpose, const std::vector<SchedulerChoice>& choices) {
+  std::string text{purpose};
+  text += " (the first is the default)";
+  for (const SchedulerChoice& choice : choices) {
+    text.append("\n- ").append(choice.name).append(": ").append(choice.description);
+  }
+  return text;
+}
+
+std::vector<Option> folder_options(CampaignOptions& campaign) {
+  return {
+      {.name = "-i",
+       .value = "SEEDS",
+       .help = "a folder of sample inputs, or one file; '-' only resumes",
+       .apply =
+           [&](Value v) {
+             if (v.text() != "-") campaign.seeds = v.text();
+           },
+       .required = true},
+      {.name = "-o",
+       .value = "OUT",
+       .help = "the folder for the results; a campaign in it is resumed",
+       .apply = [&](Value v) { campaign.output = v.text(); },
+       .required = true},
+      {"--fresh", "", "move the campaign in OUT aside and start anew", [&](Value) { campaign.fresh = true; }},
+      {.name = "-x",
+       .value = "DICTIONARY",
+       .help = "tokens to insert: a file, FILE@LEVEL or a folder; may be repeated",
+       .apply = [&](Value v) { campaign.dictionaries.push_back(v.text()); },
+       .repeatable = true},
+  };
+}
+
+std::vector<Option> target_options(CampaignOptions& campaign) {
+  const auto choose_mode = [&](Value v) {
+    constexpr std::optional<ExecMode> kModes[] = {{}, ExecMode::kRewind, ExecMode::kFork, ExecMode::kSpawn};
+    campaign.target.mode = kModes[v.choice({"auto", "rewind", "fork", "spawn"})];
+  };
+  return {
+      {"-f", "FILE", "write each input to this path, for a target that opens a fixed name",
+       [&](Value v) { campaign.target.input_file = v.text(); }},
+      {"-t", "MS[+]", "the timeout of one run (default: derived from the seeds); slower seeds are skipped",
+       [&](Value v) { campaign.timeout = v.timeout(); }},
+      {"-m", "SIZE", "limit the target's address space, in MB or with k, M, G or T (default: none)",
+       [&](Value v) { campaign.target.memory_limit = v.memory_size(); }},
+      {"--exec", "MODE", "how the target is reset between inputs: auto (default), rewind, fork or spawn",
+       choose_mode},
+  };
+}
+
+std::vector<Option> campaign_options(FuzzOptions& options) {
+  CampaignOptions& campaign = options.campaign;
+  const auto set_deterministic = [&](Deterministic amount) {
+    if (options.schedulers.deterministic) {
+      throw UserError{{.problem = "-d and -D contradict each other.",
+                       .cause = "-d skips the deterministic stages, and -D runs all of them.",
+                       .remedy = "Keep one, or neither to give them a small share of the runs."}};
+    }
+    options.schedulers.deterministic = amount;
+  };
+  return {
+      {"-V", "SECONDS", "stop after this long", [&](Value v) { campaign.max_time = v.seconds(); }},
+      {"-E", "RUNS", "stop after about this many runs", [&](Value v) { campaign.max_runs = v.integer(); }},
+      {"-s", "SEED", "the random seed; with -E it repeats a campaign exactly",
+       [&](Value v) { campaign.random_seed = v.integer(); }},
+      {"-d", "", "skip the deterministic stages", [=](Value) { set_deterministic(Deterministic::kNone); }},
+      {"-D", "", "run all the deterministic stages (default: a small share of the runs)",
+       [=](Value) { set_deterministic(Deterministic::kAll); }},
+      {"--classic", "", "AFL 2.54b's operators, stages and constants, and the schedulers as published",
+       [&](Value) { options.schedulers.classic = campaign.classic = true; }},
+      {"-T", "TEXT", "the name on the screen and in fuzzer_stats (default: the target's)",
+       [&](Value v) { campaign.banner = v.text(); }},
+  };
+}
+
+std::vector<Option> scheduler_options(SchedulerOptions& schedulers) {
+  return {
+      {"--mutation-scheduler", "NAME", described("what picks the mutations", mutation_scheduler_choices()),
+       [&](Value v) { schedulers.mutation = v.text(); }},
+      {"--seed-scheduler", "NAME", described("what picks the next seed", seed_scheduler_choices()),
+       [&](Value v) { schedulers.seed = v.text(); }},
+      {"--score", "NAME", "a seed's distance from the others under 'differential': avg (default) or max",
+       [&](Value v) { schedulers.score = v.text(); }},
+      {"--selector", "NAME", "how 'differential' turns scores into choices: norm (default) or lambda",
+       [&](Value v) { schedulers.selector = v.text(); }},
+      {"--lambda", "X", "the lambda selector's parameter (default: 0.125); implies --selector lambda",
+       [&](Value v) { schedulers.lambda = v.real(); }},
+      {"-p", "NAME", described("the power schedule", power_schedule_choices()),
+       [&](Value v) { schedulers.power_schedule = v.text(); }},
+      {"-L", "MINUTES", "the pacemaker: end the deterministic stages after this long without a find",
+       [&](Value v) { schedulers.pacemaker_minutes = v.real(); }},
+      {"--darwin-parents", "MU", "for experiments: parents in the evolution strategy (default: 5)",
+       [&](Value v) { schedulers.darwin_parents = v.integer(); }},
+      {"--darwin-children", "LAMBDA", "for experiments: children of each parent (default: 4)",
+       [&](Value v) { schedulers.darwin_children = v.integer(); }},
+  };
+}
+
+std::vector<Option> variables(FuzzOptions& options) {
+  CampaignOptions& campaign = options.campaign;
+  const auto add_mutators = [&](Value v) {
+    std::istringstream list{v.text()};
+    for (std::string path; std::getline(list, path, ';');) {
+      if (!path.empty()) campaign.mutator_libraries.emplace_back(path);
+    }
+  };
+  return {
+      {"AFL_NO_UI", "", "log lines in place of the status screen, as off a terminal",
+       [&](Value) { options.status_screen = false; }},
+      {"AFL_NO_AFFINITY", "", "do not bind to a free core", [&](Value) { options.bind_to_core = false; }},
+      {"AFL_NO_FORKSRV", "", "the same as --exec spawn",
+       [&](Value) { campaign.target.mode = ExecMode::kSpawn; }},
+      {"AFL_BENCH_UNTIL_CRASH", "", "stop at the first crash",
+       [&](Value) { campaign.stop_at_first_crash = true; }},
+      {"AFL_DISABLE_TRIM", "", "do not shorten queue entries", [&](Value) { campaign.trim = false; }},
+      {"AFL_HANG_TMOUT", "MS", "a timeout is a hang only if it also exceeds this (default: 1000)",
+       [&](Value v) { campaign.hang_timeout = v.timeout(); }},
+      {"AFL_CUSTOM_MUTATOR_LIBRARY", "LIBRARY", "custom mutators; separate several with ';'", add_mutators},
+      {"AFL_POST_LIBRARY", "LIBRARY", "its afl_postprocess rewrites each input before the run",
+       [&](Value v) { campaign.post_library = v.text(); }},
+  };
+}
+
+}  // namespace
+
+CommandTable fuzz_table(FuzzOptions& options) {
+  return {
+      .name = "afl-fuzz",
+      .synopsis = "-i SEEDS -o OUT [OPTION]... -- TARGET [ARGUMENT]...",
+      .summary =
+          "Fuzzes a program built with afl-cc. @@ in an argument stands for the input file; without it, "
+          "input goes to standard input. Crashes are saved in OUT/crashes. Ctrl-C stops, and the same "
+          "command resumes.",
+      .groups = {{"Inputs and results", folder_options(options.campaign)},
+                 {"Running the target", target_options(options.campaign)},
+                 {"The campaign", campaign_options(options)},
+                 {"Schedulers", scheduler_options(options.schedulers)}},
+      .variables = variables(options),
+      .example = "afl-fuzz -i seeds -o out -- ./target @@",
+  };
+}
+
+FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
+  FuzzOptions options;
+  const CommandTable table = fuzz_table(options);
+  ParsedArguments parsed = parse_arguments(table, arguments);
+  options.reply = parsed.reply;
+  if (options.reply) return options;
+
+  CampaignOptions& campaign = options.campaign;
+  if (parsed.operands.empty()) throw no_target_error(table);
+  if (campaign.fresh && !campaign.seeds) {
+    throw UserError{{.problem = "--fresh and '-i -' contradict each other.",
+                     .cause = "'-i -' resumes the campaign that --fresh would move aside.",
+                     .remedy = "Give -i a folder of seeds, or leave out --fresh."}};
+  }
+  campaign.target.command = std::move(parsed.operands);
+  if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
+  campaign.version = kVersion;
+  campaign.command_line = "afl-fuzz " + shell_line({arguments.begin(), arguments.end()});
+  return options;
+}
+
+}  // namespace beagle

@@ -1,0 +1,91 @@
+#include "tools/fuzz/summary.h"
+
+#include <optional>
+
+#include "base/text.h"
+#include "tools/cli/layout.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view words_for(StopReason reason) {
+  switch (reason) {
+    case StopReason::kTimeLimit:
+      return "at the time limit";
+    case StopReason::kRunLimit:
+      return "at the run limit";
+    case StopReason::kFirstCrash:
+      return "at the first crash";
+    case StopReason::kRequested:
+      break;
+  }
+  return "on request";
+}
+
+std::optional<fs::path> first_saved(const fs::path& folder) {
+  std::optional<fs::path> first;
+  std::error_code error;
+  for (fs::directory_iterator entry{folder, error}, end; entry != end; entry.increment(error)) {
+    if (entry->path().filename().string().starts_with("id:") && (!first || entry->path() < *first))
+      first = *entry;
+  }
+  return first;
+}
+
+}  // namespace
+
+std::string replay_command(const TargetOptions& target, const fs::path& input) {
+  std::vector<std::string> words = target.command;
+  bool named = false;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::size_t place = words[i].find("@@");
+    if (place == std::string::npos) continue;
+    words[i].replace(place, 2, target.input_file.value_or(input));
+    named = true;
+  }
+  std::string line = shell_line(words);
+  if (target.input_file) {
+    line = shell_line({"cp", input, *target.input_file}) + " && " + line;
+  } else if (!named) {
+    line += " < " + shell_word(input.string());
+  }
+  if (target.memory_limit)
+    line = "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
+  return line;
+}
+
+std::string closing_summary(const CampaignOptions& options, const CampaignResult& result,
+                            const Terminal& terminal) {
+  const Statistics& s = result.statistics;
+  const auto saved_in = [&](const std::string& what, const char* folder, Ink ink) {
+    return terminal.paint(ink, what) + " in " + printable((options.output / folder).string()) + "\n";
+  };
+  std::string text = "Stopped " + std::string{words_for(result.reason)} + ": " +
+                     count_of(s.runs, "run", "runs") + " in " + duration_text(s.run_time) + ", " +
+                     with_commas(static_cast<std::uint64_t>(s.runs_per_second)) + "/s in " +
+                     std::string{name_of(s.exec_mode)} + " mode.\n";
+  text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
+                       " reached by " + count_of(s.corpus_count, "input", "inputs"),
+                   "queue", Ink::kPlain);
+  if (s.saved_hangs > 0) text += saved_in(count_of(s.saved_hangs, "hang", "hangs"), "hangs", Ink::kWarning);
+  if (s.unconfirmed_crashes > 0) {
+    const std::string sequences =
+        s.sequence_crashes > 0 ? " (" + with_commas(s.sequence_crashes) + " with a sequence that does)" : "";
+    text += saved_in(count_of(s.unconfirmed_crashes, "crash", "crashes") +
+                         " that the input alone does not repeat" + sequences,
+                     "unconfirmed", Ink::kWarning);
+  }
+  if (s.saved_crashes == 0) {
+    return text + (s.unconfirmed_crashes == 0 ? "No crashes. " : "") +
+           "To go on, run afl-fuzz with the same -o.\n";
+  }
+  text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad);
+  if (const auto crash = first_saved(options.output / "crashes")) {
+    text += "Replay the first with:\n  " + printable(replay_command(options.target, *crash)) + "\n";
+  }
+  return text;
+}
+
+}  // namespace beagle

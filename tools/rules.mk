@@ -1,0 +1,5 @@
+$(BIN)/afl-fuzz: $(OBJ)/afl-fuzz.o $(LIBRARY)
+	$(link)
+
+$(BIN)/afl-compare: $(OBJ)/tools/compare/main.o $(LIBRARY)
+	$(link)
