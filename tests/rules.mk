@@ -20,3 +20,14 @@ $(foreach suite,$(TEST_SUITES),$(eval $(call test_program,$(suite))))
 
 .PHONY: test-programs
 test-programs: all $(TEST_PROGRAMS)
+
+# A second make does the building, since this one looked for the compiler before it was installed. It uses
+# every core unless the user chose a number.
+INSTALL_PACKAGES = LLVM_CONFIG='$(LLVM_CONFIG)' scripts/install-packages.sh
+ON_ALL_CORES = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: test
+test:
+	@$(INSTALL_PACKAGES) build test
+	@$(MAKE) $(ON_ALL_CORES) test-programs
+	@scripts/run-tests.sh $(TEST_PROGRAMS)
