@@ -92,4 +92,21 @@ class StateReader {
   ByteView rest_;
 };
 
+/// With FieldReader, lets a struct list its saved numbers and flags once, for both directions.
+struct FieldWriter {
+  StateWriter& out;
+
+  void operator()(const auto&... fields) const { (write(fields), ...); }
+  void write(bool flag) const { out.put_flag(flag); }
+  void write(StateNumber auto number) const { out.put(number); }
+};
+
+struct FieldReader {
+  StateReader& in;
+
+  void operator()(auto&... fields) const { (read(fields), ...); }
+  void read(bool& flag) const { flag = in.get_flag(); }
+  void read(StateNumber auto& number) const { in.get(number); }
+};
+
 }  // namespace beagle
