@@ -8,6 +8,9 @@
 
 namespace beagle {
 
+/// -d, the default, and -D.
+enum class Deterministic : std::uint8_t { kNone, kBounded, kAll };
+
 struct VisitRequest {
   SeedId seed = 0;
   /// SeedScheduler::cycle().

@@ -7,15 +7,10 @@
 #include <vector>
 
 #include "base/rng.h"
+#include "darwin/distribution.h"
 #include "schedulers/scheduler.h"
 
 namespace beagle {
-
-/// An operator's place in the table given to init().
-using OperatorId = std::uint8_t;
-/// Bit i stands for operator i.
-using OperatorSet = std::uint64_t;
-inline constexpr std::size_t kMaxOperators = 64;
 
 /// kHavoc starts with AFL's 17 operators in AFL's order; kMopt is MOPT's 18.
 enum class OperatorTable : std::uint8_t { kHavoc, kMopt };

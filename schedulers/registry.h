@@ -15,9 +15,6 @@
 
 namespace beagle {
 
-/// -d, the default, and -D.
-enum class Deterministic : std::uint8_t { kNone, kBounded, kAll };
-
 /// What the user typed; empty means not given. make_schedulers() does all the checking.
 struct SchedulerOptions {
   /// --mutation-scheduler, --seed-scheduler.
