@@ -1,0 +1,127 @@
+#!/bin/bash
+# Fetches and builds the benchmark programs, and makes their seeds.
+#
+#   bench/build.sh [FLAVOUR...] [PROGRAM...]     (default: all of each)
+#
+# It does only what is missing. After a change to Beagle's runtime, driver or wrapper that is a relink, and
+# after a change to the pass a rebuild. programs.sh has the programs, the flavours and the folders.
+set -euo pipefail
+# shellcheck source=bench/programs.sh
+. "$(dirname "$0")/programs.sh"
+# shellcheck source=bench/packages.sh
+. "$BENCH_SOURCE/packages.sh"
+
+require_tools() {
+  local tool missing=()
+  for tool in cmake:cmake flex:flex bison:bison dpkg-source:dpkg-dev cjpeg:libjpeg-turbo-progs \
+    "$BENCH_AFLPP/afl-clang-fast:afl++"; do
+    command -v "${tool%:*}" >/dev/null || missing+=("${tool##*:}")
+  done
+  [[ -e /usr/include/zlib.h ]] || missing+=(zlib1g-dev)
+  ((${#missing[@]} == 0)) || die "The benchmark needs more packages: apt-get install ${missing[*]}"
+}
+
+# Every flavour gets exactly -O2: AFL_DONT_OPTIMIZE stops the wrappers from adding flags of their own.
+use_flavour() {
+  local driver flags=-O2 folder=$BENCH_WORK/build/$1
+  case $1 in
+    beagle*) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ ;;
+    aflpp*) BENCH_CC=$BENCH_AFLPP/afl-clang-fast BENCH_CXX=$BENCH_AFLPP/afl-clang-fast++ ;;
+    libfuzzer) BENCH_CC=clang BENCH_CXX=clang++ flags+=' -fsanitize=fuzzer-no-link' ;;
+  esac
+  command -v "$BENCH_CC" >/dev/null || die "There is no $BENCH_CC. Run 'make' first."
+  if [[ $1 == *-asan ]]; then export AFL_USE_ASAN=1; else unset AFL_USE_ASAN; fi
+  export BENCH_FLAVOUR=$1 BENCH_CC BENCH_CXX BENCH_LINKS=$folder/links CC=$folder/cc CXX=$folder/c++
+  export CFLAGS=$flags CXXFLAGS=$flags AFL_DONT_OPTIMIZE=1 AFL_QUIET=1 ASAN_OPTIONS=detect_leaks=0
+  export MAKEFLAGS=-j${BENCH_JOBS:-$(nproc)}
+  mkdir -p "$BENCH_LINKS" "$BENCH_BIN/$1"
+  for driver in "$CC" "$CXX"; do
+    install "$BENCH_SOURCE/compile.sh" "$driver.$$"
+    mv "$driver.$$" "$driver"
+  done
+}
+
+checksum() { cat "$@" | sha256sum; }
+
+# What the objects depend on. The pass is known by its source, which is the same in every checkout.
+compile_key() {
+  if [[ $BENCH_FLAVOUR == beagle* ]]; then
+    checksum "$BENCH_SOURCE"/../llvm_mode/pass/*
+  else
+    checksum "$(command -v "$BENCH_CC")"
+  fi
+}
+
+link_key() {
+  compile_key
+  if [[ $BENCH_FLAVOUR == beagle* ]]; then
+    checksum "$BENCH_CC" "$BENCH_BEAGLE"/lib/beagle/{beagle-rt.o,libAFLDriver.a}
+  fi
+}
+
+holds() { [[ -e $1 && $(<"$1") == "$2" ]]; }
+
+build_package() {
+  local folder=$BENCH_WORK/build/$BENCH_FLAVOUR/$1 key status
+  key=$(compile_key)
+  holds "$folder.done" "$key" && return
+  echo "Building $1 ($BENCH_FLAVOUR)"
+  if ! holds "$folder.started" "$key"; then
+    rm -rf "$folder" "$folder.done"
+    [[ $1 != tcpdump ]] || rm -rf "${folder%/*}/libpcap"
+  fi
+  mkdir -p "$folder"
+  echo "$key" >"$folder.started"
+  # Not inside a condition, where the shell would stop checking the recipe's commands.
+  set +e
+  (
+    set -e
+    cd "$folder"
+    "build_$1"
+  ) >"$folder.log" 2>&1
+  status=$?
+  set -e
+  ((status == 0)) || die "$(tail -n 20 "$folder.log")" "Building $1 failed; the whole log is $folder.log."
+  echo "$key" >"$folder.done"
+}
+
+# Repeats the link that the package's build system made.
+link_program() {
+  local output=$BENCH_BIN/$BENCH_FLAVOUR/$1 key link compiler=$BENCH_CC
+  key=$(link_key)
+  [[ -x $output ]] && holds "$output.key" "$key" && return
+  echo "Linking $1 ($BENCH_FLAVOUR)"
+  mapfile -d '' link <"$BENCH_LINKS/$1"
+  [[ ${link[1]} == cc ]] || compiler=$BENCH_CXX
+  (cd "${link[0]}" && "$compiler" "${link[@]:2}" -o "$output.new")
+  mv "$output.new" "$output"
+  echo "$key" >"$output.key"
+}
+
+flavours=()
+programs=()
+for word; do
+  if [[ -n $(package_of "$word") ]]; then
+    programs+=("$word")
+  else
+    programs_for "$word" >/dev/null
+    flavours+=("$word")
+  fi
+done
+((${#flavours[@]})) || flavours=(beagle aflpp beagle-asan aflpp-asan libfuzzer)
+
+require_tools
+for flavour in "${flavours[@]}"; do
+  use_flavour "$flavour"
+  for program in $(programs_for "$flavour"); do
+    [[ ${#programs[@]} == 0 || " ${programs[*]} " == *" $program "* ]] || continue
+    package=$(package_of "$program")
+    # Two runs that share the work folder take turns at a package.
+    exec {lock}>"$BENCH_WORK/build/$flavour/$package.lock"
+    flock "$lock"
+    build_package "$package"
+    link_program "$program"
+    exec {lock}>&-
+  done
+done
+"$BENCH_SOURCE/seeds.sh"

@@ -1,0 +1,121 @@
+# shellcheck shell=bash
+# How each package is fetched and built. A build_ function runs in the package's own build folder, with CC,
+# CXX, CFLAGS and CXXFLAGS set, and takes up where an interrupted run stopped.
+
+# Reads Debian's source lists through a private apt configuration, leaving the system's alone.
+private_apt() {
+  local apt=$BENCH_WORK/apt
+  apt-get -q -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/parts" \
+    -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt/cache" -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+update_source_lists() {
+  local apt=$BENCH_WORK/apt
+  [[ -e $apt/updated ]] && return
+  mkdir -p "$apt"/{parts,cache,lists/partial}
+  # shellcheck disable=SC2016 # The fields are apt's, not the shell's.
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u >"$apt/sources.list"
+  [[ -s $apt/sources.list ]] || die "apt knows no Debian archive to take sources from. Run 'apt-get update' first."
+  private_apt update
+  touch "$apt/updated"
+}
+
+# fetch PACKAGE: unpacks it into src/PACKAGE.
+fetch() (
+  local downloads=$BENCH_WORK/downloads/$1 source=$BENCH_WORK/src/$1
+  exec 9>"$BENCH_WORK/fetch.lock"
+  flock 9
+  [[ -d $source ]] && return
+  update_source_lists
+  rm -rf "$downloads" "$source.partial"
+  mkdir -p "$downloads" "$BENCH_WORK/src"
+  (cd "$downloads" && private_apt source --download-only --only-source "$1")
+  # Debian's patches to the build files would need the autotools run again.
+  dpkg-source --no-copy --skip-patches -x "$downloads"/*.dsc "$source.partial"
+  mv "$source.partial" "$source"
+)
+
+# configure PACKAGE OPTION...
+configure() {
+  fetch "$1"
+  [[ -e configured ]] || "$BENCH_WORK/src/$1/configure" "${@:2}"
+  touch configured
+}
+
+# configure_cmake PACKAGE OPTION...: the build type "None" leaves the flags to us.
+configure_cmake() {
+  fetch "$1"
+  [[ -e configured ]] || cmake -G 'Unix Makefiles' -DCMAKE_BUILD_TYPE=None "${@:2}" "$BENCH_WORK/src/$1"
+  touch configured
+}
+
+# wanted PROGRAM: whether the flavour being built has it.
+wanted() { grep -qx "$1" <<<"$(programs_for "$BENCH_FLAVOUR")"; }
+
+# own_target PROGRAM FLAG...: builds bench/targets/PROGRAM.cc, if the flavour has it.
+own_target() {
+  wanted "$1" || return 0
+  local flags
+  read -ra flags <<<"$CXXFLAGS"
+  [[ $1 == *_harness ]] && flags+=(-fsanitize=fuzzer)
+  "$CXX" "${flags[@]}" -I"$BENCH_WORK/src/yaml-cpp/include" -I"$BENCH_WORK/src/libjpeg-turbo" -I. \
+    -c "$BENCH_SOURCE/targets/$1.cc" -o "$1.o"
+  "$CXX" "${flags[@]}" "$1.o" "${@:2}" -o "$1"
+}
+
+build_none() { own_target empty_harness; }
+
+build_binutils() {
+  configure binutils --disable-{shared,nls,werror,gdb,gdbserver,sim,ld,gas,gold,gprof,gprofng,libctf,plugins} \
+    --disable-dependency-tracking --with-system-zlib --without-{zstd,debuginfod,msgpack}
+  make MAKEINFO=true all-libiberty
+  own_target demangle_harness libiberty/libiberty.a
+  wanted readelf || return 0
+  make MAKEINFO=true all-bfd all-opcodes configure-binutils
+  make -C binutils readelf objdump size cxxfilt
+  if wanted objcopy; then
+    make -C binutils objcopy strip-new
+    cp "$BENCH_LINKS/strip-new" "$BENCH_LINKS/strip"
+  fi
+}
+
+build_jhead() {
+  fetch jhead
+  [[ -e makefile ]] || cp -r "$BENCH_WORK/src/jhead/." .
+  mkdir -p obj
+  make CC="$CC" CFLAGS="$CFLAGS" LDFLAGS="$CFLAGS" jhead
+}
+
+build_libjpeg-turbo() {
+  # Hand-written SIMD would be code that no fuzzer sees.
+  configure_cmake libjpeg-turbo -DENABLE_SHARED=OFF -DWITH_TURBOJPEG=OFF -DWITH_SIMD=OFF
+  make djpeg-static
+  cp "$BENCH_LINKS/djpeg-static" "$BENCH_LINKS/djpeg"
+  own_target jpeg_harness libjpeg.a
+}
+
+build_tcpdump() {
+  # tcpdump's configure looks for ../libpcap. This one can read files but has no way to capture.
+  mkdir -p ../libpcap
+  (
+    cd ../libpcap || exit
+    configure libpcap --with-pcap=null --disable-{shared,dbus,rdma,bluetooth,usb,netmap} --without-libnl
+    make libpcap.a pcap-config
+    cp -r "$BENCH_WORK"/src/libpcap/{pcap,pcap.h,pcap-bpf.h,pcap-namedb.h} .
+  )
+  configure tcpdump --without-{crypto,smi,cap-ng}
+  make tcpdump
+}
+
+build_libarchive() {
+  configure libarchive --disable-{shared,acl,xattr,bsdcat,bsdcpio,dependency-tracking,maintainer-mode} \
+    --without-{zlib,bz2lib,libb2,iconv,lz4,zstd,lzma,cng,openssl,xml2,expat}
+  make bsdtar
+}
+
+build_yaml-cpp() {
+  configure_cmake yaml-cpp -DYAML_BUILD_SHARED_LIBS=OFF -DYAML_CPP_BUILD_{TESTS,TOOLS,CONTRIB}=OFF
+  make yaml-cpp
+  own_target yaml libyaml-cpp.a
+  own_target yaml_harness libyaml-cpp.a
+}

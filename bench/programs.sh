@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# The one table of benchmark programs, and where their builds and seeds live. Other scripts source it.
+
+BENCH_SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# Downloads, builds and seeds.
+BENCH_WORK=$(realpath -m "${BENCH_WORK:-$BENCH_SOURCE/work}")
+# The linked programs, as FLAVOUR/NAME. Checkouts that share BENCH_WORK keep their runtimes apart with this.
+BENCH_BIN=$(realpath -m "${BENCH_BIN:-$BENCH_WORK/bin}")
+# The build of Beagle to use.
+BENCH_BEAGLE=$(realpath -m "${BENCH_BEAGLE:-$BENCH_SOURCE/../build}")
+# Debian's AFL++ has commands with our names, so both sides are always called by path.
+BENCH_AFLPP=${BENCH_AFLPP:-/usr/bin}
+
+# Groups: nine (the papers' programs), asan (also built with AddressSanitizer), writer (writes files, so
+# it checks rewind and is not timed), harness. The arguments are the DARWIN paper's, except that archives are
+# listed, not extracted. Without @@ a program reads stdin.
+BENCH_TABLE='
+readelf          binutils      nine      elf     -a @@
+objdump          binutils      nine      elf     -d @@
+size             binutils      nine      elf     @@
+cxxfilt          binutils      nine      symbols -t
+jhead            jhead         nine,asan jpeg    @@
+djpeg            libjpeg-turbo nine,asan jpeg    @@
+tcpdump          tcpdump       nine      pcap    -nr @@
+bsdtar           libarchive    nine      tar     -tvf @@
+yaml             yaml-cpp      nine,asan yaml    @@
+objcopy          binutils      writer    elf     @@ copy.o
+strip            binutils      writer    elf     -o stripped.o @@
+empty_harness    none          harness   symbols
+demangle_harness binutils      harness   symbols
+yaml_harness     yaml-cpp      harness   yaml
+jpeg_harness     libjpeg-turbo harness   jpeg
+'
+
+die() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+# programs_in GROUP: its programs, one a line.
+programs_in() { awk -v group="$1" 'index("," $3 ",", "," group ",") { print $1 }' <<<"$BENCH_TABLE"; }
+
+# package_of PROGRAM: its Debian source package. Prints nothing for an unknown program.
+package_of() { awk -v name="$1" 'NF && $1 == name { print $2 }' <<<"$BENCH_TABLE"; }
+
+# seeds_of PROGRAM: its seed folder.
+seeds_of() { echo "$BENCH_WORK/seeds/$(awk -v name="$1" '$1 == name { print $4 }' <<<"$BENCH_TABLE")"; }
+
+# command_of FLAVOUR PROGRAM: its command line, one word a line, for mapfile. Run it in a scratch folder.
+command_of() {
+  echo "$BENCH_BIN/$1/$2"
+  awk -v name="$2" '$1 == name { for (i = 5; i <= NF; i++) print $i }' <<<"$BENCH_TABLE"
+}
+
+# programs_for FLAVOUR: the programs that are built in it.
+programs_for() {
+  case $1 in
+    beagle) programs_in nine && programs_in writer && programs_in harness ;;
+    aflpp) programs_in nine ;;
+    beagle-asan | aflpp-asan) programs_in asan ;;
+    libfuzzer) programs_in harness ;;
+    *) die "There is no flavour '$1'. Choose from beagle, aflpp, beagle-asan, aflpp-asan and libfuzzer." ;;
+  esac
+}

@@ -1,0 +1,82 @@
+#!/bin/bash
+# Makes the benchmark's seeds: a few small, valid files of each format, the same on every run.
+set -euo pipefail
+# shellcheck source=bench/programs.sh
+. "$(dirname "$0")/programs.sh"
+
+# bytes HEX...: writes the bytes that the digits spell.
+bytes() { printf '%b' "$(printf '%s' "$@" | sed 's/../\\x&/g')"; }
+
+make_elf() {
+  local source='int total = 3; static char name[8];
+    int add(int step) { name[step & 7] = 1; return total += step; }
+    const char* greet(void) { return add(2) > 4 ? "hello" : name; }'
+  clang -O1 -fno-ident -c -xc - -o object.o <<<"$source"
+  clang -O1 -fno-ident -fPIC -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro -xc - -o library.so <<<"$source"
+}
+
+make_symbols() {
+  echo _Z3addii >function
+  echo _ZNKSt6vectorIiSaIiEE4sizeEv >method
+  echo _ZN4pack4dropIJidPKcEEEvDpOT_ >template
+}
+
+picture() {
+  local x y
+  printf 'P3 16 16 255\n'
+  for y in {0..15}; do
+    for x in {0..15}; do echo $((x * 16)) $((y * 16)) $(((x ^ y) * 16)); done
+  done
+}
+
+make_jpeg() {
+  picture | cjpeg -progressive >progressive.jpg
+  {
+    bytes ffd8 ffe1 0064 457869660000 4d4d002a00000008 # Exif, big-endian
+    bytes 0003 010f000200000004 43616d00 0112000300000001 00010000 8769000400000001 00000032 00000000
+    bytes 0002 829a000500000001 00000050 8827000300000001 00640000 00000000 00000001 0000003c 00000000
+    picture | cjpeg -optimize | tail -c +3
+  } >exif.jpg
+}
+
+# capture HEX...: a pcap file of one Ethernet frame, given from its type field on.
+capture() {
+  local frame length
+  frame=$(printf '%s' 020000000002 020000000001 "$@")
+  length=$(printf '%02x000000' $((${#frame} / 2)))
+  bytes d4c3b2a1 02000400 00000000 00000000 ffff0000 01000000 00000060 00000000 "$length" "$length" "$frame"
+}
+
+make_pcap() {
+  capture 0806 0001080006040001 020000000001 c0000201 000000000000 c0000202 >arp.pcap
+  capture 0800 450000390001000040110000 c0000201 c0000202 c000003500250000 \
+    123401000001000000000000 076578616d706c6503636f6d00 00010001 >dns.pcap
+  capture 0800 450000300002400040060000 c0000201 c0000202 c0010050 00000001 00000000 7002ffff00000000 \
+    020405b401010402 >tcp.pcap
+  capture 86dd 6000000000083a40 20010db8000000000000000000000001 20010db8000000000000000000000002 \
+    8000000000010001 >ping6.pcap
+}
+
+make_tar() {
+  local format
+  mkdir folder
+  echo hello >folder/file
+  ln -s file folder/link
+  for format in gnu ustar; do
+    tar --format=$format --sort=name --mtime=@0 --owner=0 --group=0 --mode=755 -b 1 -cf $format.tar folder
+  done
+  rm -r folder
+}
+
+make_yaml() {
+  printf '%s\n' 'name: beagle' 'legs: 4' 'tricks:' '  - sit' '  - "roll over"' 'note: |' '  Good dog.' >block.yaml
+  printf '%s\n' '---' '{base: &b [1, 2.5, ~], copy: *b, tag: !!str yes} # flow' >flow.yaml
+}
+
+mkdir -p "$BENCH_WORK/seeds"
+for format in elf symbols jpeg pcap tar yaml; do
+  [[ -d $BENCH_WORK/seeds/$format ]] && continue
+  staging=$(mktemp -d "$BENCH_WORK/seeds/.XXXXXX")
+  (cd "$staging" && "make_$format")
+  mv -T "$staging" "$BENCH_WORK/seeds/$format"
+done
