@@ -43,6 +43,8 @@ struct CampaignOptions {
 
   /// AFL_CUSTOM_MUTATOR_LIBRARY, split at each ';'.
   std::vector<std::filesystem::path> mutator_libraries;
+  /// AFL_CUSTOM_MUTATOR_ONLY: if there is a custom mutator, use no other.
+  bool custom_mutators_only = false;
   /// AFL_POST_LIBRARY.
   std::optional<std::filesystem::path> post_library;
 

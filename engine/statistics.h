@@ -99,6 +99,11 @@ struct Statistics {
   std::vector<OperatorUse> operators;
   /// Havoc operators applied, over all runs.
   std::uint64_t mutations = 0;
+  /// Queue entries that stacks of them found.
+  std::uint64_t stacked_finds = 0;
+  /// Visits to queue entries, and the sum of those entries' lengths.
+  std::uint64_t selections = 0;
+  std::uint64_t selected_bytes = 0;
   std::uint64_t bytes_before_trim = 0;
   std::uint64_t bytes_trimmed = 0;
 

@@ -1,0 +1,96 @@
+#include "engine/campaign.h"
+
+#include <random>
+#include <utility>
+
+#include "base/text.h"
+#include "engine/fuzzer.h"
+#include "engine/mutation/dictionary.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::uint64_t draw_seed() { return std::random_device{}(); }
+
+Tokens load_tokens(const CampaignOptions& options, CampaignObserver& observer) {
+  std::vector<Bytes> all;
+  for (const std::string& argument : options.dictionaries) {
+    std::vector<Bytes> tokens =
+        load_dictionary(argument, [&](const std::string& line) { observer.warning(line); });
+    observer.notice(format("Loaded %zu token%s from %s.", tokens.size(), tokens.size() == 1 ? "" : "s",
+                           quote(argument).c_str()));
+    std::ranges::move(tokens, std::back_inserter(all));
+  }
+  return Tokens{std::move(all)};
+}
+
+/// AFL++ keeps a lone instance in OUT/default.
+fs::path instance_folder(const CampaignOptions& options) {
+  const fs::path nested = options.output / "default";
+  const bool only_nested =
+      !OutputFolder::holds_campaign(options.output) && OutputFolder::holds_campaign(nested);
+  return only_nested && !options.seeds ? nested : options.output;
+}
+
+std::vector<SeedFile> gather_seeds(const CampaignOptions& options, const fs::path& root,
+                                   CampaignObserver& observer) {
+  const bool resumes = !options.fresh && OutputFolder::holds_campaign(root);
+  if (!options.seeds) {
+    if (resumes) return {};
+    throw UserError{{.problem = "There is nothing to resume in " + quote(root.native()) + ".",
+                     .cause = options.fresh ? "'-i -' only resumes, and --fresh asks for a new campaign."
+                                            : "'-i -' only resumes, and that folder has no queue.",
+                     .remedy = "Check -o, or give -i a folder of seeds."}};
+  }
+  SkippedSeeds skipped{observer};
+  std::vector<SeedFile> seeds = read_seeds(*options.seeds, root, skipped);
+  skipped.summarise();
+  if (seeds.empty() && !resumes) {
+    throw skipped.nothing_usable(*options.seeds, "Put at least one sample input there, of 1 byte to 1 MiB.");
+  }
+  return seeds;
+}
+
+/// Makes `folder` ready to write, and gives the state of the campaign that goes on in it, if one does.
+SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, CampaignObserver& observer) {
+  SavedState state;
+  if (options.fresh) {
+    if (const std::optional<fs::path> aside = folder.move_campaign_aside()) {
+      observer.notice("Moved the earlier campaign aside, to " + quote(aside->native()) + ".");
+    }
+  } else if (OutputFolder::holds_campaign(folder.root())) {
+    state = read_state(folder.state_path(), observer);
+    observer.notice("Resuming the campaign in " + quote(folder.root().native()) + "; --fresh starts anew.");
+  }
+  folder.prepare();
+  return state;
+}
+
+}  // namespace
+
+CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedulers,
+                            CampaignObserver& observer, const ExecutorFactory& start_target) {
+  CampaignClock clock;
+  Statistics statistics;
+  statistics.banner = options.banner;
+  statistics.start_time = CampaignClock::unix_time();
+  statistics.random_seed = options.random_seed ? *options.random_seed : draw_seed();
+
+  const fs::path root = instance_folder(options);
+  std::vector<SeedFile> seeds = gather_seeds(options, root, observer);
+  Tokens tokens = load_tokens(options, observer);
+  CustomMutators mutators{options.mutator_libraries, options.post_library,
+                          static_cast<std::uint32_t>(statistics.random_seed)};
+  SeenCoverage seen;
+  Runner runner{options, start_target, seen, mutators, statistics, clock, observer};
+
+  OutputFolder folder{root};
+  const SavedState state = open_campaign(folder, options, observer);
+  Fuzzer fuzzer{{options, schedulers, observer, clock, statistics, seen, tokens, mutators, runner, folder}};
+  fuzzer.run(state, std::move(seeds));
+  return {.reason = runner.stop_reason().value_or(StopReason::kRequested), .statistics = statistics};
+}
+
+}  // namespace beagle

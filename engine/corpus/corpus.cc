@@ -1,0 +1,135 @@
+#include "engine/corpus/corpus.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace beagle {
+namespace {
+
+/// A step of rebuilding the favoured set takes about a nanosecond, so this is what each run pays for it.
+constexpr std::uint64_t kRebuildStepsPerRun = 32;
+
+}  // namespace
+
+Corpus::Corpus(Archive& archive, Schedulers& schedulers, Statistics& statistics, const Tuning& tuning)
+    : archive_{archive},
+      schedulers_{schedulers},
+      statistics_{statistics},
+      tuning_{tuning},
+      favoured_{[&schedulers](SeedId id) { return schedulers.energy->champion_rank(id); }} {}
+
+void Corpus::add_seed(const std::string& file_name, ByteView bytes, const RunResult& result, bool variable) {
+  const std::string field = seed_field(file_name);
+  const auto path = archive_.add({Shelf::kQueue, size(), field, bytes, "seed", 0});
+  admit(list({.id = size(), .seed = field}, path.filename()), {bytes.begin(), bytes.end()}, result, variable);
+}
+
+void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, const RunResult& result,
+                      bool variable, bool new_edge) {
+  const std::string fields = origin_fields(origin) + (new_edge ? ",+cov" : "");
+  const auto path = archive_.add({Shelf::kQueue, size(), fields, bytes, name_of(origin.stage), run});
+  Entry& entry = list({.id = size(), .parent = origin.parent, .new_edge = new_edge}, path.filename());
+  admit(entry, {bytes.begin(), bytes.end()}, result, variable);
+  statistics_.last_find = CampaignClock::unix_time();
+}
+
+Entry& Corpus::list(const ParsedName& name, std::string file_name) {
+  const std::uint32_t depth = name.parent && *name.parent < size() ? entries_[*name.parent].depth + 1 : 1;
+  entries_.resize(name.id);
+  return entries_.emplace_back(Entry{.id = name.id,
+                                     .file_name = std::move(file_name),
+                                     .depth = depth,
+                                     .found = name.seed.empty(),
+                                     .new_edge = name.new_edge});
+}
+
+void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool variable) {
+  entry.bytes = std::move(bytes);
+  entry.edge_count = static_cast<std::uint32_t>(result.trace.size());
+  entry.path_hash = result.path_hash;
+  entry.cost = result.cost;
+  entry.variable = variable;
+
+  ++statistics_.corpus_count;
+  statistics_.corpus_found += entry.found;
+  statistics_.corpus_with_new_edges += entry.new_edge;
+  statistics_.corpus_variable += entry.variable;
+  statistics_.pending += !entry.fuzzed;
+  statistics_.max_depth = std::max(statistics_.max_depth, entry.depth);
+
+  const SeedInfo info{.id = entry.id,
+                      .edges = edges_of(result.trace),
+                      .length = static_cast<std::uint32_t>(entry.bytes.size()),
+                      .depth = entry.depth,
+                      .cost = entry.cost,
+                      .path_hash = entry.path_hash,
+                      .fuzzed = entry.fuzzed};
+  schedulers_.seed->report_added(info);
+  schedulers_.energy->report_added(info);
+  compete(entry, info.edges);
+}
+
+void Corpus::shorten(Entry& entry, Bytes bytes, Trace trace) {
+  archive_.folder().save(Shelf::kQueue, entry.file_name, bytes);
+  entry.bytes = std::move(bytes);
+  const auto length = static_cast<std::uint32_t>(entry.bytes.size());
+  schedulers_.seed->report_trimmed(entry.id, length, entry.cost);
+  schedulers_.energy->report_trimmed(entry.id, length, entry.cost);
+  compete(entry, edges_of(trace));
+}
+
+void Corpus::mark_fuzzed(Entry& entry) {
+  if (std::exchange(entry.fuzzed, true)) return;
+  --statistics_.pending;
+  statistics_.pending_favoured -= entry.favoured;
+}
+
+void Corpus::update_favoured() {
+  if (!favoured_.stale() || statistics_.runs < next_rebuild_run_) return;
+  for (const SeedId id : favoured_.members()) entries_[id].favoured = false;
+  const std::uint64_t steps = favoured_.rebuild();
+  if (tuning_.ration_favoured_set) next_rebuild_run_ = statistics_.runs + steps / kRebuildStepsPerRun;
+
+  statistics_.corpus_favoured = static_cast<std::uint32_t>(favoured_.members().size());
+  statistics_.pending_favoured = 0;
+  for (const SeedId id : favoured_.members()) {
+    entries_[id].favoured = true;
+    statistics_.pending_favoured += !entries_[id].fuzzed;
+  }
+  schedulers_.seed->report_favoured(favoured_.members());
+  schedulers_.energy->report_favoured(favoured_.members());
+}
+
+void Corpus::save(StateWriter& out) const {
+  for (const Entry& entry : entries_) {
+    out.put_flag(entry.fuzzed);
+    out.put_flag(entry.trimmed);
+    out.put(entry.deterministic.step);
+    out.put(entry.deterministic.offset);
+    out.put_list(entry.deterministic.effective);
+  }
+}
+
+void Corpus::load(StateReader& in) {
+  // Entries found after the last save have no record.
+  for (auto entry = entries_.begin(); entry != entries_.end() && !in.at_end(); ++entry) {
+    entry->fuzzed = in.get_flag();
+    entry->trimmed = in.get_flag();
+    in.get(entry->deterministic.step);
+    in.get(entry->deterministic.offset);
+    entry->deterministic.effective = in.get_list<std::uint8_t>();
+  }
+}
+
+std::span<const std::uint32_t> Corpus::edges_of(Trace trace) {
+  edges_.resize(trace.size());
+  std::ranges::transform(trace, edges_.begin(), edge_of);
+  return edges_;
+}
+
+void Corpus::compete(const Entry& entry, std::span<const std::uint32_t> edges) {
+  favoured_.compete(entry.id, edges,
+                    static_cast<double>(entry.cost) * static_cast<double>(entry.bytes.size()));
+}
+
+}  // namespace beagle

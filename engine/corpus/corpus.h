@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/state.h"
+#include "engine/corpus/entry.h"
+#include "engine/corpus/favoured_set.h"
+#include "engine/execution/batch.h"
+#include "engine/statistics.h"
+#include "engine/storage/archive.h"
+#include "engine/storage/file_names.h"
+#include "engine/tuning.h"
+#include "schedulers/registry.h"
+
+namespace beagle {
+
+/// The queue. Every change reaches the output folder first, and then the schedulers and the statistics.
+/// References to entries stay valid.
+class Corpus {
+ public:
+  Corpus(Archive& archive, Schedulers& schedulers, Statistics& statistics, const Tuning& tuning);
+
+  /// One more than the highest id. Some ids below it may not be usable().
+  [[nodiscard]] SeedId size() const { return static_cast<SeedId>(entries_.size()); }
+  [[nodiscard]] Entry& operator[](SeedId id) { return entries_[id]; }
+
+  /// Each adds an entry whose run gave `result`, which needs its trace.
+  void add_seed(const std::string& file_name, ByteView bytes, const RunResult& result, bool variable);
+  void add_find(const Origin& origin, std::uint64_t run, ByteView bytes, const RunResult& result,
+                bool variable, bool new_edge);
+
+  /// Resuming takes three steps: list() each file of the queue by rising id, load() the state if there is
+  /// any, and admit() those entries that still run.
+  Entry& list(const ParsedName& name, std::string file_name);
+  void load(StateReader& in);
+  void admit(Entry& entry, Bytes bytes, const RunResult& result, bool variable);
+  void save(StateWriter& out) const;
+
+  /// Replaces the entry's bytes by fewer that give the same `trace`.
+  void shorten(Entry& entry, Bytes bytes, Trace trace);
+  void mark_fuzzed(Entry& entry);
+  /// Tells the schedulers of a changed favoured set. Comes before each choice of a seed.
+  void update_favoured();
+
+ private:
+  std::span<const std::uint32_t> edges_of(Trace trace);
+  void compete(const Entry& entry, std::span<const std::uint32_t> edges);
+
+  Archive& archive_;
+  Schedulers& schedulers_;
+  Statistics& statistics_;
+  const Tuning& tuning_;
+  std::deque<Entry> entries_;
+  FavouredSet favoured_;
+  std::uint64_t next_rebuild_run_ = 0;
+  std::vector<std::uint32_t> edges_;
+};
+
+}  // namespace beagle

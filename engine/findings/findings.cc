@@ -1,0 +1,169 @@
+#include "engine/findings/findings.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint32_t kMaxCrashes = 5000;
+constexpr std::uint32_t kMaxHangs = 500;
+constexpr std::size_t kMaxWaitingTimeouts = 64;
+/// Confirming a hang takes a second, in which a fast target could have run a million times.
+constexpr int kCampaignTimePerTimeoutTime = 20;
+constexpr std::string_view kSequenceLabel = ",label:sequence";
+
+}  // namespace
+
+Findings::Findings(Runner& runner, Archive& archive, Statistics& statistics, const CampaignClock& clock,
+                   const CampaignOptions& options, const Tuning& tuning, CampaignObserver& observer)
+    : runner_{runner},
+      archive_{archive},
+      statistics_{statistics},
+      clock_{clock},
+      options_{options},
+      tuning_{tuning},
+      observer_{observer},
+      crashes_{Shelf::kCrashes, kMaxCrashes, statistics.saved_crashes},
+      hangs_{Shelf::kHangs, kMaxHangs, statistics.saved_hangs},
+      unconfirmed_{Shelf::kUnconfirmed, kMaxCrashes, statistics.unconfirmed_crashes} {}
+
+bool Findings::wanted(const Kind& kind, Trace trace) {
+  return kind.count < kind.limit && kind.history.is_new(trace);
+}
+
+bool Findings::judge(const Candidate& candidate, std::size_t index) {
+  if (candidate.result.outcome == Outcome::kCrash) return judge_crash(candidate, index);
+  ++statistics_.total_timeouts;
+  const Trace trace = candidate.result.trace;
+  if (waiting_.size() == kMaxWaitingTimeouts || hangs_.count >= hangs_.limit || !timeouts_.is_new(trace)) {
+    return false;
+  }
+  timeouts_.add(trace);
+  const ByteView bytes = runner_.as_run(candidate.input);
+  waiting_.push_back(
+      {{bytes.begin(), bytes.end()}, {trace.begin(), trace.end()}, candidate.origin, candidate.run});
+  return confirm_timeouts();
+}
+
+bool Findings::judge_crash(const Candidate& candidate, std::size_t index) {
+  ++statistics_.total_crashes;
+  if (!wanted(crashes_, candidate.result.trace)) return false;
+  const ByteView bytes = runner_.as_run(candidate.input);
+  const std::optional<RunResult> fresh = runner_.confirm(bytes, candidate.result);
+  if (!fresh || fresh->outcome != Outcome::kCrash) {
+    keep_unconfirmed({bytes, candidate.result, candidate.origin, candidate.run}, index);
+    return false;
+  }
+  const bool saved = record_confirmed({bytes, *fresh, candidate.origin, candidate.run});
+  // A used process may take another path to the crash than a fresh one, and would seem new every time.
+  crashes_.history.add(candidate.result.trace);
+  return saved;
+}
+
+void Findings::keep_unconfirmed(const Candidate& candidate, std::size_t index) {
+  if (!wanted(unconfirmed_, candidate.result.trace)) return;
+  const std::vector<Bytes> sequence = runner_.crash_sequence(index);
+  if (sequence.empty()) return store(unconfirmed_, FindingKind::kUnconfirmedCrash, candidate);
+  archive_.folder().save_sequence(id_field(unconfirmed_.next_id), sequence);
+  store(unconfirmed_, FindingKind::kSequenceCrash, candidate);
+}
+
+bool Findings::record_confirmed(const Candidate& candidate) {
+  const bool crash = candidate.result.outcome == Outcome::kCrash;
+  Kind& kind = crash ? crashes_ : hangs_;
+  if (!wanted(kind, candidate.result.trace)) return false;
+  store(kind, crash ? FindingKind::kCrash : FindingKind::kHang, candidate);
+  if (crash && options_.stop_at_first_crash) runner_.stop(StopReason::kFirstCrash);
+  return crash;
+}
+
+bool Findings::may_confirm_timeout() const {
+  return !tuning_.ration_timeouts || time_on_timeouts_ * kCampaignTimePerTimeoutTime <= clock_.elapsed();
+}
+
+bool Findings::confirm_timeouts() {
+  bool crashed = false;
+  for (; !waiting_.empty() && may_confirm_timeout(); waiting_.pop_front()) {
+    const Timeout& timeout = waiting_.front();
+    const CampaignClock::Duration start = clock_.elapsed();
+    const std::optional<RunResult> fresh =
+        runner_.confirm(timeout.bytes, {.outcome = Outcome::kTimeout, .trace = timeout.trace});
+    time_on_timeouts_ += clock_.elapsed() - start;
+    if (!fresh) break;
+    if (fresh->outcome == Outcome::kOk) continue;
+    statistics_.total_crashes += fresh->outcome == Outcome::kCrash;
+    crashed |= record_confirmed({timeout.bytes, *fresh, timeout.origin, timeout.run});
+  }
+  return crashed;
+}
+
+void Findings::store(Kind& kind, FindingKind label, const Candidate& candidate) {
+  std::string fields = origin_fields(candidate.origin);
+  if (label != FindingKind::kHang) fields.insert(0, format("sig:%02u,", unsigned{candidate.result.signal}));
+  if (label == FindingKind::kSequenceCrash) fields += kSequenceLabel;
+  if (label == FindingKind::kUnconfirmedCrash) fields += ",label:unconfirmed";
+  const fs::path path = archive_.add(
+      {kind.shelf, kind.next_id, fields, candidate.input, name_of(candidate.origin.stage), candidate.run});
+
+  ++kind.next_id;
+  ++kind.count;
+  kind.history.add(candidate.result.trace);
+  if (label == FindingKind::kSequenceCrash) ++statistics_.sequence_crashes;
+  if (label == FindingKind::kHang) statistics_.last_hang = CampaignClock::unix_time();
+  if (label == FindingKind::kCrash) {
+    statistics_.last_crash = CampaignClock::unix_time();
+    statistics_.runs_since_crash = 0;
+  }
+  observer_.finding(label, path);
+  if (kind.count == kind.limit) {
+    observer_.warning(format("%s has reached its limit of %u files; no more will be saved there.",
+                             quote(path.parent_path().native()).c_str(), kind.limit));
+  }
+}
+
+void Findings::resume() {
+  for (Kind* kind : {&crashes_, &hangs_, &unconfirmed_}) {
+    for (const fs::path& path : archive_.folder().list(kind->shelf)) {
+      const std::optional<ParsedName> name = parse_name(path.filename().native());
+      if (!name) continue;
+      ++kind->count;
+      kind->next_id = std::max(kind->next_id, name->id + 1);
+      statistics_.sequence_crashes += path.native().ends_with(kSequenceLabel);
+    }
+  }
+  replay_crashes();
+}
+
+void Findings::replay_crashes() {
+  // Stored coverage would not do: in a rebuilt target it could hide a new crash.
+  Batch batch;
+  for (const fs::path& path : archive_.folder().list(Shelf::kCrashes)) {
+    std::error_code error;
+    if (!parse_name(path.filename().native()) || fs::file_size(path, error) > wire::kMaxInputSize) continue;
+    batch.clear();
+    batch.add(read_file(path));
+    runner_.replay(batch);
+    if (runner_.stopping()) return;
+    if (batch.results()[0].outcome == Outcome::kCrash) crashes_.history.add(batch.results()[0].trace);
+  }
+}
+
+void Findings::save(StateWriter& out) const {
+  hangs_.history.save(out);
+  unconfirmed_.history.save(out);
+}
+
+void Findings::load(StateReader& in) {
+  for (Kind* kind : {&hangs_, &unconfirmed_}) {
+    kind->history.load(in);
+    if (kind->count == 0) kind->history = {};  // The user has cleared the folder.
+  }
+  timeouts_ = hangs_.history;
+}
+
+}  // namespace beagle

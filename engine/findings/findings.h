@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "engine/findings/finding_history.h"
+#include "engine/runner.h"
+#include "engine/storage/archive.h"
+#include "engine/storage/file_names.h"
+#include "engine/tuning.h"
+
+namespace beagle {
+
+/// A run that may deserve a file.
+struct Candidate {
+  ByteView input;
+  const RunResult& result;
+  Origin origin;
+  /// Its number among the campaign's runs.
+  std::uint64_t run;
+};
+
+/// Decides which crashes and timeouts are new, confirms them in a fresh process and saves them. The
+/// functions that return a bool say whether they saved a crash in crashes/.
+class Findings {
+ public:
+  Findings(Runner& runner, Archive& archive, Statistics& statistics, const CampaignClock& clock,
+           const CampaignOptions& options, const Tuning& tuning, CampaignObserver& observer);
+
+  /// For a crash or timeout at `index` of the batch that ran last.
+  bool judge(const Candidate& candidate, std::size_t index);
+  /// For a crash or timeout that a fresh process has just shown. Its input is from Runner::as_run().
+  bool record_confirmed(const Candidate& candidate);
+  /// Tries the timeouts that are waiting, as far as their share of the time allows.
+  bool confirm_timeouts();
+
+  /// Counts the files of an earlier start, and replays its crashes so that they are not saved again.
+  void resume();
+  /// What cannot be replayed: the coverage of the hangs and of the unconfirmed crashes.
+  void save(StateWriter& out) const;
+  void load(StateReader& in);
+
+ private:
+  /// One folder of findings.
+  struct Kind {
+    Shelf shelf;
+    std::uint32_t limit;
+    std::uint32_t& count;
+    std::uint32_t next_id = 0;
+    FindingHistory history{};
+  };
+
+  struct Timeout {
+    Bytes bytes;
+    std::vector<Hit> trace;
+    Origin origin;
+    std::uint64_t run;
+  };
+
+  bool judge_crash(const Candidate& candidate, std::size_t index);
+  void keep_unconfirmed(const Candidate& candidate, std::size_t index);
+  [[nodiscard]] bool may_confirm_timeout() const;
+  [[nodiscard]] static bool wanted(const Kind& kind, Trace trace);
+  void store(Kind& kind, FindingKind label, const Candidate& candidate);
+  void replay_crashes();
+
+  Runner& runner_;
+  Archive& archive_;
+  Statistics& statistics_;
+  const CampaignClock& clock_;
+  const CampaignOptions& options_;
+  const Tuning& tuning_;
+  CampaignObserver& observer_;
+
+  Kind crashes_;
+  Kind hangs_;
+  Kind unconfirmed_;
+  /// Timeouts that have been tried or are waiting, whether or not they are hangs.
+  FindingHistory timeouts_;
+  std::deque<Timeout> waiting_;
+  CampaignClock::Duration time_on_timeouts_{};
+};
+
+}  // namespace beagle

@@ -1,0 +1,217 @@
+#include "engine/fuzzer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/stages/custom.h"
+#include "engine/stages/deterministic.h"
+#include "engine/stages/loading.h"
+#include "engine/stages/trim.h"
+
+namespace beagle {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// For seeds, until their own speed gives a better value.
+constexpr auto kFirstTimeout = 1000ms;
+/// Checkpoints are a second apart, or more if they would take over one part in this many of the time.
+constexpr int kTimePerCheckpointTime = 200;
+
+template <typename Save>
+Bytes section(Save save) {
+  StateWriter out;
+  save(out);
+  return out.bytes();
+}
+
+/// Hands a section of `state` to `load`, if there is one. The file's checksum has vouched for it.
+template <typename Load>
+bool restore(const SavedState& state, const char* name, Load load) {
+  const auto found = state.find(name);
+  if (found == state.end()) return false;
+  StateReader in{found->second};
+  load(in);
+  return true;
+}
+
+}  // namespace
+
+Fuzzer::Fuzzer(const Preparations& preparations)
+    : Preparations{preparations},
+      tuning_{options.classic ? kClassicTuning : Tuning{}},
+      rng_{statistics.random_seed},
+      archive_{folder, statistics, clock},
+      corpus_{archive_, schedulers, statistics, tuning_},
+      findings_{runner, archive_, statistics, clock, options, tuning_, observer},
+      calibrator_{runner, seen, findings_, statistics, tuning_},
+      triage_{runner, seen, calibrator_, corpus_, findings_, statistics, tuning_},
+      bench_{runner, triage_, corpus_, schedulers, tokens, rng_, statistics, observer, tuning_},
+      havoc_{bench_},
+      speedometer_{statistics},
+      reports_{folder, options, statistics, schedulers, seen} {
+  schedulers.seed->init(rng_);
+  schedulers.energy->init(rng_);
+  statistics.mutation_scheduler = schedulers.mutation->name();
+  statistics.seed_scheduler = schedulers.seed->name();
+  statistics.energy_scheduler = schedulers.energy->name();
+}
+
+void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
+  load(state, std::move(seeds));
+  // A checkpoint of a half-loaded campaign would forget the other half.
+  if (runner.stopping()) return refresh_statistics();
+  restore_learning(state);
+  corpus_.update_favoured();
+
+  Measurements measurements{folder, statistics, clock};
+  runner.begin_fuzzing([this] { heartbeat(); });
+  while (!runner.stopping()) {
+    Entry& entry = select_entry();
+    measurements.note_selection(entry.bytes.size());
+    visit(entry);
+    findings_.confirm_timeouts();
+    measurements.write_if_due();
+    runner.poll();
+  }
+  measurements.write();
+  refresh_statistics();
+  checkpoint(true);
+}
+
+void Fuzzer::load(const SavedState& state, std::vector<SeedFile> seeds) {
+  if (!restore(state, "counters", [&](StateReader& in) { load_counters(statistics, in); }) &&
+      OutputFolder::holds_campaign(folder.root())) {
+    recover_counters(statistics, folder.root() / "fuzzer_stats");
+  }
+  if (options.random_seed) statistics.random_seed = *options.random_seed;
+  clock.set_earlier_run_time(statistics.run_time);
+  speedometer_.start();
+  const std::optional earlier_timeout =
+      statistics.timeout > 0ms ? std::optional{statistics.timeout} : std::nullopt;
+  statistics.timeout = options.timeout.value_or(std::max(kFirstTimeout, statistics.timeout));
+
+  Loader loader{runner, seen, calibrator_, findings_, corpus_, statistics, observer};
+  loader.list_queue(folder, seeds);
+  restore(state, "corpus", [&](StateReader& in) { corpus_.load(in); });
+  findings_.resume();
+  loader.load(seeds, options.seeds.value_or(folder.path(Shelf::kQueue)));
+  if (!options.timeout) statistics.timeout = loader.timeout(earlier_timeout);
+}
+
+void Fuzzer::restore_learning(const SavedState& state) {
+  restore(state, "tokens", [&](StateReader& in) { tokens.load(in); });
+  havoc_.update_usable();
+  restore(state, "findings", [&](StateReader& in) {
+    // Edges have other numbers in a rebuilt target.
+    if (in.get<std::uint32_t>() == runner.executor().edge_count()) findings_.load(in);
+  });
+  if (const auto saved = state.find("schedulers"); saved != state.end()) {
+    for (const std::string& line : load_schedulers(schedulers, saved->second)) observer.notice(line);
+  }
+  restore(state, "generator", [&](StateReader& in) {
+    const auto seed = in.get<std::uint64_t>();
+    const Rng::State saved{in.get<std::uint64_t>(), in.get<std::uint64_t>()};
+    // Repeating the command, -s and all, goes on with the stream; starting it over would repeat its mutants.
+    if (seed == statistics.random_seed && (saved.x | saved.y) != 0) rng_ = Rng{saved};
+  });
+}
+
+Entry& Fuzzer::select_entry() {
+  corpus_.update_favoured();
+  Entry& entry = corpus_[schedulers.seed->select(rng_)];
+  count_cycle();
+  statistics.current_entry = entry.id;
+  statistics.current_entry_edges = entry.edge_count;
+  statistics.current_entry_favoured = entry.favoured;
+  ++statistics.selections;
+  statistics.selected_bytes += entry.bytes.size();
+  return entry;
+}
+
+void Fuzzer::visit(Entry& entry) {
+  Visit visit{bench_, entry};
+  if (options.trim && !entry.trimmed) trim(visit);
+  const VisitPlan plan = schedulers.energy->select(
+      {.seed = entry.id, .cycle = cycle_, .deterministic_done = entry.deterministic.done()}, rng_);
+  if (!visit.forgo(plan.havoc_runs + std::uint64_t{plan.splice_attempts} * plan.splice_runs))
+    mutate(visit, plan);
+
+  if (!runner.stopping()) corpus_.mark_fuzzed(entry);
+  schedulers.seed->report_visit(entry.id);
+  schedulers.energy->report_visit(entry.id);
+  schedulers.mutation->report_visit(rng_);
+}
+
+void Fuzzer::mutate(Visit& visit, const VisitPlan& plan) {
+  if (options.custom_mutators_only && has_custom_mutator(mutators, runner.executor())) {
+    run_custom_mutators(visit, mutators, plan.havoc_runs);
+    return visit.report(StageKind::kHavoc);
+  }
+  run_deterministic_stages(visit, plan.deterministic_runs);
+  visit.report(StageKind::kDeterministic);
+  havoc_.update_usable();
+
+  run_custom_mutators(visit, mutators, plan.havoc_runs);
+  havoc_.havoc(visit, plan);
+  visit.report(StageKind::kHavoc);
+
+  havoc_.splice(visit, plan);
+  visit.report(StageKind::kSplice);
+}
+
+void Fuzzer::count_cycle() {
+  const std::uint64_t cycle = schedulers.seed->cycle();
+  if (cycle == cycle_) return;
+  if (cycle_ != 0) {
+    statistics.cycles_done += cycle - cycle_;
+    const bool found = statistics.corpus_found > found_before_cycle_;
+    statistics.cycles_without_finds = found ? 0 : statistics.cycles_without_finds + (cycle - cycle_);
+  }
+  cycle_ = cycle;
+  found_before_cycle_ = statistics.corpus_found;
+}
+
+void Fuzzer::heartbeat() {
+  refresh_statistics();
+  if (const CampaignClock::Duration start = clock.elapsed(); start >= next_checkpoint_) {
+    checkpoint(false);
+    const CampaignClock::Duration took = clock.elapsed() - start;
+    next_checkpoint_ = start + std::clamp<CampaignClock::Duration>(took * kTimePerCheckpointTime, 1s, 60s);
+  }
+  observer.progress(statistics);
+}
+
+void Fuzzer::refresh_statistics() {
+  statistics.now = CampaignClock::unix_time();
+  statistics.run_time = clock.run_time();
+  statistics.exec_mode = runner.executor().mode();
+  statistics.edges_total = runner.executor().edge_count();
+  statistics.edges_found = seen.edges_seen();
+  statistics.edges_unstable = seen.edges_unstable();
+  statistics.user_tokens = static_cast<std::uint32_t>(tokens.user().size());
+  statistics.auto_tokens = static_cast<std::uint32_t>(tokens.learnt().size());
+  speedometer_.update(clock.elapsed());
+}
+
+void Fuzzer::checkpoint(bool last) {
+  const SavedState state{
+      {"counters", section([&](StateWriter& out) { save_counters(statistics, out); })},
+      {"corpus", section([&](StateWriter& out) { corpus_.save(out); })},
+      {"tokens", section([&](StateWriter& out) { tokens.save(out); })},
+      {"schedulers", save_schedulers(schedulers)},
+      {"findings", section([&](StateWriter& out) {
+         out.put(statistics.edges_total);
+         findings_.save(out);
+       })},
+      {"generator", section([&](StateWriter& out) {
+         for (const std::uint64_t word : {statistics.random_seed, rng_.state().x, rng_.state().y})
+           out.put(word);
+       })},
+  };
+  // The state goes first, so that a resume never shows smaller counters than fuzzer_stats did.
+  folder.save_report(folder.state_path(), encode_state(state));
+  reports_.write(last);
+}
+
+}  // namespace beagle

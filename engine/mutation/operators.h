@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/rng.h"
+#include "engine/mutation/havoc_shape.h"
+#include "engine/mutation/tokens.h"
+#include "schedulers/mutation_scheduler.h"
+
+namespace beagle {
+
+/// An input being mutated in place, with all that an operator may draw on.
+struct Mutant {
+  /// Has room for wire::kMaxInputSize bytes.
+  std::uint8_t* data;
+  /// Never 0.
+  std::uint32_t size;
+  Rng& rng;
+  const HavocShape& shape;
+  const Tokens& tokens;
+};
+
+struct Operator {
+  /// Stored distributions and the mutation history refer to it.
+  std::string_view name;
+  /// False, with nothing changed, if the input is too short or too long for it.
+  bool (*apply)(Mutant&);
+  std::size_t tokens_needed = 0;
+};
+
+/// Indexed by OperatorId.
+[[nodiscard]] std::span<const Operator> operators_of(OperatorTable table);
+[[nodiscard]] std::vector<std::string_view> names_of(std::span<const Operator> operators);
+[[nodiscard]] OperatorSet usable_operators(std::span<const Operator> operators, const Tokens& tokens);
+
+/// Applies usable operators in order, and gives those that took effect.
+inline OperatorSet apply_stack(std::span<const Operator> operators, std::span<const OperatorId> stack,
+                               Mutant& mutant) {
+  OperatorSet applied = 0;
+  for (const OperatorId id : stack) applied |= OperatorSet{operators[id].apply(mutant)} << id;
+  return applied;
+}
+
+/// Makes `result` from the start of `seed` and the end of `partner`, cut somewhere between their first and
+/// last differences. False if they are too alike for that to give something new.
+[[nodiscard]] bool splice(ByteView seed, ByteView partner, Rng& rng, Bytes& result);
+
+}  // namespace beagle

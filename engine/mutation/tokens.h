@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/rng.h"
+#include "base/state.h"
+
+namespace beagle {
+
+/// The words that mutations write into inputs: the user's, and those learnt from the target's behaviour.
+class Tokens {
+ public:
+  struct Learnt {
+    Bytes bytes;
+    /// How often it was learnt again.
+    std::uint32_t hits = 0;
+  };
+
+  static constexpr std::size_t kMinLearntSize = 3;
+  static constexpr std::size_t kMaxLearntSize = 32;
+
+  explicit Tokens(std::vector<Bytes> user = {});
+
+  /// Distinct, shortest first.
+  [[nodiscard]] std::span<const Bytes> user() const { return user_; }
+  [[nodiscard]] std::span<const Learnt> learnt() const { return learnt_; }
+  /// The learnt tokens that the deterministic stage tries: the most often seen, shortest first.
+  [[nodiscard]] std::span<const Learnt> best_learnt() const;
+  [[nodiscard]] std::size_t size() const { return user_.size() + learnt_.size(); }
+
+  /// Keeps `candidate` unless it is of the wrong size or something that mutations write anyway.
+  void learn(ByteView candidate, Rng& rng);
+
+  /// From either list with equal chance. Needs size() > 0.
+  [[nodiscard]] ByteView pick(Rng& rng) const;
+
+  /// The learnt tokens only.
+  void save(StateWriter& out) const;
+  void load(StateReader& in);
+
+ private:
+  [[nodiscard]] bool worth_learning(ByteView candidate) const;
+
+  std::vector<Bytes> user_;
+  std::vector<Learnt> learnt_;
+};
+
+}  // namespace beagle

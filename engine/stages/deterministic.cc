@@ -1,0 +1,304 @@
+#include "engine/stages/deterministic.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/mutation/redundancy.h"
+#include "engine/mutation/words.h"
+
+namespace beagle {
+namespace {
+
+using std::uint16_t;
+using std::uint32_t;
+using std::uint8_t;
+
+constexpr uint32_t kEffectorBlock = 8;
+/// Shorter inputs are not worth the bookkeeping, and nor are those in which nearly every block matters.
+constexpr uint32_t kEffectorLeastSize = 128;
+constexpr std::size_t kEffectorMostPercent = 90;
+/// Beyond this many user tokens, each is tried only by chance.
+constexpr uint32_t kMaxUserTokens = 200;
+
+/// Finds tokens: runs of bytes in which a flip anywhere leads to one and the same other path, as in a
+/// keyword that is compared whole.
+class TokenSpotter {
+ public:
+  TokenSpotter(Workbench& bench, ByteView input) : bench_{bench}, input_{input} {}
+
+  /// For each byte in turn. Nothing stands for the input's own path.
+  void note(uint32_t position, std::optional<uint32_t> path) {
+    if (path != path_) {
+      learn_until(position);
+      path_ = path;
+      start_ = position;
+    }
+    if (position + 1 == input_.size()) learn_until(position + 1);
+  }
+
+ private:
+  void learn_until(uint32_t end) {
+    if (path_) bench_.tokens.learn(input_.subspan(start_, end - start_), bench_.rng);
+  }
+
+  Workbench& bench_;
+  ByteView input_;
+  std::optional<uint32_t> path_;
+  uint32_t start_ = 0;
+};
+
+class DeterministicStages {
+ public:
+  DeterministicStages(Visit& visit, std::uint64_t budget)
+      : visit_{visit},
+        input_{visit.entry().bytes},
+        size_{static_cast<uint32_t>(input_.size())},
+        progress_{visit.entry().deterministic},
+        budget_{budget},
+        spotter_{visit.bench(), input_} {}
+
+  void run();
+
+ private:
+  struct Step {
+    Stage stage;
+    /// Tries every change that starts at one offset.
+    void (DeterministicStages::*try_offset)(uint32_t);
+    /// For the estimate on screen.
+    uint32_t tries_per_byte;
+  };
+
+  /// The part of an Origin that differs within a stage.
+  struct Change {
+    uint32_t position;
+    std::optional<std::int32_t> value{};
+    bool big_endian = false;
+    /// Its path tells something about the byte at `position`.
+    bool telling = false;
+  };
+
+  bool run_step(const Step& step) {
+    stage_ = step.stage;
+    visit_.begin_stage(stage_,
+                       std::uint64_t{step.tries_per_byte} * (size_ - std::min(size_, progress_.offset)));
+    visit_.begin_batch();
+    // Only an insertion fits at the very end.
+    const uint32_t end = stage_ == Stage::kUserInsert ? size_ + 1 : size_;
+    uint32_t offset = progress_.offset;
+    for (; offset < end; ++offset) {
+      (this->*step.try_offset)(offset);
+      if (cut_short_) break;
+    }
+    flush();
+    progress_.offset = std::min(offset, first_unrun_);
+    return progress_.offset >= end;
+  }
+
+  /// Adds the input with `removed` bytes at the change's position replaced by `bytes`.
+  void add(const Change& change, ByteView bytes, std::size_t removed) {
+    if (!visit_.has_room()) flush();
+    cut_short_ = budget_ == 0 || visit_.over();
+    if (cut_short_) return;
+    --budget_;
+    const auto start = visit_.batch().next_input().begin();
+    auto end = std::ranges::copy(input_.first(change.position), start).out;
+    end = std::ranges::copy(bytes, end).out;
+    end = std::ranges::copy(input_.subspan(change.position + removed), end).out;
+    visit_.batch().commit(static_cast<std::size_t>(end - start));
+    changes_.push_back(change);
+  }
+
+  template <typename Word>
+  void add_word(const Change& change, Word word) {
+    add(change, {reinterpret_cast<const uint8_t*>(&word), sizeof word}, sizeof word);
+  }
+
+  void flush() {
+    if (changes_.empty()) return;
+    const bool watches_paths =
+        stage_ == Stage::kFlip1 || (stage_ == Stage::kFlip8 && size_ >= kEffectorLeastSize);
+    visit_.run(watches_paths ? Detail::kPathHash : Detail::kNovelty, [&](std::size_t i) {
+      return Origin{.stage = stage_,
+                    .parent = visit_.entry().id,
+                    .position = changes_[i].position,
+                    .value = changes_[i].value,
+                    .big_endian = changes_[i].big_endian};
+    });
+    const std::span<const RunResult> results = visit_.batch().results();
+    for (std::size_t i = 0; watches_paths && i < results.size(); ++i) {
+      if (changes_[i].telling) note_path(changes_[i].position, results[i].path_hash);
+    }
+    if (results.size() < changes_.size()) first_unrun_ = changes_[results.size()].position;
+    changes_.clear();
+    visit_.begin_batch();
+  }
+
+  void note_path(uint32_t position, uint32_t path) {
+    if (stage_ == Stage::kFlip1) {
+      spotter_.note(position, path == own_path_ ? std::nullopt : std::optional{path});
+    } else if (path != own_path_) {
+      progress_.effective[position / kEffectorBlock] = 1;
+    }
+  }
+
+  void begin_effector_map() {
+    const std::size_t blocks = (size_ + kEffectorBlock - 1) / kEffectorBlock;
+    if (progress_.effective.size() == blocks) return;
+    // A map of another size is from before the user changed the file.
+    const bool measured = progress_.step == 0 && size_ >= kEffectorLeastSize;
+    progress_.effective.assign(blocks, measured ? 0 : 1);
+    progress_.effective.front() = progress_.effective.back() = 1;
+  }
+
+  void finish_effector_map() {
+    std::vector<uint8_t>& effective = progress_.effective;
+    const auto set = static_cast<std::size_t>(std::ranges::count(effective, 1));
+    if (set * 100 / effective.size() > kEffectorMostPercent) std::ranges::fill(effective, 1);
+  }
+
+  /// The `length` bytes at `offset` are inside the input, and one of them matters.
+  [[nodiscard]] bool worth_changing(uint32_t offset, std::size_t length) const {
+    if (offset + length > size_) return false;
+    for (std::size_t block = offset / kEffectorBlock; block * kEffectorBlock < offset + length; ++block) {
+      if (progress_.effective[block] != 0) return true;
+    }
+    return false;
+  }
+
+  template <uint32_t kCount>
+  void flip_bits(uint32_t offset) {
+    for (uint32_t bit = 0; bit < 8 && offset * 8 + bit + kCount <= size_ * 8; ++bit) {
+      const auto mask = static_cast<uint16_t>(((1U << kCount) - 1) << (16 - kCount - bit));
+      const Change change{.position = offset, .telling = bit == 7};
+      if (bit + kCount <= 8) {
+        add_word(change, static_cast<uint8_t>(input_[offset] ^ mask >> 8));
+      } else {
+        add_word(change, static_cast<uint16_t>(load_word<uint16_t>(&input_[offset]) ^ swap_bytes(mask)));
+      }
+    }
+  }
+
+  template <typename Word>
+  void flip_word(uint32_t offset) {
+    if (sizeof(Word) > 1 && !worth_changing(offset, sizeof(Word))) return;
+    add_word({.position = offset, .telling = true}, static_cast<Word>(~load_word<Word>(&input_[offset])));
+  }
+
+  template <typename Word>
+  void arithmetic(uint32_t offset) {
+    if (!worth_changing(offset, sizeof(Word))) return;
+    const Word before = load_word<Word>(&input_[offset]);
+    for (std::int32_t amount = 1; amount <= std::int32_t{kMaxArithmetic}; ++amount) {
+      for (const bool big_endian : {false, true}) {
+        if (big_endian && sizeof(Word) == 1) continue;
+        const Word value = swap_bytes_if(big_endian, before);
+        for (const std::int32_t change : {amount, -amount}) {
+          const auto sum = static_cast<Word>(value + static_cast<uint32_t>(change));
+          // Without a carry out of the low half, a narrower stage has made the same change.
+          if (sizeof(Word) > 1 && (sum ^ value) >> (4 * sizeof(Word)) == 0) continue;
+          const Word after = swap_bytes_if(big_endian, sum);
+          if (!made_by_flip(before, after)) add_word({offset, change, big_endian}, after);
+        }
+      }
+    }
+  }
+
+  template <typename Word>
+  void interesting(uint32_t offset) {
+    if (!worth_changing(offset, sizeof(Word))) return;
+    const Word before = load_word<Word>(&input_[offset]);
+    for (const std::int32_t value : interesting_values(sizeof(Word))) {
+      for (const bool big_endian : {false, true}) {
+        const Word after = swap_bytes_if(big_endian, static_cast<Word>(value));
+        if ((big_endian && after == static_cast<Word>(value)) || made_by_flip(before, after) ||
+            made_by_arithmetic(before, after, sizeof(Word)) ||
+            made_by_interesting_value(before, after, sizeof(Word), big_endian)) {
+          continue;
+        }
+        add_word({offset, value, big_endian}, after);
+      }
+    }
+  }
+
+  void overwrite(uint32_t offset, ByteView token) {
+    if (worth_changing(offset, token.size()) &&
+        !std::ranges::equal(token, input_.subspan(offset, token.size()))) {
+      add({offset}, token, token.size());
+    }
+  }
+
+  void overwrite_user_tokens(uint32_t offset) {
+    const std::span<const Bytes> tokens = visit_.bench().tokens.user();
+    const auto count = static_cast<uint32_t>(tokens.size());
+    for (const Bytes& token : tokens) {
+      if (count <= kMaxUserTokens || visit_.bench().rng.below(count) < kMaxUserTokens)
+        overwrite(offset, token);
+    }
+  }
+
+  void insert_user_tokens(uint32_t offset) {
+    for (const Bytes& token : visit_.bench().tokens.user()) {
+      if (size_ + token.size() <= wire::kMaxInputSize) add({offset}, token, 0);
+    }
+  }
+
+  void overwrite_learnt_tokens(uint32_t offset) {
+    for (const Tokens::Learnt& token : visit_.bench().tokens.best_learnt()) overwrite(offset, token.bytes);
+  }
+
+  Visit& visit_;
+  const ByteView input_;
+  const uint32_t size_;
+  DeterministicProgress& progress_;
+  std::uint64_t budget_;
+  TokenSpotter spotter_;
+  uint32_t own_path_ = 0;
+  Stage stage_ = Stage::kFlip1;
+  /// One for each input of the batch.
+  std::vector<Change> changes_;
+  bool cut_short_ = false;
+  /// Where an interrupted batch stopped.
+  uint32_t first_unrun_ = UINT32_MAX;
+};
+
+void DeterministicStages::run() {
+  using Self = DeterministicStages;
+  const auto user_tokens = static_cast<uint32_t>(visit_.bench().tokens.user().size());
+  const std::array<Step, 15> steps{{
+      {Stage::kFlip1, &Self::flip_bits<1>, 8},
+      {Stage::kFlip2, &Self::flip_bits<2>, 8},
+      {Stage::kFlip4, &Self::flip_bits<4>, 8},
+      {Stage::kFlip8, &Self::flip_word<uint8_t>, 1},
+      {Stage::kFlip16, &Self::flip_word<uint16_t>, 1},
+      {Stage::kFlip32, &Self::flip_word<uint32_t>, 1},
+      {Stage::kArith8, &Self::arithmetic<uint8_t>, 2 * kMaxArithmetic},
+      {Stage::kArith16, &Self::arithmetic<uint16_t>, 4 * kMaxArithmetic},
+      {Stage::kArith32, &Self::arithmetic<uint32_t>, 4 * kMaxArithmetic},
+      {Stage::kInt8, &Self::interesting<uint8_t>, 9},
+      {Stage::kInt16, &Self::interesting<uint16_t>, 2 * 19},
+      {Stage::kInt32, &Self::interesting<uint32_t>, 2 * 27},
+      {Stage::kUserOverwrite, &Self::overwrite_user_tokens, std::min(user_tokens, kMaxUserTokens)},
+      {Stage::kUserInsert, &Self::insert_user_tokens, user_tokens},
+      {Stage::kAutoOverwrite, &Self::overwrite_learnt_tokens, 0},
+  }};
+
+  visit_.begin_stage(Stage::kCalibrate, 1);
+  const std::optional<RunResult> own = visit_.run_unchanged();
+  if (!own) return;
+  own_path_ = own->path_hash;
+  begin_effector_map();
+  for (; progress_.step < steps.size(); ++progress_.step, progress_.offset = 0) {
+    if (!run_step(steps[progress_.step])) return;
+    if (stage_ == Stage::kFlip8) finish_effector_map();
+  }
+  progress_ = {.step = DeterministicProgress::kDone, .effective = {}};
+}
+
+}  // namespace
+
+void run_deterministic_stages(Visit& visit, std::uint64_t budget) {
+  if (budget == 0 || visit.over() || visit.entry().deterministic.done()) return;
+  DeterministicStages{visit, budget}.run();
+}
+
+}  // namespace beagle

@@ -1,0 +1,164 @@
+#include "engine/stages/loading.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Users delete entries, so ids may have gaps. But each costs memory, and a file may claim any id.
+constexpr std::size_t kMaxMissingIds = 1'000'000;
+
+}  // namespace
+
+Loader::Loader(Runner& runner, SeenCoverage& seen, Calibrator& calibrator, Findings& findings, Corpus& corpus,
+               Statistics& statistics, CampaignObserver& observer)
+    : runner_{runner},
+      seen_{seen},
+      calibrator_{calibrator},
+      findings_{findings},
+      corpus_{corpus},
+      statistics_{statistics},
+      observer_{observer},
+      skipped_{observer} {}
+
+void Loader::list_queue(const OutputFolder& folder, std::vector<SeedFile>& seeds) {
+  queue_ = folder.path(Shelf::kQueue);
+  const std::vector<fs::path> paths = folder.list(Shelf::kQueue);
+  std::map<SeedId, std::pair<ParsedName, std::string>> listed;
+  for (const fs::path& path : paths) {
+    const std::string file_name = path.filename();
+    const std::optional<ParsedName> name = parse_name(file_name);
+    if (name && name->id < paths.size() + kMaxMissingIds &&
+        listed.try_emplace(name->id, *name, file_name).second) {
+      continue;
+    }
+    if (Bytes bytes; read_seed(path, bytes, skipped_)) seeds.push_back({path, std::move(bytes)});
+  }
+  for (auto& [id, file] : listed) {
+    corpus_.list(file.first, std::move(file.second));
+    if (!file.first.seed.empty()) earlier_seeds_.emplace(file.first.seed, id);
+  }
+}
+
+void Loader::load(const std::vector<SeedFile>& seeds, const fs::path& source) {
+  const std::size_t entries = corpus_.size();
+  const std::size_t total = entries + seeds.size();
+  for (std::size_t done = 0; done < total; ++done) {
+    observer_.loading(done, total);
+    if (done < entries) {
+      load_entry(corpus_[static_cast<SeedId>(done)]);
+    } else {
+      load_seed(seeds[done - entries]);
+    }
+    if (runner_.stopping()) return;
+  }
+  observer_.loading(total, total);
+  skipped_.summarise();
+  if (statistics_.corpus_count == 0) {
+    throw skipped_.nothing_usable(source,
+                                  "Add a seed that the target runs to its end. Try one by hand, and raise -t "
+                                  "or -m if it needs more time or memory.");
+  }
+}
+
+void Loader::load_entry(Entry& entry) {
+  if (entry.file_name.empty()) return;
+  const fs::path path = queue_ / entry.file_name;
+  Bytes bytes;
+  if (!read_seed(path, bytes, skipped_)) return;
+  const std::optional<RunResult> first = run_once(bytes);
+  // It was confirmed when it was found.
+  if (!first || (first->outcome != Outcome::kOk && !ends_normally(path, bytes, *first))) return;
+  if (const std::optional<Calibration> calibration = calibrate(path, bytes, entry.id)) {
+    corpus_.admit(entry, std::move(bytes), calibration->result, calibration->variable);
+    contents_.insert(as_text(entry.bytes));
+  }
+}
+
+void Loader::load_seed(const SeedFile& seed) {
+  if (contents_.contains(as_text(seed.bytes))) return;
+  const std::optional<RunResult> first = run_once(seed.bytes);
+  if (!first) return;
+  // The queue's copy of a seed from an earlier start may have been trimmed, which keeps its path.
+  const auto [begin, end] = earlier_seeds_.equal_range(seed_field(seed.path.filename().native()));
+  const auto is_copy = [&](const auto& earlier) {
+    const Entry& entry = corpus_[earlier.second];
+    return entry.usable() && (entry.variable || entry.path_hash == first->path_hash);
+  };
+  if (first->outcome == Outcome::kOk && !first->novel && std::any_of(begin, end, is_copy)) return;
+
+  if (!ends_normally(seed.path, seed.bytes, *first)) return;
+  const SeedId id = corpus_.size();
+  if (const std::optional<Calibration> calibration = calibrate(seed.path, seed.bytes, id)) {
+    statistics_.edges_found = seen_.edges_seen();
+    corpus_.add_seed(seed.path.filename(), seed.bytes, calibration->result, calibration->variable);
+    contents_.insert(as_text(corpus_[id].bytes));
+  }
+}
+
+/// Comes before calibration, where an input that hangs would do so many times, and where whatever the target
+/// sets up on first use would count as unstable.
+std::optional<RunResult> Loader::run_once(ByteView bytes) {
+  batch_.clear();
+  batch_.add(bytes);
+  runner_.run(batch_, Detail::kTrace, Stage::kCalibrate);
+  if (batch_.results().empty()) return std::nullopt;
+  return batch_.results()[0];
+}
+
+bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult& first) {
+  if (first.outcome == Outcome::kTimeout) {
+    skip(path, first);
+    return false;
+  }
+  const ByteView as_run = runner_.as_run(bytes);
+  if (as_run.empty()) {
+    skipped_.add(path, "is rejected by the post-processing library.");
+    return false;
+  }
+  const std::optional<RunResult> fresh = runner_.confirm(as_run, first);
+  if (!fresh) return false;
+  if (fresh->outcome != Outcome::kOk) {
+    skip(path, *fresh);
+    return false;
+  }
+  // What ran before it is to blame.
+  if (first.outcome == Outcome::kCrash) findings_.judge({bytes, first, {}, statistics_.runs}, 0);
+  return true;
+}
+
+std::optional<Calibration> Loader::calibrate(const fs::path& path, ByteView bytes, SeedId id) {
+  const RunResult& first = batch_.results()[0];
+  if (first.outcome == Outcome::kOk) seen_.add(first.trace);
+  std::optional<Calibration> calibration = calibrator_.calibrate(bytes, {.parent = id});
+  if (calibration) {
+    total_time_ += calibration->run_time;
+    slowest_ = std::max(slowest_, calibration->run_time);
+  } else if (!runner_.stopping()) {
+    skipped_.add(path, "crashes or times out when it is run again.");
+  }
+  return calibration;
+}
+
+void Loader::skip(const fs::path& path, const RunResult& result) {
+  if (result.outcome == Outcome::kTimeout) {
+    skipped_.add(path, "results in a timeout (" + std::to_string(statistics_.timeout.count()) + " ms).");
+  } else if (result.signal == 0) {
+    skipped_.add(path, "results in a crash (a sanitizer's report).");
+  } else {
+    skipped_.add(path, format("results in a crash (signal %u).", unsigned{result.signal}));
+  }
+}
+
+std::chrono::milliseconds Loader::timeout(std::optional<std::chrono::milliseconds> earlier) const {
+  const std::chrono::nanoseconds mean = total_time_ / std::max(statistics_.corpus_count, 1U);
+  // A queue's slowest entry is always close to the timeout, which would grow with every resume.
+  return earlier ? std::max(*earlier, automatic_timeout(mean, {})) : automatic_timeout(mean, slowest_);
+}
+
+}  // namespace beagle

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "engine/clock.h"
+#include "engine/statistics.h"
+#include "engine/storage/output_folder.h"
+
+namespace beagle {
+
+/// Saves new inputs, and notes in finds.csv when each was found.
+class Archive {
+ public:
+  Archive(OutputFolder& folder, const Statistics& statistics, const CampaignClock& clock);
+
+  struct Item {
+    Shelf shelf;
+    std::uint32_t id;
+    /// The file's name after the id.
+    std::string fields;
+    ByteView bytes;
+    std::string_view stage;
+    /// The number of the run that found it; 0 for a seed.
+    std::uint64_t run;
+  };
+
+  std::filesystem::path add(const Item& item);
+
+  [[nodiscard]] OutputFolder& folder() { return folder_; }
+
+ private:
+  OutputFolder& folder_;
+  const Statistics& statistics_;
+  const CampaignClock& clock_;
+  LogFile log_;
+};
+
+}  // namespace beagle

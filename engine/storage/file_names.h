@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/statistics.h"
+
+// AFL's names for saved inputs, such as "id:000012,src:000003,op:havoc,rep:4,+cov". They hold no time, so
+// two equal campaigns write equal folders.
+namespace beagle {
+
+/// How an input was made.
+struct Origin {
+  Stage stage = Stage::kCalibrate;
+  std::uint32_t parent = 0;
+  std::optional<std::uint32_t> partner{};
+  /// The depth of a havoc stack.
+  std::optional<std::uint32_t> depth{};
+  /// Where a deterministic stage changed it, and by or to what.
+  std::optional<std::uint32_t> position{};
+  std::optional<std::int32_t> value{};
+  bool big_endian = false;
+};
+
+/// "id:000012".
+[[nodiscard]] std::string id_field(std::uint32_t id);
+/// "src:000003,op:havoc,rep:4".
+[[nodiscard]] std::string origin_fields(const Origin& origin);
+/// "orig:NAME" for a seed's file name, shortened to fit and without control characters.
+[[nodiscard]] std::string seed_field(std::string_view file_name);
+
+/// What a name in an output folder tells.
+struct ParsedName {
+  std::uint32_t id = 0;
+  std::optional<std::uint32_t> parent{};
+  /// seed_field(), or empty for a find.
+  std::string seed{};
+  bool new_edge = false;
+};
+
+/// Nothing unless `name` starts with an id. Reads AFL's and AFL++'s names too.
+[[nodiscard]] std::optional<ParsedName> parse_name(std::string_view name);
+
+}  // namespace beagle

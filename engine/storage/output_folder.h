@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/unique_fd.h"
+
+namespace beagle {
+
+/// The folders that hold saved inputs.
+enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed };
+
+[[nodiscard]] std::string_view name_of(Shelf shelf);
+
+/// Holds a campaign's folder, against other fuzzers too. Nothing here deletes a result, and no file has its
+/// real name until it is whole. Every failure is a UserError that names the path.
+class OutputFolder {
+ public:
+  /// Makes the folder if it is missing, and locks it. Changes nothing inside it.
+  explicit OutputFolder(std::filesystem::path root);
+
+  /// Whether `root` has a queue with something in it.
+  [[nodiscard]] static bool holds_campaign(const std::filesystem::path& root);
+
+  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
+  [[nodiscard]] std::filesystem::path path(Shelf shelf) const { return root_ / name_of(shelf); }
+  [[nodiscard]] std::filesystem::path state_path() const { return private_ / "campaign"; }
+
+  /// Moves a campaign's files, and no others, into a new folder under previous/. Gives that folder, or
+  /// nothing if there were none.
+  std::optional<std::filesystem::path> move_campaign_aside();
+
+  /// Makes the subfolders and clears away what a killed campaign left half written. Comes before any save.
+  void prepare();
+
+  /// In the order of their names.
+  [[nodiscard]] std::vector<std::filesystem::path> list(Shelf shelf) const;
+
+  /// Makes or replaces a file. Findings are on the disk when this returns.
+  std::filesystem::path save(Shelf shelf, const std::string& name, ByteView bytes);
+  /// Saves inputs as sequences/`name`/000000 and so on, all at once.
+  void save_sequence(const std::string& name, std::span<const Bytes> inputs);
+  /// Makes or replaces a file that can be rebuilt, such as fuzzer_stats. `path` starts with root().
+  void save_report(const std::filesystem::path& path, ByteView bytes);
+
+ private:
+  void lock();
+
+  std::filesystem::path root_;
+  std::filesystem::path private_;
+  UniqueFd lock_;
+};
+
+/// A table that only grows, by whole lines.
+class LogFile {
+ public:
+  /// Writes `header` if the file is new. Drops a last line that a full disk cut short.
+  LogFile(std::filesystem::path path, std::string_view header);
+
+  void append(std::string_view lines);
+
+ private:
+  std::filesystem::path path_;
+  UniqueFd fd_;
+};
+
+}  // namespace beagle

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+namespace beagle {
+
+/// Where the default campaign departs from AFL 2.54b, whose values were chosen for a fork per run.
+struct Tuning {
+  /// Runs of each seed, and of a find whose coverage varies.
+  std::uint32_t calibration_runs = 4;
+  /// Runs in all of an input whose calibration runs disagree.
+  std::uint32_t variable_calibration_runs = 12;
+  /// Calibrate a find even if a fresh process repeats its coverage exactly.
+  bool calibrate_every_find = false;
+  /// Trimming stops at blocks of this fraction of the input.
+  std::uint32_t trim_finest_fraction = 128;
+  /// Look for finds and crashes among the trimming runs.
+  bool judge_trimming = true;
+  /// AFL's stacks of 2 to 128 operators and its block lengths.
+  bool classic_havoc = false;
+  /// Take the time that an entry's mutants spend timing out from its later visits, and give the
+  /// confirmation of hangs a bounded share of the campaign.
+  bool ration_timeouts = true;
+  /// Rebuild the favoured set only once enough runs have passed to pay for it.
+  bool ration_favoured_set = true;
+};
+
+inline constexpr Tuning kClassicTuning{.calibration_runs = 8,
+                                       .variable_calibration_runs = 40,
+                                       .calibrate_every_find = true,
+                                       .trim_finest_fraction = 1024,
+                                       .judge_trimming = false,
+                                       .classic_havoc = true,
+                                       .ration_timeouts = false,
+                                       .ration_favoured_set = false};
+
+}  // namespace beagle
