@@ -1,0 +1,160 @@
+#pragma once
+
+// What the fuzzer and the runtime say to each other. docs/execution.md tells the story; changing a layout or
+// a word here needs a new number in the signature.
+
+#include <cstdint>
+
+#include "base/wire/limits.h"
+
+namespace beagle::wire {
+
+/// In every program that holds the runtime, and first in Setup.
+#define BEAGLE_RUNTIME_SIGNATURE "##SIG_BEAGLE_RUNTIME_1##"
+
+/// Set in a target's environment when the descriptors below are open.
+#define BEAGLE_FUZZER_VARIABLE "__BEAGLE_FUZZER"
+
+/// Orders and the seen-coverage map, which the target can only read; Report and Coverage, which it writes.
+inline constexpr int kOrdersFd = 192;
+inline constexpr int kSeenFd = 193;
+inline constexpr int kReportFd = 194;
+inline constexpr int kCoverageFd = 195;
+
+/// A fork server reads a word, forks, and writes the child's process id and later its wait status.
+struct ServerFds {
+  int control;
+  int status;
+};
+/// Its children run one input each. These are AFL's numbers.
+inline constexpr ServerFds kFreshServer{198, 199};
+/// Its children are workers, which run batches and talk on the same two pipes.
+inline constexpr ServerFds kWorkerServer{196, 197};
+
+inline constexpr std::uint32_t kFork = 0;
+/// To a worker: carry out Orders::request. A server that reads this in a dead worker's place ignores it.
+inline constexpr std::uint32_t kStart = 0xbea61e01;
+/// From a worker: it has stopped at Report::finished. No wait status looks like either word.
+inline constexpr std::uint32_t kPaused = 0xbea61e02;
+/// The same, from a worker that will now exit.
+inline constexpr std::uint32_t kRetiring = 0xbea61e03;
+
+/// The fresh server's first word is kHello plus any of the traits.
+inline constexpr std::uint32_t kHello = 0xbea61f00;
+/// Threads were running at the fork point, and a child would lack them.
+inline constexpr std::uint32_t kHasThreads = 1;
+inline constexpr std::uint32_t kHasMutator = 2;
+inline constexpr std::uint32_t kCanRewind = 4;
+inline constexpr std::uint32_t kTraits = 0xff;
+
+enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
+enum class WorkerKind : std::uint8_t { kNone, kRewind, kPersistent };
+
+inline constexpr std::uint32_t kMaxPath = 4096;
+
+/// Fixed for a target's life.
+struct Setup {
+  char signature[sizeof BEAGLE_RUNTIME_SIGNATURE];
+  ForkPoint fork_point;
+  WorkerKind worker;
+  /// The file at input_path is also the target's standard input.
+  bool input_on_stdin;
+  /// An exit code that counts as a crash, or -1.
+  std::int32_t crash_exit_code;
+  char input_path[kMaxPath];
+};
+
+enum class Task : std::uint8_t { kTestNovelty, kHashPaths, kTrace, kMutate };
+
+/// A worker's task for the inputs from `first` up to `end`.
+struct Request {
+  Task task;
+  std::uint32_t first;
+  std::uint32_t end;
+  std::uint32_t mutation_seed;
+  std::uint32_t max_mutant_size;
+};
+
+inline constexpr std::uint32_t kMaxBatchBytes = 2 * kMaxInputSize;
+
+struct Orders {
+  Setup setup;
+  Request request;
+  /// A fresh process should fill Report::stack if it crashes.
+  bool record_stack;
+  /// A fresh process's input, which is also in the file.
+  std::uint32_t fresh_size;
+  /// Input n is inputs[offsets[n]] up to inputs[offsets[n + 1]].
+  std::uint32_t offsets[kMaxBatchInputs + 1];
+  std::uint8_t inputs[kMaxBatchBytes];
+  std::uint8_t fresh_input[kMaxInputSize];
+};
+
+enum class Ending : std::uint8_t {
+  kReturned,
+  kCrashed,
+  /// The run needs a real process. It is the last before the worker pauses.
+  kGaveUp,
+};
+
+struct RunRecord {
+  Ending ending;
+  std::uint8_t signal;
+  bool novel;
+  bool traced;
+  std::uint32_t path_hash;
+  /// A slice of Report::hits, or after Task::kMutate of Report::mutants.
+  std::uint32_t start;
+  std::uint32_t size;
+  std::uint64_t cost;
+};
+
+/// Where a module's counters lie in the map, so that every process puts them in the same place.
+struct ModuleSlot {
+  std::uint64_t key;
+  /// Where the counters end; 0 until the process that claimed the slot has said.
+  std::uint32_t end;
+};
+
+struct StackFrame {
+  /// As in the file's symbol table. Above the top frame it is a return address.
+  std::uint64_t address;
+  bool instrumented;
+  /// Empty for the program itself.
+  char library[247];
+};
+
+inline constexpr std::uint32_t kMaxModules = 1U << 17;
+inline constexpr std::uint32_t kMaxStackFrames = 48;
+/// A worker pauses once it has written this many hits, so that one more trace always fits.
+inline constexpr std::uint32_t kHitBudget = 1U << 18;
+/// Report::obstacle when no system call is to blame.
+inline constexpr std::int32_t kNoSystemCall = -1;
+
+/// The target can scribble over all of this, so the fuzzer checks what it reads.
+struct Report {
+  /// The index of the input that is running, or will run next.
+  std::uint32_t finished;
+  /// The system call that made the last run give up.
+  std::int32_t obstacle;
+  /// When the worker had its one-off start-up work behind it, on CLOCK_MONOTONIC; 0 until then.
+  std::int64_t warm_at_ns;
+  /// The edge count, with its complement in the upper half: see pack_edge_count().
+  std::uint64_t edge_count;
+  RunRecord records[kMaxBatchInputs];
+  std::uint32_t stack_depth;
+  StackFrame stack[kMaxStackFrames];
+  ModuleSlot modules[kMaxModules];
+  std::uint8_t mutants[kMaxBatchBytes];
+  std::uint32_t hits[kHitBudget + kMaxEdges];
+};
+
+constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint64_t{~count} << 32 | count; }
+
+/// All zero whenever no input is running.
+struct Coverage {
+  std::uint64_t ticks;
+  alignas(64) std::uint8_t counters[kMaxEdges];
+};
+
+}  // namespace beagle::wire

@@ -1,0 +1,138 @@
+// main() for a libFuzzer harness. Under the fuzzer it runs batches; alone it replays the files named.
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/wire/module.h"
+#include "llvm_mode/runtime/harness.h"
+#include "llvm_mode/runtime/sanitizers.h"
+
+extern "C" {
+int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+[[gnu::weak]] int LLVMFuzzerInitialize(int* argc, char*** argv);
+}
+
+namespace {
+
+using beagle::runtime::mark_arguments_valid;
+using beagle::runtime::mark_valid;
+
+[[noreturn]] void fail(const char* action, const char* path) {
+  std::fprintf(stderr, "Cannot %s '%s': %s.\nName files or folders of inputs to run, or '-' for stdin.\n",
+               action, path, std::strerror(errno));
+  std::exit(1);
+}
+
+/// The harness gets a block of exactly the input's size, so that a sanitizer sees a one-byte over-read.
+int run_input(const std::uint8_t* data, std::size_t size) {
+  // AddressSanitizer would allow one byte of an empty block, so an empty input is the end of a block.
+  auto* const block = static_cast<std::uint8_t*>(std::malloc(size > 0 ? size : 1));
+  if (block == nullptr) std::abort();
+  std::memcpy(block, data, size);
+  mark_valid(block, size);
+  mark_arguments_valid(2);
+  const int verdict = LLVMFuzzerTestOneInput(size > 0 ? block : block + 1, size);
+  std::free(block);
+  return verdict;
+}
+
+void replay_stream(int fd, const char* name) {
+  std::uint8_t* data = nullptr;
+  std::size_t size = 0;
+  for (std::size_t capacity = 0;;) {
+    if (size == capacity) {
+      capacity = 2 * capacity + 4096;
+      auto* const grown = static_cast<std::uint8_t*>(std::realloc(data, capacity));
+      if (grown == nullptr) fail("read", name);
+      data = grown;
+    }
+    const ssize_t count = ::read(fd, data + size, capacity - size);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("read", name);
+    if (count > 0) size += static_cast<std::size_t>(count);
+  }
+  std::fprintf(stderr, "Running %s (%zu bytes)\n", name, size);
+  run_input(data, size);
+  std::free(data);
+}
+
+void replay_file(const char* path) {
+  const int fd = ::open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) fail("open", path);
+  replay_stream(fd, path);
+  ::close(fd);
+}
+
+bool has_type(const char* path, mode_t type) {
+  struct stat status {};
+  return ::stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+}
+
+/// In name order, which is how a crash's sequence of inputs is stored.
+void replay_folder(const char* folder) {
+  dirent** entries = nullptr;
+  const int count = ::scandir(folder, &entries, nullptr, ::alphasort);
+  if (count < 0) fail("list", folder);
+  for (int index = 0; index < count; ++index) {
+    char path[PATH_MAX];
+    const int length = std::snprintf(path, sizeof path, "%s/%s", folder, entries[index]->d_name);
+    if (length < PATH_MAX && entries[index]->d_name[0] != '.' && has_type(path, S_IFREG)) replay_file(path);
+    std::free(entries[index]);
+  }
+  std::free(entries);
+}
+
+void replay(int argc, char** argv) {
+  bool named = false;
+  for (int index = 1; index < argc; ++index) {
+    const char* const word = argv[index];
+    if (word[0] == '-' && word[1] != '\0') continue;  // Scripts pass libFuzzer's flags.
+    named = true;
+    if (word[0] == '-') {
+      replay_stream(STDIN_FILENO, "stdin");
+    } else if (has_type(word, S_IFDIR)) {
+      replay_folder(word);
+    } else {
+      replay_file(word);
+    }
+  }
+  if (named) return;
+  if (::isatty(STDIN_FILENO) == 0) return replay_stream(STDIN_FILENO, "stdin");
+  std::fprintf(stderr, "To fuzz:    afl-fuzz -i SEEDS -o OUT -- %s\nTo replay:  %s FILE_OR_FOLDER...\n",
+               argv[0], argv[0]);
+  std::exit(1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // The fuzzer looks for these in the file. A volatile use keeps them through any linker's clean-up.
+  [[maybe_unused]] const char* volatile signature = BEAGLE_PERSISTENT_SIGNATURE;
+  signature = BEAGLE_DEFERRED_SIGNATURE;
+
+  if (LLVMFuzzerInitialize != nullptr) {
+    mark_valid(&argc, sizeof argc);
+    mark_valid(&argv, sizeof argv);
+    mark_arguments_valid(2);
+    LLVMFuzzerInitialize(&argc, &argv);
+  }
+  if (__beagle_is_fuzzing() == 0) {
+    replay(argc, argv);
+    return 0;
+  }
+  __afl_manual_init();
+  const std::uint8_t* data = nullptr;
+  std::size_t size = 0;
+  while (__beagle_next_input(&data, &size) != 0) {
+    if (run_input(data, size) == -1) __beagle_reject_input();
+  }
+  return 0;
+}

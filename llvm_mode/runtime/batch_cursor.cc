@@ -1,0 +1,121 @@
+#include "llvm_mode/runtime/batch_cursor.h"
+
+#include <sys/mman.h>
+
+#include "base/wire/harvest.h"
+#include "llvm_mode/runtime/system.h"
+
+namespace beagle::runtime {
+namespace {
+
+struct alignas(wire::kBlockSize) Block {
+  std::uint64_t words[wire::kBlockSize / 8];
+};
+
+struct Scratch {
+  wire::Harvest harvest;
+  std::uint32_t prefix_indexes[wire::kMaxEdges / wire::kBlockSize];
+  Block prefix[wire::kMaxEdges / wire::kBlockSize];
+};
+
+Scratch* scratch;
+wire::Simd chosen_simd;
+
+Block* blocks_of(const Connection& fuzzer) { return reinterpret_cast<Block*>(fuzzer.coverage->counters); }
+
+}  // namespace
+
+wire::Simd simd() { return chosen_simd; }
+
+bool BatchCursor::reserve() {
+  chosen_simd = wire::best_simd();
+  // Shared memory is never part of a snapshot. Workers take turns, so they can all use the same.
+  const long fd = sys(SYS_memfd_create, "beagle-scratch", 0);
+  if (failed(fd)) return false;
+  if (sys(SYS_ftruncate, fd, sizeof(Scratch)) == 0) {
+    scratch =
+        static_cast<Scratch*>(map_own_memory(sizeof(Scratch), PROT_READ | PROT_WRITE, static_cast<int>(fd)));
+  }
+  sys(SYS_close, fd);
+  return scratch != nullptr;
+}
+
+void BatchCursor::keep_prefix_coverage(const Connection& fuzzer) {
+  const std::uint32_t blocks = wire::blocks_for(fuzzer.edge_count());
+  for (std::uint32_t index = 0; index < blocks; ++index) {
+    const Block& block = blocks_of(fuzzer)[index];
+    std::uint64_t any = 0;
+    for (const std::uint64_t word : block.words) any |= word;
+    if (any == 0) continue;
+    scratch->prefix_indexes[prefix_blocks_] = index;
+    scratch->prefix[prefix_blocks_++] = block;
+  }
+  prefix_ticks_ = fuzzer.coverage->ticks;
+  fuzzer.clear_coverage();
+}
+
+void BatchCursor::replay_prefix_coverage(const Connection& fuzzer) const {
+  for (std::uint32_t next = 0; next < prefix_blocks_; ++next) {
+    blocks_of(fuzzer)[scratch->prefix_indexes[next]] = scratch->prefix[next];
+  }
+  fuzzer.coverage->ticks = prefix_ticks_;
+}
+
+Input BatchCursor::next(const Connection& fuzzer) {
+  if (index_ == request_.end) {
+    if (owes_reply_ && !write_word(wire::kWorkerServer.status, wire::kPaused)) exit_process(0);
+    std::uint32_t word = 0;
+    if (!read_word(wire::kWorkerServer.control, word)) exit_process(0);
+    request_ = fuzzer.orders->request;
+    index_ = request_.first;
+    used_ = 0;
+    owes_reply_ = true;
+  }
+  replay_prefix_coverage(fuzzer);
+  const std::uint32_t* const offsets = &fuzzer.orders->offsets[index_];
+  return {fuzzer.orders->inputs + offsets[0], offsets[1] - offsets[0]};
+}
+
+void BatchCursor::finish_run(const Connection& fuzzer, wire::Ending ending, int signal) {
+  wire::Harvest& harvest = scratch->harvest;
+  wire::harvest(chosen_simd, fuzzer.coverage->counters, fuzzer.seen, wire::blocks_for(fuzzer.edge_count()),
+                harvest);
+  wire::RunRecord record{};
+  record.ending = ending;
+  record.signal = static_cast<std::uint8_t>(signal);
+  record.novel = harvest.novel;
+  record.traced = harvest.novel || ending == wire::Ending::kCrashed || request_.task == wire::Task::kTrace;
+  record.cost = harvest.hits + fuzzer.coverage->ticks;
+  fuzzer.coverage->ticks = 0;
+  if (record.traced || request_.task == wire::Task::kHashPaths) record.path_hash = wire::path_hash(harvest);
+  if (record.traced) {
+    record.start = used_;
+    record.size = wire::write_trace(harvest, fuzzer.report->hits + used_);
+    used_ += record.size;
+  }
+  fuzzer.report->records[index_] = record;
+  advance(fuzzer, ending == wire::Ending::kGaveUp || used_ > wire::kHitBudget);
+}
+
+void BatchCursor::finish_mutation(const Connection& fuzzer, Input mutant) {
+  copy_bytes(fuzzer.report->mutants + used_, mutant.data, mutant.size);
+  wire::RunRecord record{};
+  record.start = used_;
+  record.size = mutant.size;
+  fuzzer.report->records[index_] = record;
+  used_ += mutant.size;
+  advance(fuzzer, used_ > wire::kMaxBatchBytes - wire::kMaxInputSize);
+  if (index_ == request_.end) fuzzer.clear_coverage();
+}
+
+void BatchCursor::advance(const Connection& fuzzer, bool pause) {
+  __atomic_store_n(&fuzzer.report->finished, ++index_, __ATOMIC_RELEASE);
+  if (pause) request_.end = index_;
+}
+
+void BatchCursor::retire() {
+  write_word(wire::kWorkerServer.status, wire::kRetiring);
+  owes_reply_ = false;
+}
+
+}  // namespace beagle::runtime

@@ -1,0 +1,35 @@
+#include "llvm_mode/runtime/input_file.h"
+
+#include <fcntl.h>
+
+#include "llvm_mode/runtime/system.h"
+
+namespace beagle::runtime {
+namespace {
+
+/// Fails unless the file is as the fuzzer makes it: writing through a link would harm another file.
+long open_untouched(const char* path, struct stat& status) {
+  const long fd = sys(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
+  if (failed(fd)) return fd;
+  if (sys(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1) return fd;
+  sys(SYS_close, fd);
+  return -1;
+}
+
+}  // namespace
+
+bool write_input_file(const char* path, Input input, struct stat& status) {
+  long fd = open_untouched(path, status);
+  if (failed(fd)) {
+    sys(SYS_unlinkat, AT_FDCWD, path, 0);
+    fd = open_untouched(path, status);
+    if (failed(fd)) return false;
+  }
+  const bool written = sys(SYS_write, fd, input.data, input.size) == input.size &&
+                       (status.st_size <= input.size || sys(SYS_ftruncate, fd, input.size) == 0) &&
+                       ((status.st_mode & 07777) == 0600 || sys(SYS_fchmod, fd, 0600) == 0);
+  sys(SYS_close, fd);
+  return written;
+}
+
+}  // namespace beagle::runtime

@@ -1,0 +1,102 @@
+#include "llvm_mode/runtime/modules.h"
+
+#include <link.h>
+
+#include "base/wire/module.h"
+#include "llvm_mode/runtime/connection.h"
+#include "llvm_mode/runtime/system.h"
+
+namespace beagle::runtime {
+namespace {
+
+constexpr std::uint32_t kMaxInstrumentedFiles = 256;
+std::uintptr_t instrumented_biases[kMaxInstrumentedFiles];
+std::uint32_t instrumented_count;
+
+struct Search {
+  std::uintptr_t address;
+  LoadedFile* file;
+};
+
+int examine_file(dl_phdr_info* info, std::size_t /*size*/, void* context) {
+  const auto& search = *static_cast<Search*>(context);
+  for (int index = 0; index < info->dlpi_phnum; ++index) {
+    const auto& segment = info->dlpi_phdr[index];
+    if (segment.p_type == PT_LOAD && search.address - info->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
+      *search.file = {info->dlpi_name != nullptr ? info->dlpi_name : "", info->dlpi_addr};
+      return 1;
+    }
+  }
+  return 0;
+}
+
+/// Tells apart two copies of one source file, in one library or in two. Never 0, which marks a free slot.
+std::uint64_t key_of(const wire::Module& module, const LoadedFile& file) {
+  constexpr std::uint64_t kMultiplier = 0x9e3779b97f4a7c15;
+  std::uint64_t key = (module.id ^ (address_of(&module) - file.bias)) * kMultiplier;
+  for (const char* letter = file.name; *letter != '\0'; ++letter) {
+    key = (key ^ key >> 32 ^ static_cast<std::uint8_t>(*letter)) * kMultiplier;
+  }
+  return key | 1;
+}
+
+/// Returns where the new counters end, or 0 if the map is full.
+std::uint32_t extend_map(wire::Report& report, std::uint32_t edges) {
+  std::uint64_t packed = __atomic_load_n(&report.edge_count, __ATOMIC_RELAXED);
+  for (;;) {
+    const std::uint64_t end = (packed & 0xffffffff) + edges;
+    if (end > wire::kMaxEdges) return 0;
+    const auto count = static_cast<std::uint32_t>(end);
+    if (__atomic_compare_exchange_n(&report.edge_count, &packed, wire::pack_edge_count(count), false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+      return count;
+    }
+  }
+}
+
+/// The first process to load a module places it for all. Returns where its counters end, or 0.
+std::uint32_t place(wire::Report& report, std::uint64_t key, std::uint32_t edges) {
+  for (std::uint32_t probe = 0; probe < wire::kMaxModules; ++probe) {
+    wire::ModuleSlot& slot = report.modules[((key >> 40) + probe) % wire::kMaxModules];
+    std::uint64_t holder = 0;
+    __atomic_compare_exchange_n(&slot.key, &holder, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (holder != 0 && holder != key) continue;
+    if (slot.end == 0) slot.end = extend_map(report, edges);
+    return slot.end;
+  }
+  return 0;
+}
+
+void register_module(wire::Module& module) {
+  const Connection* const fuzzer = connection();
+  if (fuzzer == nullptr || module.version != wire::kModuleVersion || module.edge_count == 0) return;
+  LoadedFile file{"", 0};
+  find_loaded_file(address_of(&module), file);
+  const std::uint32_t end = place(*fuzzer->report, key_of(module, file), module.edge_count);
+  if (end < module.edge_count || end > wire::kMaxEdges) return;
+  module.counters = fuzzer->coverage->counters + (end - module.edge_count);
+  module.ticks = &fuzzer->coverage->ticks;
+  if (!is_instrumented(file) && instrumented_count < kMaxInstrumentedFiles) {
+    instrumented_biases[instrumented_count++] = file.bias;
+  }
+}
+
+}  // namespace
+
+bool find_loaded_file(std::uintptr_t address, LoadedFile& file) {
+  Search search{address, &file};
+  return dl_iterate_phdr(examine_file, &search) != 0;
+}
+
+bool is_instrumented(const LoadedFile& file) {
+  for (std::uint32_t index = 0; index < instrumented_count; ++index) {
+    if (instrumented_biases[index] == file.bias) return true;
+  }
+  return false;
+}
+
+}  // namespace beagle::runtime
+
+[[gnu::visibility("default")]] void __beagle_register_module(beagle::wire::Module* module) {
+  beagle::runtime::register_module(*module);
+}

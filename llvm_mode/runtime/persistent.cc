@@ -1,0 +1,153 @@
+// __AFL_LOOP and the __AFL_FUZZ_TESTCASE macros. A worker goes round once for each input of each batch; any
+// other process goes round once.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/wire/module.h"
+#include "llvm_mode/runtime/batch_cursor.h"
+#include "llvm_mode/runtime/harness.h"
+#include "llvm_mode/runtime/input_file.h"
+#include "llvm_mode/runtime/sanitizers.h"
+#include "llvm_mode/runtime/server.h"
+#include "llvm_mode/runtime/system.h"
+
+[[gnu::weak, gnu::visibility("default")]] int __afl_sharedmem_fuzzing;
+
+namespace beagle::runtime {
+namespace {
+
+/// Room for the largest input. AddressSanitizer reports any use of the part past the current one.
+class InputBuffer {
+ public:
+  std::uint8_t* data() {
+    if (data_ == nullptr) {
+      data_ = static_cast<std::uint8_t*>(map_own_memory(kCapacity, PROT_READ | PROT_WRITE));
+      if (data_ == nullptr) exit_process(1);
+      forbid_access(data_, kCapacity);
+    }
+    return data_;
+  }
+
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+  [[nodiscard]] bool filled() const { return filled_; }
+
+  void fill(Input input) {
+    copy_bytes(data(), input.data, input.size);
+    resize(input.size);
+  }
+
+  void fill_from_stdin() {
+    std::uint32_t size = 0;
+    for (;;) {
+      const long count = sys(SYS_read, STDIN_FILENO, data() + size, wire::kMaxInputSize - size);
+      if (count == -EINTR) continue;
+      if (count <= 0) break;
+      size += static_cast<std::uint32_t>(count);
+    }
+    resize(size);
+  }
+
+  void resize(std::uint32_t size) {
+    forbid_access(data(), page_ceiling(size_));
+    mark_valid(data(), size);
+    size_ = size;
+    filled_ = true;
+  }
+
+ private:
+  static constexpr std::size_t kCapacity = wire::kMaxInputSize + kPageSize;
+
+  std::uint8_t* data_ = nullptr;
+  std::uint32_t size_ = 0;
+  bool filled_ = false;
+};
+
+InputBuffer buffer;
+BatchCursor cursor;
+std::uint64_t rounds;
+bool loop_ended;
+
+void mutate(const Connection& fuzzer, Input input) {
+  static unsigned calls;
+  const wire::Request& request = cursor.request();
+  const std::uint32_t limit = input.size > request.max_mutant_size ? input.size : request.max_mutant_size;
+  buffer.fill(input);
+  buffer.resize(limit);
+  mark_arguments_valid(4);
+  const std::size_t size =
+      LLVMFuzzerCustomMutator(buffer.data(), input.size, limit, request.mutation_seed + calls++);
+  cursor.finish_mutation(fuzzer,
+                         {buffer.data(), static_cast<std::uint32_t>(smaller<std::size_t>(size, limit))});
+}
+
+bool end_loop(const Connection& fuzzer) {
+  loop_ended = true;
+  fuzzer.stop_coverage();
+  if (is_persistent_worker()) cursor.retire();
+  return false;
+}
+
+bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
+  if (loop_ended) return false;
+  const std::uint64_t done = rounds++;
+  if (done == 0) fuzzer.clear_coverage();
+  if (!is_persistent_worker()) {
+    input = {fuzzer.orders->fresh_input, fuzzer.orders->fresh_size};
+    return done == 0 || end_loop(fuzzer);
+  }
+  if (done > 0) {
+    // Much of a harness's start-up happens lazily, in its first run.
+    if (done == 1) fuzzer.report_warm();
+    cursor.finish_run(fuzzer, wire::Ending::kReturned);
+    if (done >= limit) return end_loop(fuzzer);
+  }
+  for (input = cursor.next(fuzzer); cursor.request().task == wire::Task::kMutate;
+       input = cursor.next(fuzzer)) {
+    mutate(fuzzer, input);
+  }
+  return true;
+}
+
+void deliver(const wire::Setup& setup, Input input) {
+  if (__afl_sharedmem_fuzzing != 0) return buffer.fill(input);
+  if (!is_persistent_worker()) return;  // The fuzzer has written the file.
+  struct stat status;
+  if (!write_input_file(setup.input_path, input, status)) exit_process(1);
+  if (setup.input_on_stdin) sys(SYS_lseek, STDIN_FILENO, 0, SEEK_SET);
+}
+
+}  // namespace
+}  // namespace beagle::runtime
+
+namespace runtime = beagle::runtime;
+
+[[gnu::visibility("default")]] int __afl_persistent_loop(unsigned limit) {
+  const runtime::Connection* const fuzzer = runtime::connection();
+  if (fuzzer == nullptr) return runtime::rounds++ == 0 ? 1 : 0;
+  runtime::Input input{};
+  if (!runtime::next_round(*fuzzer, limit, input)) return 0;
+  runtime::deliver(fuzzer->orders->setup, input);
+  return 1;
+}
+
+[[gnu::visibility("default")]] unsigned char* __beagle_input_buffer() { return runtime::buffer.data(); }
+
+[[gnu::visibility("default")]] unsigned __beagle_input_length() {
+  if (!runtime::buffer.filled()) runtime::buffer.fill_from_stdin();
+  return runtime::buffer.size();
+}
+
+[[gnu::visibility("default")]] int __beagle_is_fuzzing() { return runtime::connection() != nullptr ? 1 : 0; }
+
+[[gnu::visibility("default")]] int __beagle_next_input(const std::uint8_t** data, std::size_t* size) {
+  runtime::Input input{};
+  if (!runtime::next_round(*runtime::connection(), UINT64_MAX, input)) return 0;
+  *data = input.data;
+  *size = input.size;
+  return 1;
+}
+
+[[gnu::visibility("default")]] void __beagle_reject_input() { runtime::connection()->clear_coverage(); }

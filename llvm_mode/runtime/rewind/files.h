@@ -1,0 +1,43 @@
+#pragma once
+
+#include "llvm_mode/runtime/rewind/descriptors.h"
+#include "llvm_mode/runtime/rewind/paths.h"
+#include "llvm_mode/runtime/rewind/run.h"
+
+namespace beagle::runtime {
+
+/// The system calls on files that runs make all the time. They reach the kernel only for real files.
+class Files {
+ public:
+  [[nodiscard]] long open(int folder, const char* path, int flags, long mode);
+  /// fstatat(2); a null `path` means `folder` itself.
+  [[nodiscard]] long status(int folder, const char* path, struct stat* result, int flags);
+  [[nodiscard]] long access(int folder, const char* path, int mode);
+
+  /// read and pread64; write, pwrite64 and writev.
+  [[nodiscard]] long read(const Call& call);
+  [[nodiscard]] long write(const Call& call);
+  [[nodiscard]] long seek(const Call& call);
+  /// fcntl and ioctl.
+  [[nodiscard]] long control(const Call& call);
+  [[nodiscard]] long control_device(const Call& call);
+  [[nodiscard]] long open_socket(const Call& call);
+
+  /// The kernel's descriptors for the program's. A folder may also be AT_FDCWD.
+  [[nodiscard]] int real(int fd) { return descriptors.real(fd, paths); }
+  [[nodiscard]] int real_folder(int folder);
+  /// For a call that changes the open file itself, which would outlast the run if the snapshot holds it.
+  [[nodiscard]] int real_to_change(int fd);
+
+  /// Comes before any call that creates, changes or removes a file.
+  void will_change();
+
+  Paths paths;
+  Descriptors descriptors;
+
+ private:
+  long pass_on(Call call);
+  long open_real(int folder, const char* path, int flags, long mode);
+};
+
+}  // namespace beagle::runtime

@@ -1,0 +1,160 @@
+#include "llvm_mode/runtime/rewind/mappings.h"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+
+#include "llvm_mode/runtime/rewind/snapshot.h"
+#include "llvm_mode/runtime/system.h"
+
+namespace beagle::runtime {
+namespace {
+
+constexpr int kReadWrite = PROT_READ | PROT_WRITE;
+constexpr int kZeroes = MAP_PRIVATE | MAP_ANONYMOUS;
+
+/// What a range of addresses was at the snapshot.
+enum class Ground { kHole, kReserved, kAnonymousData, kOther };
+
+Ground ground_of(const Regions& regions, const Call& call) {
+  const std::uintptr_t start = call.word(0);
+  const std::uintptr_t end = page_ceiling(start + call.word(1));
+  if (start != page_floor(start) || end <= start) return Ground::kOther;
+  const Region* region = regions.overlapping(start, end);
+  if (region == nullptr) return Ground::kHole;
+  if (start < region->start) return Ground::kOther;
+  if (region->reserved() && end <= region->end) return Ground::kReserved;
+  // A sanitizer's shadow is many regions, end to end.
+  for (; region->tracked() && region->anonymous && region->protection == kReadWrite; ++region) {
+    if (end <= region->end) return Ground::kAnonymousData;
+    if (region + 1 == regions.end() || region[1].start != region->end) break;
+  }
+  return Ground::kOther;
+}
+
+/// Stands in for replacing or discarding pages of the snapshot, which is how sanitizers clear their shadow.
+void discard(const Call& call) {
+  constexpr std::uintptr_t kLargest = 4U << 20;
+  if (call.word(1) > kLargest) give_up();
+  zero_pages(call.word(0), page_ceiling(call.word(0) + call.word(1)));
+}
+
+}  // namespace
+
+long Mappings::map(const Regions& regions, const Call& call) {
+  need_room();
+  const int flags = call.integer(3);
+  if ((flags & MAP_GROWSDOWN) != 0) give_up();
+  const Ground ground = (flags & MAP_FIXED) != 0 ? ground_of(regions, call) : Ground::kHole;
+  if (ground == Ground::kAnonymousData && (flags & (MAP_TYPE | MAP_ANONYMOUS)) == kZeroes &&
+      call.integer(2) == kReadWrite) {
+    discard(call);
+    return call[0];
+  }
+  if (ground != Ground::kHole && ground != Ground::kReserved) give_up();
+  const long address = call.make();
+  if (!failed(address))
+    record(static_cast<std::uintptr_t>(address), call.word(1), ground == Ground::kReserved);
+  return address;
+}
+
+long Mappings::unmap(const Regions& regions, const Call& call) {
+  const Ground ground = ground_of(regions, call);
+  if (ground == Ground::kHole) {
+    const long result = call.make();
+    if (result == 0) forget(call.word(0), call.word(1));
+    return result;
+  }
+  // The next run needs what the snapshot holds, so it stays, and using it after this does not crash.
+  if (call.word(0) != page_floor(call.word(0)) || call[1] == 0) return -EINVAL;
+  return 0;
+}
+
+long Mappings::remap(const Regions& regions, const Call& call) {
+  need_room();
+  const int flags = call.integer(3);
+  if ((flags & ~MREMAP_MAYMOVE) != 0) give_up();
+  const Ground ground = ground_of(regions, call);
+  long address = 0;
+  if (ground == Ground::kHole) {
+    address = call.make();
+    if (!failed(address)) forget(call.word(0), call.word(1));
+  } else if (ground == Ground::kAnonymousData && flags == MREMAP_MAYMOVE) {
+    address = sys(SYS_mmap, nullptr, call[2], kReadWrite, kZeroes, -1, 0);
+    if (!failed(address)) copy_bytes(pointer(address), pointer(call[0]), smaller(call.word(1), call.word(2)));
+  } else {
+    give_up();
+  }
+  if (!failed(address)) record(static_cast<std::uintptr_t>(address), call.word(2), false);
+  return address;
+}
+
+long Mappings::protect(const Regions& regions, const Call& call) {
+  need_room();
+  const Ground ground = ground_of(regions, call);
+  if (ground == Ground::kReserved) {
+    record(call.word(0), call.word(1), true);
+    return call.make();
+  }
+  // Only what this run mapped: a hole may also be where the heap or the stack has grown.
+  for (std::uint32_t index = 0; ground == Ground::kHole && index < count_; ++index) {
+    const Change& change = changes_[index];
+    if (call.word(0) >= change.start && call.word(0) + call.word(1) <= change.end) return call.make();
+  }
+  give_up();
+}
+
+long Mappings::advise(const Regions& regions, const Call& call) {
+  switch (call.integer(2)) {
+    case MADV_NORMAL:
+    case MADV_RANDOM:
+    case MADV_SEQUENTIAL:
+    case MADV_WILLNEED:
+    case MADV_HUGEPAGE:
+    case MADV_NOHUGEPAGE:
+    case MADV_DONTDUMP:
+    case MADV_DODUMP:
+    case MADV_FREE:
+      return 0;  // The kernel is free to ignore these too.
+    case MADV_DONTNEED:
+      break;
+    default:
+      give_up();
+  }
+  const Ground ground = ground_of(regions, call);
+  if (ground == Ground::kOther) give_up();
+  if (ground != Ground::kAnonymousData) return call.make();
+  discard(call);
+  return 0;
+}
+
+bool Mappings::undo() {
+  bool undone = true;
+  for (; count_ > 0; --count_) {
+    const Change& change = changes_[count_ - 1];
+    const std::uintptr_t size = change.end - change.start;
+    const long result = change.reserved ? sys(SYS_mmap, change.start, size, PROT_NONE,
+                                              kZeroes | MAP_FIXED | MAP_NORESERVE, -1, 0)
+                                        : sys(SYS_munmap, change.start, size);
+    undone = undone && !failed(result);
+  }
+  return undone;
+}
+
+void Mappings::need_room() const {
+  if (count_ == kCapacity) give_up();
+}
+
+void Mappings::record(std::uintptr_t start, std::uintptr_t size, bool reserved) {
+  changes_[count_++] = {start, page_ceiling(start + size), reserved};
+}
+
+// A mapping that was only partly removed stays listed whole: unmapping a hole does no harm.
+void Mappings::forget(std::uintptr_t start, std::uintptr_t size) {
+  const std::uintptr_t end = page_ceiling(start + size);
+  for (std::uint32_t index = count_; index-- > 0;) {
+    if (changes_[index].start >= start && changes_[index].end <= end) changes_[index] = changes_[--count_];
+  }
+}
+
+}  // namespace beagle::runtime

@@ -1,0 +1,151 @@
+#include "llvm_mode/runtime/rewind/patcher.h"
+
+#include <sys/mman.h>
+
+#include "llvm_mode/runtime/rewind/entry.h"
+#include "llvm_mode/runtime/system.h"
+
+namespace beagle::runtime {
+namespace {
+
+constexpr std::uint32_t kAreaSize = 4 * kPageSize;
+constexpr std::uint32_t kStubSize = 64;
+constexpr std::uint32_t kJumpSize = 5;
+constexpr std::uint32_t kSyscallSize = 2;
+constexpr std::uintptr_t kGigabyte = 1U << 30;
+
+std::int32_t read_int32(std::uintptr_t address) {
+  std::int32_t value = 0;
+  copy_bytes(&value, pointer(address), sizeof value);
+  return value;
+}
+
+/// Machine code that is meant for `origin`.
+class Code {
+ public:
+  explicit Code(std::uintptr_t origin) : origin_{origin} {}
+
+  [[nodiscard]] std::uintptr_t next_address() const { return origin_ + size_; }
+
+  void append(const void* bytes, std::uint32_t size) {
+    copy_bytes(bytes_ + size_, bytes, size);
+    size_ += size;
+  }
+
+  void jump(std::uintptr_t target) { relative("\xe9", 1, target); }
+
+  /// Enters the runtime, which comes back to whatever is appended next.
+  void call_runtime() {
+    constexpr std::uint32_t kLength = 7 + 6 + 8;
+    relative("\x48\x8d\x0d", 3, next_address() + kLength);  // lea rcx, [rip + ...]
+    append("\xff\x25\0\0\0\0", 6);                          // jmp [rip]
+    const auto entry = reinterpret_cast<std::uintptr_t>(beagle_call_entry);
+    append(&entry, sizeof entry);
+  }
+
+  [[nodiscard]] bool install(int protection) const {
+    const std::uintptr_t start = page_floor(origin_);
+    const std::uintptr_t length = page_ceiling(next_address()) - start;
+    // Still executable meanwhile: in a static program this very code may be on the page.
+    if (sys(SYS_mprotect, start, length, protection | PROT_WRITE) != 0) return false;
+    copy_bytes(pointer(origin_), bytes_, size_);
+    if (sys(SYS_mprotect, start, length, protection) != 0) exit_process(1);
+    return true;
+  }
+
+ private:
+  void relative(const char* opcode, std::uint32_t size, std::uintptr_t target) {
+    append(opcode, size);
+    const auto distance = static_cast<std::uint32_t>(target - (next_address() + 4));
+    append(&distance, sizeof distance);
+  }
+
+  std::uintptr_t origin_;
+  std::uint32_t size_ = 0;
+  std::uint8_t bytes_[kStubSize];
+};
+
+/// `mov eax, NUMBER` just before the syscall has room for the jump, and the syscall can stay for others.
+bool loads_number(std::uintptr_t syscall, long number) {
+  const std::uint8_t* const move = pointer(syscall - kJumpSize);
+  const bool may_be_another_register = (move[-1] & 0xf1) == 0x41;
+  return move[0] == 0xb8 && read_int32(syscall - 4) == number && !may_be_another_register;
+}
+
+/// The size of a `cmp rax, CONSTANT` or `cmp eax, CONSTANT` at `address`, or 0.
+std::uint32_t comparison_size(std::uintptr_t address) {
+  const std::uint8_t* const code = pointer(address);
+  if (code[0] == 0x3d) return 5;
+  return code[0] == 0x48 && code[1] == 0x3d ? 6 : 0;
+}
+
+/// Errs towards yes: any bytes nearby that would jump to `target` if they were an instruction.
+bool may_be_jumped_to(const Region& region, std::uintptr_t target) {
+  constexpr std::uintptr_t kReach = 8192;
+  const std::uintptr_t first = target - smaller(kReach, target - region.start);
+  const std::uintptr_t last = smaller(target + kReach, region.end - kJumpSize);
+  for (std::uintptr_t at = first; at < last; ++at) {
+    const std::uint8_t opcode = *pointer(at);
+    const bool is_short = opcode == 0xeb || (opcode & 0xf0) == 0x70;
+    const bool is_near =
+        opcode == 0xe9 || (at > first && (opcode & 0xf0) == 0x80 && *pointer(at - 1) == 0x0f);
+    if (is_short && at + 2 + static_cast<std::uintptr_t>(*pointer<std::int8_t>(at + 1)) == target)
+      return true;
+    if (is_near && at + 5 + static_cast<std::uintptr_t>(read_int32(at + 1)) == target) return true;
+  }
+  return false;
+}
+
+bool within_jump(std::uintptr_t left, std::uintptr_t right) {
+  return (left > right ? left - right : right - left) < 2 * kGigabyte - 2 * kAreaSize;
+}
+
+}  // namespace
+
+std::uintptr_t Patcher::patch(const Regions& regions, std::uintptr_t resume, long number) {
+  constexpr int kCode = PROT_READ | PROT_EXEC;
+  constexpr std::uintptr_t kMargin = 8;
+  const Region* const region = regions.containing(resume);
+  if (refused_ || region == nullptr || region->protection != kCode || region->anonymous || region->shared ||
+      resume - kMargin < region->start || resume + kMargin > region->end) {
+    return resume;
+  }
+  // The jump covers the instruction before the syscall, or the syscall and the one after.
+  const std::uintptr_t syscall = resume - kSyscallSize;
+  const std::uint32_t before = loads_number(syscall, number) ? kJumpSize : 0;
+  const std::uint32_t after = before == 0 ? comparison_size(resume) : 0;
+  if (before == 0 && (after == 0 || may_be_jumped_to(*region, resume))) return resume;
+  StubArea* const area = area_near(resume);
+  if (area == nullptr) return resume;
+
+  Code stub{area->start + area->used};
+  Code site{syscall - before};
+  site.jump(stub.next_address());
+  stub.append(pointer(syscall - before), before);
+  stub.call_runtime();
+  const std::uintptr_t resume_in_stub = stub.next_address();
+  stub.append(pointer(resume), after);
+  stub.jump(resume + after);
+  area->used += kStubSize;
+  refused_ = !stub.install(kCode) || !site.install(kCode);
+  return refused_ ? resume : resume_in_stub;
+}
+
+Patcher::StubArea* Patcher::area_near(std::uintptr_t address) {
+  for (std::uint32_t index = 0; index < area_count_; ++index) {
+    if (within_jump(areas_[index].start, address) && areas_[index].used < kAreaSize) return &areas_[index];
+  }
+  if (area_count_ == kMaxAreas) return nullptr;
+  // Far enough below the code to be out of the way of the program's own mappings.
+  constexpr std::uintptr_t kBelowFixedPrograms = 0x100000;
+  const std::uintptr_t below =
+      address > 2 * kGigabyte ? page_floor(address) - kGigabyte : kBelowFixedPrograms;
+  const long start = sys(SYS_mmap, below + area_count_ * kAreaSize, kAreaSize, PROT_READ | PROT_EXEC,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (failed(start)) return nullptr;
+  StubArea& area = areas_[area_count_++];
+  area.start = static_cast<std::uintptr_t>(start);
+  return within_jump(area.start, address) ? &area : nullptr;
+}
+
+}  // namespace beagle::runtime

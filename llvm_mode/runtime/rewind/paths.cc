@@ -1,0 +1,121 @@
+#include "llvm_mode/runtime/rewind/paths.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "llvm_mode/runtime/input_file.h"
+#include "llvm_mode/runtime/rewind/run.h"
+#include "llvm_mode/runtime/system.h"
+
+namespace beagle::runtime {
+namespace {
+
+using Kind = Destination::Kind;
+
+constexpr Destination kAskKernel{Kind::kAskKernel, false, nullptr};
+
+/// The program's descriptor numbers are not the kernel's, and only the standard three have fixed names.
+bool names_a_descriptor(const char* path) {
+  if (!starts_with(path, "/proc/") && !starts_with(path, "/dev/")) return false;
+  for (; *path != '\0'; ++path) {
+    if (starts_with(path, "/fd/") || same_text(path, "/fd")) return true;
+  }
+  return false;
+}
+
+/// Files under /proc and /sys say that they are empty, or a page long, and change by themselves.
+bool load_whole(const char* path, const struct stat& status, std::uint8_t* storage, std::uint32_t capacity) {
+  if (!S_ISREG(status.st_mode) || status.st_blocks == 0 || status.st_size >= capacity) return false;
+  const long fd = sys(SYS_open, path, O_RDONLY);
+  if (failed(fd)) return false;
+  const long size = sys(SYS_read, fd, storage, capacity);
+  sys(SYS_close, fd);
+  return size == status.st_size;
+}
+
+}  // namespace
+
+bool Paths::start(const wire::Setup& setup) {
+  input_.path = setup.input_path;
+  return sys(SYS_stat, "/dev/null", &null_status_) == 0 && sys(SYS_stat, input_.path, &input_.status) == 0;
+}
+
+void Paths::begin_run(Input input) {
+  input_.data = input.data;
+  input_.status.st_size = input.size;
+  input_.status.st_blocks = static_cast<blkcnt_t>(page_ceiling(input.size) / 512);
+  input_written_ = files_changed_ = moved_ = false;
+}
+
+bool Paths::is_input(const struct stat& status) const {
+  return status.st_dev == input_.status.st_dev && status.st_ino == input_.status.st_ino;
+}
+
+bool Paths::is_null_device(const struct stat& status) const {
+  return S_ISCHR(status.st_mode) && status.st_rdev == null_status_.st_rdev;
+}
+
+Destination Paths::look_up(int folder, const char* path) {
+  if (names_a_descriptor(path)) give_up();
+  if (in_prefix()) {
+    struct stat status;
+    if (sys(SYS_newfstatat, folder, path, &status, 0) != 0) return kAskKernel;
+    if (is_input(status)) leave_prefix();
+    return is_null_device(status) ? Destination{Kind::kNullDevice, true, nullptr} : kAskKernel;
+  }
+  if (files_changed_) return kAskKernel;
+  if (same_text(path, input_.path)) return {Kind::kMemory, false, &input_};
+  if (!files_ever_changed_ && (path[0] == '/' || (folder == AT_FDCWD && !moved_))) {
+    for (std::uint32_t index = 0; index < count_; ++index) {
+      const Entry& entry = entries_[index];
+      if (!same_text(entry.path, path)) continue;
+      // The caller asks the kernel about a link itself, and may be led to the input.
+      if (entry.destination.is_link && entry.destination.file == &input_) write_out_input();
+      return entry.destination;
+    }
+    const std::size_t size = text_length(path) + 1;
+    if (count_ < kCapacity && size <= kMaxPathSize) {
+      write_out_input();
+      Entry& entry = entries_[count_];
+      copy_bytes(entry.path, path, size);
+      entry.destination = examine(entry, contents_[count_]);
+      ++count_;
+      return entry.destination;
+    }
+  }
+  write_out_input();
+  return kAskKernel;
+}
+
+Destination Paths::examine(Entry& entry, std::uint8_t* storage) {
+  struct stat& status = entry.file.status;
+  const long result = sys(SYS_lstat, entry.path, &status);
+  if (result == -ENOENT) return {Kind::kMissing, false, nullptr};
+  const bool is_link = result == 0 && S_ISLNK(status.st_mode);
+  if (result != 0 || (is_link && sys(SYS_stat, entry.path, &status) != 0)) return kAskKernel;
+  if (is_input(status)) return {Kind::kMemory, is_link, &input_};
+  if (is_null_device(status)) return {Kind::kNullDevice, is_link, nullptr};
+  if (!load_whole(entry.path, status, storage, kMaxFileSize)) return kAskKernel;
+  entry.file.path = entry.path;
+  entry.file.data = storage;
+  return {Kind::kMemory, is_link, &entry.file};
+}
+
+void Paths::write_out_input() {
+  if (input_written_) return;
+  struct stat status;
+  if (!write_input_file(input_.path, {input_.data, static_cast<std::uint32_t>(input_.status.st_size)},
+                        status)) {
+    give_up();
+  }
+  input_.status.st_ino = status.st_ino;  // An earlier run may have replaced the file.
+  input_written_ = true;
+}
+
+void Paths::files_will_change() {
+  write_out_input();
+  files_changed_ = files_ever_changed_ = true;
+}
+
+}  // namespace beagle::runtime

@@ -1,0 +1,183 @@
+#include "llvm_mode/runtime/rewind/process.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <cerrno>
+
+#include "llvm_mode/runtime/rewind/plain_calls.h"
+
+namespace beagle::runtime {
+namespace {
+
+const char* path(const Call& call, int index) { return pointer<const char>(call[index]); }
+
+long map(Process& process, Call call) {
+  const bool is_shared = (call[3] & MAP_TYPE) != MAP_PRIVATE;
+  const bool is_anonymous = (call[3] & MAP_ANONYMOUS) != 0;
+  // The snapshot does not cover shared memory, so each run must make its own.
+  if (is_shared && (is_anonymous || (call[2] & PROT_WRITE) != 0)) leave_prefix();
+  if (!is_anonymous) call.arguments[4] = process.files.real(call.integer(4));
+  return in_prefix() ? call.make() : process.mappings.map(process.regions, call);
+}
+
+long handle_memory(Process& process, const Call& call) {
+  if (in_prefix()) return call.make();
+  switch (call.number) {
+    case SYS_brk:
+      return static_cast<long>(process.heap.move_break(call.word(0)));
+    case SYS_munmap:
+      return process.mappings.unmap(process.regions, call);
+    case SYS_mremap:
+      return process.mappings.remap(process.regions, call);
+    case SYS_mprotect:
+      return process.mappings.protect(process.regions, call);
+    default:
+      return Mappings::advise(process.regions, call);
+  }
+}
+
+long change_folder(Process& process, Call call) {
+  if (call.number == SYS_fchdir) call.arguments[0] = process.files.real(call.integer(0));
+  // Files that were opened by a relative path could not be opened again from the new folder.
+  if (!in_prefix()) process.files.descriptors.make_all_real(process.files.paths);
+  process.files.paths.folder_will_change();
+  return process.surroundings.change_folder(call);
+}
+
+long send_signal(Process& process, const Call& call) {
+  const bool names_thread = call.number == SYS_tgkill;
+  if (call.integer(0) != process.id || (names_thread && call.integer(1) != process.id)) give_up();
+  return process.signals.send_to_self(call, call.integer(names_thread ? 2 : 1));
+}
+
+/// With one thread there is nobody to wake, and nobody to be woken by.
+long futex(const Call& call) {
+  if ((call[1] & FUTEX_CMD_MASK) != FUTEX_WAKE) give_up();
+  return (call[1] & FUTEX_PRIVATE_FLAG) != 0 ? 0 : call.make();
+}
+
+long resource_limit(const Call& call) {
+  const bool changes = call.number == SYS_setrlimit || call[2] != 0;
+  if (changes && !in_prefix()) give_up();
+  if (call.number == SYS_prlimit64) prepare_for_kernel(call.word(3), sizeof(rlimit));
+  return call.make();
+}
+
+}  // namespace
+
+long Process::handle(const Call& call) {
+  switch (call.number) {
+    case SYS_read:
+    case SYS_pread64:
+      return files.read(call);
+    case SYS_write:
+    case SYS_pwrite64:
+    case SYS_writev:
+      return files.write(call);
+    case SYS_lseek:
+      return files.seek(call);
+    case SYS_open:
+      return files.open(AT_FDCWD, path(call, 0), call.integer(1), call[2]);
+    case SYS_openat:
+      return files.open(call.integer(0), path(call, 1), call.integer(2), call[3]);
+    case SYS_creat:
+      return files.open(AT_FDCWD, path(call, 0), O_WRONLY | O_CREAT | O_TRUNC, call[1]);
+    case SYS_stat:
+      return files.status(AT_FDCWD, path(call, 0), pointer<struct stat>(call[1]), 0);
+    case SYS_lstat:
+      return files.status(AT_FDCWD, path(call, 0), pointer<struct stat>(call[1]), AT_SYMLINK_NOFOLLOW);
+    case SYS_fstat:
+      return files.status(call.integer(0), nullptr, pointer<struct stat>(call[1]), 0);
+    case SYS_newfstatat:
+      return files.status(call.integer(0), path(call, 1), pointer<struct stat>(call[2]), call.integer(3));
+    case SYS_access:
+      return files.access(AT_FDCWD, path(call, 0), call.integer(1));
+    case SYS_faccessat:
+      return files.access(call.integer(0), path(call, 1), call.integer(2));
+    case SYS_fcntl:
+      return files.control(call);
+    case SYS_ioctl:
+      return files.control_device(call);
+    case SYS_socket:
+      return files.open_socket(call);
+    case SYS_fadvise64:
+      return files.descriptors.find(call.integer(0)) != nullptr ? 0 : -EBADF;
+
+    case SYS_close:
+      return files.descriptors.close(call.integer(0));
+    case SYS_close_range:
+      if (call.integer(2) != 0) give_up();
+      files.descriptors.close_range(static_cast<unsigned>(call[0]), static_cast<unsigned>(call[1]));
+      return 0;
+    case SYS_dup:
+      return files.descriptors.duplicate(call.integer(0), 0, false);
+    case SYS_dup2:
+      return files.descriptors.duplicate_onto(call.integer(0), call.integer(1), false);
+    case SYS_dup3:
+      if (call.integer(0) == call.integer(1)) return -EINVAL;
+      return files.descriptors.duplicate_onto(call.integer(0), call.integer(1), (call[2] & O_CLOEXEC) != 0);
+
+    case SYS_mmap:
+      return map(*this, call);
+    case SYS_brk:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_madvise:
+      return handle_memory(*this, call);
+
+    case SYS_rt_sigaction:
+      return signals.set_action(call);
+    case SYS_rt_sigprocmask:
+      return signals.set_mask(call);
+    case SYS_sigaltstack:
+      return signals.set_stack(call);
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_tgkill:
+      return send_signal(*this, call);
+    case SYS_alarm:
+    case SYS_setitimer:
+      return signals.set_timer(call);
+
+    case SYS_chdir:
+    case SYS_fchdir:
+      return change_folder(*this, call);
+    case SYS_umask:
+      return surroundings.set_creation_mask(call);
+    case SYS_setrlimit:
+    case SYS_prlimit64:
+      return resource_limit(call);
+    case SYS_futex:
+      return futex(call);
+    case SYS_getpid:
+    case SYS_gettid:
+      return id;
+    case SYS_exit:
+    case SYS_exit_group:
+      exit_run(call.integer(0) & 0xff);
+    default:
+      return make_plain_call(files, call);
+  }
+}
+
+bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) {
+  if (!regions.read(own_memory)) return false;
+  heap.remember();
+  files.descriptors.remember();
+  signals.remember(regions.containing(stack_pointer));
+  return snapshot.take(regions);
+}
+
+bool Process::undo() {
+  // Signals first, so that no handler runs in a half-restored process.
+  if (!signals.undo() || !surroundings.undo() || !mappings.undo() || !heap.undo()) return false;
+  files.descriptors.undo();
+  snapshot.restore();
+  return true;
+}
+
+}  // namespace beagle::runtime

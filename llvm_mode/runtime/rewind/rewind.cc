@@ -1,0 +1,162 @@
+// The life of a rewinding worker: the prefix, the snapshot, and then one run after another.
+
+#include "llvm_mode/runtime/rewind/rewind.h"
+
+#include <linux/audit.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+
+#include "llvm_mode/runtime/batch_cursor.h"
+#include "llvm_mode/runtime/rewind/entry.h"
+#include "llvm_mode/runtime/rewind/guard.h"
+#include "llvm_mode/runtime/rewind/patcher.h"
+#include "llvm_mode/runtime/rewind/process.h"
+#include "llvm_mode/runtime/rewind/run.h"
+
+namespace beagle::runtime {
+namespace {
+
+struct Worker {
+  /// The program's signal handlers run here too, if they interrupt a system call.
+  alignas(kPageSize) std::uint8_t stack[1U << 20];
+  std::uint8_t signal_stack[64U << 10];
+
+  const Connection* fuzzer;
+  bool has_snapshot;
+  /// The system call being handled.
+  const Registers* current;
+  Registers first_call;
+  FloatingPointState floating_point;
+  BatchCursor cursor;
+  Patcher patcher;
+  Process process;
+};
+
+/// Set before the fork and never changed, so it does no harm that the pointer is in the snapshot.
+Worker* worker;
+
+[[noreturn]] void start_run() {
+  worker->process.files.paths.begin_run(worker->cursor.next(*worker->fuzzer));
+  worker->floating_point.load();
+  beagle_call_again(&worker->first_call);
+}
+
+[[noreturn]] void end_run(wire::Ending ending, int signal) {
+  const bool undone = worker->process.undo();
+  worker->cursor.finish_run(*worker->fuzzer, ending, signal);
+  if (undone) start_run();
+  worker->cursor.retire();
+  exit_process(0);
+}
+
+[[noreturn]] void give_up_after_fault(int /*signal*/) {
+  worker->fuzzer->report->obstacle = wire::kNoSystemCall;
+  end_run(wire::Ending::kGaveUp, 0);
+}
+
+void on_trapped_call(const siginfo_t& info, ucontext_t& context) {
+  greg_t* const registers = context.uc_mcontext.gregs;
+  auto resume = static_cast<std::uintptr_t>(registers[REG_RIP]);
+  if (worker->has_snapshot) resume = worker->patcher.patch(worker->process.regions, resume, info.si_syscall);
+  registers[REG_RCX] = static_cast<greg_t>(resume);
+  registers[REG_RIP] = reinterpret_cast<greg_t>(beagle_call_entry);
+}
+
+void on_signal(int signal, siginfo_t* info, void* raw_context) {
+  constexpr int kRaisedBySeccomp = 1;
+  constexpr greg_t kWriteFault = 2;
+  auto& context = *static_cast<ucontext_t*>(raw_context);
+  const greg_t* const registers = context.uc_mcontext.gregs;
+  if (signal == SIGSYS && info->si_code == kRaisedBySeccomp && info->si_arch == AUDIT_ARCH_X86_64) {
+    return on_trapped_call(*info, context);
+  }
+  // The fuzzer gives the input to a fresh process when a worker dies.
+  if (!worker->has_snapshot) exit_process(1);
+
+  Process& process = worker->process;
+  auto fault = Snapshot::Fault::kNotOurs;
+  if (signal == SIGSEGV && info->si_code == SEGV_ACCERR && (registers[REG_ERR] & kWriteFault) != 0) {
+    fault = process.snapshot.open_page(process.regions, address_of(info->si_addr));
+    if (fault == Snapshot::Fault::kHandled) return;
+  }
+  // A fault in the runtime is a bad pointer that the kernel would have refused politely.
+  const bool is_crash = fault == Snapshot::Fault::kNotOurs && signal != SIGSYS &&
+                        !on_runtime_stack(static_cast<std::uintptr_t>(registers[REG_RSP])) &&
+                        !process.signals.is_handled_by_program(signal);
+  divert(context, is_crash ? crash : give_up_after_fault, signal);
+}
+
+}  // namespace
+
+long Call::make() const {
+  const long result = beagle_system_call(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                                         arguments[5], number);
+  // The pointer may be good, and only its page closed.
+  if (result == -EFAULT && !in_prefix()) give_up();
+  return result;
+}
+
+bool in_prefix() { return !worker->has_snapshot; }
+
+void leave_prefix() {
+  if (worker->has_snapshot) return;
+  worker->floating_point.save();
+  copy_bytes(&worker->first_call, worker->current, sizeof(Registers));
+  worker->cursor.keep_prefix_coverage(*worker->fuzzer);
+  if (!worker->process.remember(address_of(worker), worker->first_call.stack_pointer)) exit_process(1);
+  worker->has_snapshot = true;
+  worker->fuzzer->report_warm();
+  start_run();
+}
+
+void give_up() {
+  leave_prefix();
+  worker->fuzzer->report->obstacle = static_cast<std::int32_t>(worker->current->accumulator);
+  end_run(wire::Ending::kGaveUp, 0);
+}
+
+void crash(int signal) { end_run(wire::Ending::kCrashed, signal); }
+
+void exit_run(int code) {
+  leave_prefix();
+  end_run(code == worker->fuzzer->orders->setup.crash_exit_code ? wire::Ending::kCrashed
+                                                                : wire::Ending::kReturned,
+          0);
+}
+
+bool reserve_rewind() {
+  // A closed page on each side keeps the kernel from merging this with a mapping of the program's.
+  auto* const memory = static_cast<std::uint8_t*>(map_own_memory(sizeof(Worker) + 2 * kPageSize, PROT_NONE));
+  if (memory == nullptr) return false;
+  worker = pointer<Worker>(memory + kPageSize);
+  // Huge pages would make every new worker clear megabytes that it never uses.
+  sys(SYS_madvise, worker, sizeof(Worker), MADV_NOHUGEPAGE);
+  return sys(SYS_mprotect, worker, sizeof(Worker), PROT_READ | PROT_WRITE) == 0;
+}
+
+void start_rewinding(const Connection& fuzzer) {
+  worker->fuzzer = &fuzzer;
+  set_runtime_stack(address_of(worker->stack), address_of(worker->stack + sizeof worker->stack));
+  Process& process = worker->process;
+  process.id = sys(SYS_getpid);
+  if (!process.files.paths.start(fuzzer.orders->setup)) exit_process(1);
+  process.files.descriptors.start(process.files.paths);
+  if (!process.signals.start(on_signal, {worker->signal_stack, 0, sizeof worker->signal_stack}))
+    exit_process(1);
+  if (raise_guard()) return;
+  fuzzer.report->obstacle = SYS_seccomp;
+  exit_process(1);
+}
+
+}  // namespace beagle::runtime
+
+void beagle_handle_call(beagle::runtime::Registers* registers) {
+  using beagle::runtime::worker;
+  const long* const given = registers->arguments;
+  const beagle::runtime::Registers* const interrupted = worker->current;
+  worker->current = registers;
+  registers->accumulator = worker->process.handle(
+      {registers->accumulator, {given[0], given[1], given[2], given[3], given[4], given[5]}});
+  worker->current = interrupted;
+}

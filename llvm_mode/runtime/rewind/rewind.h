@@ -1,0 +1,23 @@
+#pragma once
+
+#include "llvm_mode/runtime/connection.h"
+
+namespace beagle::runtime {
+
+#if defined(__x86_64__)
+
+/// Sets aside the memory that rewinding needs, and says whether it can be done. Call it before forking.
+bool reserve_rewind();
+
+/// Turns this child of the fork server into a worker, and returns to let the program start. From then on the
+/// program runs once for each input, and never really exits. Exits if the kernel refuses.
+void start_rewinding(const Connection& fuzzer);
+
+#else
+
+inline bool reserve_rewind() { return false; }
+inline void start_rewinding(const Connection& /*fuzzer*/) {}
+
+#endif
+
+}  // namespace beagle::runtime
