@@ -55,12 +55,12 @@ wanted() { grep -qx "$1" <<<"$(programs_for "$BENCH_FLAVOUR")"; }
 # own_target PROGRAM FLAG...: builds bench/targets/PROGRAM.cc, if the flavour has it.
 own_target() {
   wanted "$1" || return 0
-  local flags
-  read -ra flags <<<"$CXXFLAGS"
-  [[ $1 == *_harness ]] && flags+=(-fsanitize=fuzzer)
-  "$CXX" "${flags[@]}" -I"$BENCH_WORK/src/yaml-cpp/include" -I"$BENCH_WORK/src/libjpeg-turbo" -I. \
+  local options
+  read -ra options <<<"$CXXFLAGS"
+  [[ $1 == *_harness ]] && options+=(-fsanitize=fuzzer)
+  "$CXX" "${options[@]}" -I"$BENCH_WORK/src/yaml-cpp/include" -I"$BENCH_WORK/src/libjpeg-turbo" -I. \
     -c "$BENCH_SOURCE/targets/$1.cc" -o "$1.o"
-  "$CXX" "${flags[@]}" "$1.o" "${@:2}" -o "$1"
+  "$CXX" "${options[@]}" "$1.o" "${@:2}" -o "$1"
 }
 
 build_none() { own_target empty_harness; }

@@ -12,6 +12,11 @@
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/response_files.h"
 
+// The folder of the clang that the pass was built for. The Makefile asks llvm-config.
+#ifndef BEAGLE_LLVM_BIN
+#define BEAGLE_LLVM_BIN "/usr/bin"
+#endif
+
 namespace beagle::wrapper {
 namespace {
 

@@ -4,8 +4,7 @@ WRAPPER_OBJECTS := $(call objects,$(filter-out %/main.cc,$(call sources,llvm_mod
 WRAPPER_ALIASES := $(addprefix $(BIN)/,afl-c++ afl-clang-fast afl-clang-fast++)
 
 # The pass loads only into the clang whose headers it was built with.
-WRAPPER_FLAGS := -DBEAGLE_LLVM_BIN='"$(LLVM_BIN)"'
-$(OBJ)/llvm_mode/wrapper/main.o: LOCAL_FLAGS += $(WRAPPER_FLAGS)
+$(OBJ)/llvm_mode/wrapper/main.o: LOCAL_FLAGS += -DBEAGLE_LLVM_BIN='"$(LLVM_BIN)"'
 
 $(BIN)/afl-cc: $(OBJ)/llvm_mode/wrapper/main.o $(WRAPPER_OBJECTS)
 	$(link)

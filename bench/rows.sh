@@ -1,0 +1,190 @@
+# shellcheck shell=bash
+# What speed.sh measures. Each row_ function takes a program, runs in a scratch folder on one core, keeps
+# its files in RESULTS/ROW, and prints the figures that tables.sh reads.
+
+# shellcheck disable=SC2034 # For speed.sh.
+ALL_ROWS=(campaign fork replay maps shares asan harness schedulers scale)
+
+programs_of_row() {
+  case $1 in
+    campaign | replay | shares) programs_in nine ;;
+    maps) programs_in nine && programs_in writer ;;
+    schedulers) echo readelf ;;
+    scale) echo synthetic ;;
+    *) programs_in "$1" ;;
+  esac
+}
+
+among() {
+  local word
+  for word in "${@:2}"; do [[ $word != "$1" ]] || return 0; done
+  return 1
+}
+
+# statistic FOLDER KEY: from a campaign's fuzzer_stats.
+statistic() { awk -v key="$2" '$1 == key { print $3 }' "$1/fuzzer_stats"; }
+
+# shell_line WORD...: the words, quoted for sh.
+shell_line() { printf '%s ' "${@@Q}"; }
+
+# aflpp_line FLAVOUR PROGRAM OPTION...: AFL++ with its input file on tmpfs. Its other variables only waive
+# checks of the machine's settings. The options are shell text.
+aflpp_line() {
+  local target
+  mapfile -t target < <(command_of "$1" "$2")
+  mkdir -p "$AFL_INPUTS/$2"
+  shell_line env AFL_TMPDIR="$AFL_INPUTS/$2" AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
+    AFL_NO_AFFINITY=1 AFL_NO_UI=1 "$BENCH_AFLPP/afl-fuzz"
+  echo "${*:3} -- $(shell_line "${target[@]}")"
+}
+
+# race FOLDER FLAVOUR PROGRAM PEER_COMMAND OPTION...: interleaved trials of the peer and of Beagle.
+race() {
+  local target
+  mapfile -t target < <(command_of "$2" "$3")
+  "$BENCH_BEAGLE/bin/afl-compare" -i "$(seeds_of "$3")" -o "$1" -V "$TRIAL_SECONDS" -n "$TRIALS" -j 1 \
+    --metric speed --command "peer=$4" --config beagle "${@:5}" -- "${target[@]}" >&2
+}
+
+# race_figures FOLDER CONFIGURATION: its median speed, the peer's, and the modes that its trials ended in.
+race_figures() {
+  local trial
+  awk -F, -v ours="$2" '$2 == "speed" { median[$1] = $6 } END { printf "%.0f %.0f ", median[ours], median["peer"] }' \
+    "$1/summary.csv"
+  for trial in "$1/trials/$2"/*/out; do statistic "$trial" exec_mode; done | sort -u | paste -sd/
+}
+
+readonly AFLPP_TRIAL='-i {seeds} -o {out} -s {seed} -V {seconds}'
+
+# The campaign and fork rows share AFL++'s trials, so they run as one comparison.
+race_aflpp() {
+  local fork=()
+  if wanted fork "$1"; then fork=(--config 'fork=--exec fork'); fi
+  race "$RESULTS/campaign/$1" beagle "$1" "$(aflpp_line aflpp "$1" "$AFLPP_TRIAL")" "${fork[@]}"
+}
+
+row_campaign() {
+  race_aflpp "$1"
+  race_figures "$RESULTS/campaign/$1" beagle
+}
+
+row_fork() {
+  race_aflpp "$1"
+  race_figures "$RESULTS/campaign/$1" fork
+}
+
+row_asan() {
+  race "$RESULTS/asan/$1" beagle-asan "$1" "$(aflpp_line aflpp-asan "$1" "$AFLPP_TRIAL")"
+  race_figures "$RESULTS/asan/$1" beagle
+}
+
+# libFuzzer stops at its first hang, and its speed is then that of the time until it did. Without -timeout
+# it would sit in the hang for the rest of the trial.
+row_harness() {
+  local options='-seed={seed} -max_total_time={seconds} -timeout=1 -print_final_stats=1 -artifact_prefix={out}/'
+  race "$RESULTS/harness/$1" beagle "$1" "$(shell_line "$BENCH_BIN/libfuzzer/$1") $options {out} {seeds}"
+  race_figures "$RESULTS/harness/$1" beagle
+}
+
+# The fixed corpus is AFL++'s queue after a set number of runs, and is kept for all later builds.
+make_fixed_corpus() {
+  local corpus=$BENCH_WORK/corpus/$1
+  [[ -d $corpus ]] && return
+  sh -c "$(aflpp_line aflpp "$1" "-i $(shell_line "$(seeds_of "$1")") -o fixed -s 1 -E 20000")" >&2
+  mkdir -p "${corpus%/*}"
+  rm -rf "$corpus.new"
+  mv fixed/default/queue "$corpus.new"
+  mv -T "$corpus.new" "$corpus"
+}
+
+median_of() { sort -n "$1" | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'; }
+
+# A replay is steady from its first pass, so a fifth of a campaign's time will do.
+row_replay() {
+  local trial executor flavour target
+  make_fixed_corpus "$1"
+  for ((trial = 0; trial < TRIALS; trial++)); do
+    for executor in afl++ auto fork; do
+      if [[ $executor == afl++ ]]; then flavour=aflpp; else flavour=beagle; fi
+      mapfile -t target < <(command_of $flavour "$1")
+      "$BENCH_BEAGLE/bench/replay" time $executor "$((TRIAL_SECONDS * 2))e-1" "$BENCH_WORK/corpus/$1" \
+        -- "${target[@]}" >>"$executor.speeds"
+    done
+  done
+  echo "$(median_of auto.speeds) $(median_of afl++.speeds) $(cut -d' ' -f2 auto.speeds | sort -u | paste -sd/)" \
+    "$(median_of fork.speeds)"
+}
+
+# fuzz PROGRAM OPTION...: one campaign of Beagle's, under the command in the array `under` if that is set.
+fuzz() {
+  local target
+  mapfile -t target < <(command_of beagle "$1")
+  AFL_NO_AFFINITY=1 "${under[@]}" "$BENCH_BEAGLE/bin/afl-fuzz" "${@:2}" -- "${target[@]}" >&2
+}
+
+row_maps() {
+  local target queue=$RESULTS/campaign/$1/trials/beagle/1/out/queue
+  if [[ ! -e $RESULTS/figures/campaign.$1 ]]; then
+    fuzz "$1" -i "$(seeds_of "$1")" -o out -s 1 -V "$TRIAL_SECONDS"
+    queue=out/queue
+  fi
+  mapfile -t target < <(command_of beagle "$1")
+  "$BENCH_BEAGLE/bench/replay" compare "$queue" -- "${target[@]}" || (($? == 2))
+}
+
+# profile PROGRAM OPTION...: fuzz, sampling the fuzzer and all that it starts into perf.data.
+profile() {
+  local under=(perf record --quiet --no-buildid-cache -e cpu-clock:uk -F 999 -o perf.data --)
+  fuzz "$@"
+}
+
+# samples OPTION...: lines of count, command, file and symbol, separated by tabs.
+samples() {
+  perf report -i perf.data --stdio --quiet --no-demangle -t $'\t' -F sample,comm,dso,sym "$@" |
+    sed -E 's/ *\t/\t/g; s/\t\[(.)\] /\t\1:/; s/ +$//; /^$/d'
+}
+
+# Percentages: the program's own code, its libraries, Beagle's runtime, the fuzzer, the kernel.
+row_shares() {
+  profile "$1" -i "$(seeds_of "$1")" -o out -s 1 -V $(((TRIAL_SECONDS + 1) / 2))
+  samples | awk -F'\t' -v program="$1" '
+    { part = $4 ~ /^k:/ ? 5 : $2 == "afl-fuzz" ? 4 : $3 != program ? 2 : $4 ~ /beagle|__afl_/ ? 3 : 1 }
+    { count[part] += $1; total += $1 }
+    END { for (part = 1; part <= 5; part++) printf "%.0f ", 100 * count[part] / total; print "" }'
+}
+
+# Every function that the schedulers' objects define, library templates included.
+scheduler_symbols() {
+  find "$BENCH_BEAGLE"/obj/{darwin,schedulers} -name '*.o' -exec nm --defined-only {} + |
+    awk '$2 ~ /^[tTwW]$/ { print ".:" $3 }' | sort -u
+}
+
+# pool_queues PROGRAM COUNT: fills ./pool with that many distinct inputs that campaigns have kept.
+pool_queues() {
+  local seed=0
+  mkdir pool
+  : >found
+  while (($(sort -u -k1,1 found | wc -l) < $2)); do
+    fuzz "$1" -i "$(seeds_of "$1")" -o "pool-$((++seed))" -s "$seed" -V "$TRIAL_SECONDS"
+    find "pool-$seed/queue" -maxdepth 1 -type f -exec sha256sum {} + >>found
+  done
+  sort -u -k1,1 found | awk -v count="$2" 'NR <= count' | while read -r sum file; do mv "$file" "pool/$sum"; done
+}
+
+# A line per pair of schedulers: its name, the seeds at the end, its percentage of the CPU time.
+# The first half of each profile is left out, since it holds the loading of the seeds.
+row_schedulers() {
+  local pair
+  pool_queues "$1" 10000
+  for pair in darwin+differential uniform+afl; do
+    profile "$1" -i pool -o $pair -s 1 -V $((TRIAL_SECONDS * 3)) \
+      --mutation-scheduler "${pair%+*}" --seed-scheduler "${pair#*+}"
+    printf '%s %s ' $pair "$(statistic $pair corpus_count)"
+    samples --time 50%-100% | awk -F'\t' '
+      FILENAME != "-" { ours[$0]; next }
+      { total += $1; if ($3 == "afl-fuzz" && $4 in ours) count += $1 }
+      END { printf "%.2f\n", 100 * count / total }' "$RESULTS/scheduler-symbols" -
+  done
+}
+
+row_scale() { "$BENCH_BEAGLE/bench/scheduler_scale"; }

@@ -1,0 +1,16 @@
+# `make bench` measures speed against AFL++ and libFuzzer; docs/speed.md describes it and its ARGS.
+
+$(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
+	$(link)
+
+.PHONY: bench bench-memory bench-programs bench-tools
+bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
+
+bench-programs: all
+	@BENCH_BEAGLE=$(BUILD) bench/build.sh $(ARGS)
+
+bench: bench-tools
+	@BENCH_BEAGLE=$(BUILD) bench/speed.sh $(ARGS)
+
+bench-memory: all
+	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)

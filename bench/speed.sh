@@ -1,0 +1,170 @@
+#!/bin/bash
+# Measures Beagle beside AFL++ and libFuzzer, and prints the tables of docs/speed.md.
+set -euo pipefail
+# shellcheck source=bench/programs.sh
+. "$(dirname "$0")/programs.sh"
+# shellcheck source=bench/rows.sh
+. "$BENCH_SOURCE/rows.sh"
+# shellcheck source=bench/tables.sh
+. "$BENCH_SOURCE/tables.sh"
+
+usage() {
+  cat <<END
+Usage: make bench ARGS='[OPTION]...'
+
+  --rows A,B      from: ${ALL_ROWS[*]} (default: all)
+  --programs A,B  from the table in bench/programs.sh (default: all)
+  --trials N      trials of each fuzzer (default: 3)
+  --seconds N     the length of a trial (default: 10)
+  --cores A,B     spread the programs over these cores; each stays on one (default: the last core)
+  --results DIR   where to keep the results, and a copy of the build that they are measured with
+                  (default: a folder in $BENCH_WORK/results named after the build and the trials)
+
+The same command continues an interrupted run.
+END
+}
+
+parse_options() {
+  local word
+  while (($#)); do
+    case $1 in
+      --rows) IFS=, read -ra rows <<<"${2-}" ;;
+      --programs) IFS=, read -ra programs <<<"${2-}" ;;
+      --cores) IFS=, read -ra cores <<<"${2-}" ;;
+      --trials) TRIALS=${2-} ;;
+      --seconds) TRIAL_SECONDS=${2-} ;;
+      --results) RESULTS=${2-} ;;
+      -h | --help) usage && exit ;;
+      *) die "There is no option '$1'." "$(usage)" ;;
+    esac
+    shift 2 || die "$1 needs a value."
+  done
+  [[ $TRIALS,$TRIAL_SECONDS =~ ^[1-9][0-9]*,[1-9][0-9]*$ ]] || die "--trials and --seconds take a number from 1 up."
+  ((${#rows[@]} && ${#cores[@]})) || die "--rows and --cores each need at least one entry."
+  for word in "${rows[@]}"; do
+    among "$word" "${ALL_ROWS[@]}" || die "There is no row '$word'. Choose from: ${ALL_ROWS[*]}."
+  done
+  for word in "${programs[@]}"; do
+    [[ -n $(package_of "$word") ]] || die "There is no program '$word'. bench/programs.sh lists them."
+  done
+  for word in "${cores[@]}"; do taskset -c "$word" true || die "Core '$word' is not available."; done
+}
+
+# Measuring a copy lets work on the tree go on, and keeps a continued run on the build that it began with.
+copy_build() {
+  local build settings="${TRIALS}x${TRIAL_SECONDS}s"
+  [[ -x $BENCH_BEAGLE/bench/replay ]] || die "$BENCH_BEAGLE lacks the benchmark's tools. Run 'make bench'."
+  build=$(cat "$BENCH_BEAGLE"/{bin,lib/beagle,bench}/* | sha256sum)
+  RESULTS=$(realpath -m "${RESULTS:-$BENCH_WORK/results/${build:0:10}-$settings}")
+  if [[ ! -e $RESULTS/settings ]]; then
+    mkdir -p "$RESULTS"/{beagle,figures}
+    cp -a "$BENCH_BEAGLE"/{bin,lib,bench} "$RESULTS/beagle"
+    scheduler_symbols >"$RESULTS/scheduler-symbols"
+    echo "$settings" >"$RESULTS/settings"
+  fi
+  [[ $(<"$RESULTS/settings") == "$settings" ]] ||
+    die "$RESULTS holds trials of $(<"$RESULTS/settings"). Give the same --trials and --seconds, or another --results."
+  export BENCH_BEAGLE=$RESULTS/beagle BENCH_BIN=$RESULTS/programs
+}
+
+# chosen ROW: the programs to measure in it, one a line.
+chosen() {
+  local program
+  among "$1" "${rows[@]}" || return 0
+  for program in $(programs_of_row "$1"); do
+    if ((${#programs[@]} == 0)) || among "$program" "${programs[@]}"; then echo "$program"; fi
+  done
+}
+
+wanted() { grep -qx "$2" <<<"$(chosen "$1")"; }
+
+build_programs() {
+  local row words
+  for row in "${rows[@]}"; do
+    mapfile -t words < <(chosen "$row")
+    [[ ${#words[@]} == 0 || $row == scale ]] && continue
+    case $row in
+      asan) words+=(beagle-asan aflpp-asan) ;;
+      harness) words+=(beagle libfuzzer) ;;
+      *) words+=(beagle aflpp) ;;
+    esac
+    "$BENCH_SOURCE/build.sh" "${words[@]}" >&2
+  done
+}
+
+# measure ROW PROGRAM: keeps the row's figures, unless an earlier run has.
+measure() {
+  local figures=$RESULTS/figures/$1.$2 scratch
+  [[ -e $figures ]] && return
+  echo "Measuring $1: $2" >&2
+  scratch=$(mktemp -d "$SCRATCH/XXXXXX")
+  mkdir -p "$RESULTS/$1"
+  # Not inside a condition, where the shell would stop checking the row's commands.
+  set +e
+  (
+    set -e
+    cd "$scratch"
+    "row_$1" "$2"
+  ) >"$figures.new" 2>"$RESULTS/$1/$2.log"
+  # shellcheck disable=SC2181
+  if (($? == 0)); then mv "$figures.new" "$figures"; else tail -n 5 "$RESULTS/$1/$2.log" >&2; fi
+  set -e
+  rm -rf "$scratch" "$figures.new"
+}
+
+# work CORE: takes programs that no other worker has, and measures all of each one's rows on that core.
+work() {
+  local program row
+  taskset -pc "$1" "$BASHPID" >/dev/null
+  for program in $(for row in "${ALL_ROWS[@]}"; do chosen "$row"; done); do
+    mkdir "$SCRATCH/taken-$program" 2>/dev/null || continue
+    for row in "${ALL_ROWS[@]}"; do
+      if wanted "$row" "$program"; then measure "$row" "$program"; fi
+    done
+  done
+}
+
+# With job control each worker has a process group, through which an interrupt reaches all that it started.
+run_workers() {
+  local core workers=()
+  SCRATCH=$(mktemp -d)
+  AFL_INPUTS=$(mktemp -d -p /dev/shm)
+  trap 'rm -rf "$SCRATCH" "$AFL_INPUTS"' EXIT
+  trap 'kill -- "${workers[@]/#/-}" 2>/dev/null; wait; die "Stopped. The same command continues."' INT TERM HUP
+  set -m
+  for core in "${cores[@]}"; do
+    work "$core" </dev/null &
+    workers+=($!)
+  done
+  set +m
+  wait
+}
+
+check_complete() {
+  local row program status=0
+  for row in "${rows[@]}"; do
+    for program in $(chosen "$row"); do
+      [[ -e $RESULTS/figures/$row.$program ]] && continue
+      echo "Failed to measure $row on $program: see $RESULTS/$row/$program.log" >&2
+      status=1
+    done
+  done
+  return $status
+}
+
+main() {
+  rows=("${ALL_ROWS[@]}") programs=() TRIALS=3 TRIAL_SECONDS=10 RESULTS=
+  cores=("$(taskset -pc $$ | grep -o '[0-9]*$')")
+  parse_options "$@"
+  if [[ -n $(chosen shares && chosen schedulers) ]] && ! command -v perf >/dev/null; then
+    die "The rows 'shares' and 'schedulers' need perf: apt-get install linux-perf, or choose others with --rows."
+  fi
+  copy_build
+  build_programs
+  run_workers
+  print_tables | tee "$RESULTS/tables.md"
+  echo "The results are in $RESULTS." >&2
+  check_complete
+}
+
+main "$@"
