@@ -11,7 +11,7 @@ packages_for() {
   case $1 in
     build) echo make llvm clang llvm-dev ;;
     test) echo libclang-rt-dev libgtest-dev libgmock-dev cmake ;;
-    lint) echo clang-format clang-tidy shellcheck ;;
+    lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev ;;
     *) echo "Unknown job '$1'. The jobs are build, test and lint." >&2 && return 1 ;;
   esac
 }
@@ -29,6 +29,8 @@ is_present() {
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.asan*" >/dev/null ;;
     libgtest-dev) has_header gtest/gtest.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
+    libjpeg-dev) has_header jpeglib.h ;;
+    libyaml-cpp-dev) has_header yaml-cpp/yaml.h ;;
     *) command -v "$1" >/dev/null ;;
   esac
 }

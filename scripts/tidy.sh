@@ -13,8 +13,12 @@ trap 'rm -rf "$units"' EXIT
 export CLANG LLVM_INCLUDE units
 
 set_flags() {
-  flags=(-I. -Iinclude -isystem "$LLVM_INCLUDE" -w)
-  if [[ $1 == *.c ]]; then flags+=(-std=gnu11); else flags+=(-std=c++20); fi
+  flags=(-I. -Iinclude -isystem "$LLVM_INCLUDE" -w '-DBEAGLE_LLVM_BIN=""')
+  case $1 in
+    *.c) flags+=(-std=gnu11) ;;
+    llvm_mode/pass/*) flags+=(-std=c++17) ;;
+    *) flags+=(-std=c++20) ;;
+  esac
 }
 
 tidy() {
