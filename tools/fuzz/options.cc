@@ -129,6 +129,8 @@ std::vector<Option> variables(FuzzOptions& options) {
       {"AFL_HANG_TMOUT", "MS", "a timeout is a hang only if it also exceeds this (default: 1000)",
        [&](Value v) { campaign.hang_timeout = v.timeout(); }},
       {"AFL_CUSTOM_MUTATOR_LIBRARY", "LIBRARY", "custom mutators; separate several with ';'", add_mutators},
+      {"AFL_CUSTOM_MUTATOR_ONLY", "", "use no mutator but the custom ones",
+       [&](Value) { campaign.custom_mutators_only = true; }},
       {"AFL_POST_LIBRARY", "LIBRARY", "its afl_postprocess rewrites each input before the run",
        [&](Value v) { campaign.post_library = v.text(); }},
   };

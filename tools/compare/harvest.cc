@@ -1,0 +1,164 @@
+#include "tools/compare/harvest.h"
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace beagle::compare {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The regular files below `folder`, in name order. Hidden ones are fuzzers' own state.
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry{folder}, end; entry != end; ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file()) {
+      files.push_back(entry->path());
+    }
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+/// The number that follows the first `label` in `text`, after any blanks and colons.
+std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label) {
+  const std::size_t place = text.find(label);
+  if (place == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(std::min(text.find_first_not_of(" :", place + label.size()), text.size()));
+  std::uint64_t number = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
+  return number;
+}
+
+/// The largest number on the lines of `file` that start with one of `labels`.
+std::uint64_t largest_count(const fs::path& file, std::initializer_list<std::string_view> labels) {
+  std::uint64_t largest = 0;
+  std::ifstream lines{file};
+  for (std::string line; std::getline(lines, line);) {
+    for (const std::string_view label : labels) {
+      if (line.starts_with(label)) largest = std::max(largest, number_after(line, label).value_or(0));
+    }
+  }
+  return largest;
+}
+
+std::uint64_t runs_made(const std::vector<fs::path>& files, const fs::path& log) {
+  std::uint64_t runs = 0;
+  for (const fs::path& file : files) {
+    if (file.filename() == "fuzzer_stats") runs += largest_count(file, {"execs_done"});
+  }
+  return runs > 0 ? runs : largest_count(log, {"#", "Done ", "stat::number_of_executed_units"});
+}
+
+class Calendar {
+ public:
+  Calendar(const FinishedCommand& command, double runs) : command_{command}, runs_{runs} {}
+
+  void read_log(const fs::path& log) {
+    std::ifstream lines{log};
+    std::string header;
+    std::getline(lines, header);
+    for (std::string line; std::getline(lines, line);) {
+      std::map<std::string, std::string> row;
+      std::istringstream names{header};
+      std::istringstream values{line};
+      for (std::string name; std::getline(names, name, ',');) std::getline(values, row[name], ',');
+      const auto moment = moment_from(number_after(row["time_ms"], ""), number_after(row["runs"], ""));
+      const auto id = number_after(row["id"], "");
+      if (moment && id) logged_[{log.parent_path() / row["folder"], *id}] = *moment;
+    }
+  }
+
+  [[nodiscard]] Moment moment_of(const fs::path& file) const {
+    const std::string name = file.filename();
+    if (name.find(",orig:") != std::string::npos) return {};
+    if (const auto id = number_after(name, "id:")) {
+      const auto found = logged_.find({file.parent_path(), *id});
+      if (found != logged_.end()) return found->second;
+    }
+    const auto named = moment_from(number_after(name, ",time:"), number_after(name, ",execs:"));
+    if (named) return *named;
+    const std::chrono::duration<double> age = fs::last_write_time(file) - command_.start;
+    return at(std::clamp(age.count(), 0.0, command_.seconds));
+  }
+
+ private:
+  [[nodiscard]] Moment at(double seconds) const { return {seconds, runs_ * (seconds / command_.seconds)}; }
+
+  [[nodiscard]] std::optional<Moment> moment_from(std::optional<std::uint64_t> milliseconds,
+                                                  std::optional<std::uint64_t> runs) const {
+    if (!milliseconds) return std::nullopt;
+    Moment moment = at(static_cast<double>(*milliseconds) / 1000);
+    if (runs) moment.runs = static_cast<double>(*runs);
+    return moment;
+  }
+
+  const FinishedCommand& command_;
+  double runs_;
+  /// By folder and id.
+  std::map<std::pair<fs::path, std::uint64_t>, Moment> logged_;
+};
+
+bool is_artifact(const std::string& name) {
+  return name.starts_with("crash-") || name.starts_with("leak-") || name.starts_with("oom-") ||
+         name.starts_with("timeout-");
+}
+
+void keep_in_order(std::vector<Find>& finds, const Budget& budget) {
+  std::erase_if(finds, [&](const Find& find) {
+    return find.moment.spent(budget) > static_cast<double>(budget.amount);
+  });
+  std::stable_sort(finds.begin(), finds.end(), [&](const Find& a, const Find& b) {
+    return a.moment.spent(budget) < b.moment.spent(budget);
+  });
+}
+
+}  // namespace
+
+Harvest harvest(const FinishedCommand& command, const Budget& budget) {
+  const std::vector<fs::path> files = files_below(command.finds);
+  Harvest found;
+  found.runs = runs_made(files, command.log);
+  Calendar calendar{command,
+                    static_cast<double>(found.runs == 0 && budget.in_runs() ? budget.amount : found.runs)};
+  const auto folder_of = [](const fs::path& file) { return file.parent_path().filename(); };
+  bool has_queue = false;
+  for (const fs::path& file : files) {
+    if (file.filename() == "finds.csv") calendar.read_log(file);
+    has_queue = has_queue || folder_of(file) == "queue";
+  }
+  for (const fs::path& file : files) {
+    const std::string name = file.filename();
+    found.has_artifact = found.has_artifact || is_artifact(name);
+    if (folder_of(file) == "crashes" || name.starts_with("crash-")) {
+      if (name != "README.txt") found.crashes.push_back({file, calendar.moment_of(file)});
+    } else if (has_queue ? folder_of(file) == "queue" : !is_artifact(name)) {
+      found.corpus.push_back({file, calendar.moment_of(file)});
+    }
+  }
+  keep_in_order(found.corpus, budget);
+  keep_in_order(found.crashes, budget);
+  return found;
+}
+
+std::vector<fs::path> seed_files(const fs::path& seeds) {
+  std::error_code error;
+  if (fs::is_regular_file(seeds, error)) return {seeds};
+  std::vector<fs::path> files;
+  if (fs::is_directory(seeds, error))
+    files = files_below(fs::is_directory(seeds / "queue") ? seeds / "queue" : seeds);
+  if (!files.empty()) return files;
+  throw UserError{{.problem = "There are no seeds in " + quote(seeds.string()) + ".",
+                   .cause = fs::exists(seeds, error) ? "It holds no files." : "It does not exist.",
+                   .remedy = "Give -i a folder with at least one small input that the target accepts."}};
+}
+
+}  // namespace beagle::compare

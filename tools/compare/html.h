@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "tools/compare/report.h"
+
+namespace beagle::compare {
+
+/// The report with its charts, as one page that loads nothing and runs no script.
+[[nodiscard]] std::string html_page(const Plan& plan, const Results& results, const Analysis& analysis,
+                                    const Report& report);
+
+}  // namespace beagle::compare

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "tools/compare/plan.h"
+#include "tools/compare/result.h"
+
+namespace beagle::compare {
+
+/// Runs a trial from its start and measures it. Gives nothing if a stop was requested, and throws a
+/// UserError if the fuzzer failed. For a process of its own, as supervise() is.
+[[nodiscard]] std::optional<TrialResult> run_trial(const Plan& plan, TrialId trial);
+
+}  // namespace beagle::compare
