@@ -6,15 +6,15 @@
 #include <optional>
 #include <utility>
 
-#include "base/files.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "schedulers/registry.h"
 
 namespace beagle {
 namespace {
 
-constexpr std::uintmax_t kMaxFileSize = 1 << 16;
-constexpr std::string_view kBlanks = " \t\r";
+constexpr std::size_t kMaxFileSize = 1 << 16;
+constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kSeparators = " \t,;:=";
 constexpr const char* kFormat =
     "Give an operator's name and a weight such as 0.25 on each line, as in a DARWIN campaign's "
@@ -33,31 +33,12 @@ std::optional<double> parse_weight(std::string_view text) {
   return weight;
 }
 
-Bytes read_small_file(const std::filesystem::path& file) {
-  std::error_code missing;  // read_file() words that one.
-  const auto status = std::filesystem::status(file, missing);
-  if (!missing && (!is_regular_file(status) || std::filesystem::file_size(file, missing) > kMaxFileSize)) {
-    throw UserError{{.problem = quote(file.string()) + " is not a distribution of operators.",
-                     .cause = "That is a plain text file of at most 64 KiB.",
-                     .remedy = kFormat}};
-  }
-  return read_file(file);
-}
-
 }  // namespace
 
 StaticScheduler::StaticScheduler(std::filesystem::path file) : file_{std::move(file)} {
-  const Bytes bytes = read_small_file(file_);
-  std::string_view rest = as_text(bytes);
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
-  if (rest.find('\0') != std::string_view::npos) {
-    throw line_error(1, "the file is binary or UTF-16", "Save it as UTF-8 text.");
-  }
-  for (std::size_t line = 1; !rest.empty(); ++line) {
-    const std::string_view text = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(text.size());
-    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest.size()));
-    parse_line(trim(text.substr(0, text.find('#')), kBlanks), line);
+  std::size_t line = 0;
+  for (const std::string_view text : text_lines(read_small_file(file_, kMaxFileSize))) {
+    parse_line(trim(text.substr(0, text.find('#')), kBlanks), ++line);
   }
   if (std::ranges::none_of(entries_, [](const Entry& entry) { return entry.weight > 0; })) {
     throw UserError{{.problem = quote(file_.string()) + " gives no operator a weight above 0.",

@@ -15,9 +15,9 @@ void CoverageIndex::add(std::span<const std::uint32_t> edges) {
   for (const std::uint32_t edge : differences_) {
     Column& column = columns_[edge];
     if (!std::exchange(column.changed, true)) {
-      changes_.columns.push_back({edge, static_cast<std::uint32_t>(column.slots.size())});
+      changes_.columns.push_back({edge, static_cast<std::uint32_t>(column.seeds.size())});
     }
-    column.slots.push_back(static_cast<Slot>(size()));
+    column.seeds.append(static_cast<Slot>(size()));
   }
   radii_.push_back(static_cast<std::uint32_t>(differences_.size()));
 
@@ -33,26 +33,27 @@ void CoverageIndex::move_pivot_to_majority() {
   changes_ = {.columns = {}, .new_pivot = true};
   for (std::uint32_t edge = 0; edge < columns_.size(); ++edge) {
     Column& column = columns_[edge];
-    if (2 * column.slots.size() > size()) invert(column);
+    if (2 * column.seeds.size() > size()) invert(column);
     if (column.in_pivot) pivot_.push_back(edge);
-    column.changed = !column.slots.empty();
+    column.changed = column.seeds.size() > 0;
     if (column.changed) changes_.columns.push_back({edge, 0});
   }
 }
 
 void CoverageIndex::invert(Column& column) {
-  std::vector<Slot> others;
-  auto member = column.slots.begin();
+  SeedSet others;
+  const std::span<const Slot> members = column.seeds.slots();
+  auto member = members.begin();
   for (Slot slot = 0; slot < size(); ++slot) {
-    if (member != column.slots.end() && *member == slot) {
+    if (member != members.end() && *member == slot) {
       ++member;
       --radii_[slot];
     } else {
-      others.push_back(slot);
+      others.append(slot);
       ++radii_[slot];
     }
   }
-  column.slots = std::move(others);
+  column.seeds = std::move(others);
   column.in_pivot = !column.in_pivot;
 }
 

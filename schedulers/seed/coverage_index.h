@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "schedulers/seed/seed_set.h"
+
 namespace beagle {
 
 /// The seeds' coverage bit strings, stored as their differences from a pivot: the majority string.
@@ -14,7 +16,7 @@ namespace beagle {
 class CoverageIndex {
  public:
   /// A seed's number here: 0, 1, 2... in the order of add().
-  using Slot = std::uint32_t;
+  using Slot = SeedSet::Slot;
 
   /// The first `unchanged` slots of this edge's column were there at the last take_changes().
   struct Change {
@@ -34,8 +36,8 @@ class CoverageIndex {
   [[nodiscard]] std::size_t size() const { return radii_.size(); }
   /// Each seed's distance from the pivot, |d_i|.
   [[nodiscard]] std::span<const std::uint32_t> radii() const { return radii_; }
-  /// The seeds that differ from the pivot on `edge`, ascending.
-  [[nodiscard]] std::span<const Slot> column(std::uint32_t edge) const { return columns_[edge].slots; }
+  /// The seeds that differ from the pivot on `edge`.
+  [[nodiscard]] SeedSet& column(std::uint32_t edge) { return columns_[edge].seeds; }
   /// A hash of the seed's edges.
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) const { return fingerprints_[slot]; }
 
@@ -44,7 +46,7 @@ class CoverageIndex {
 
  private:
   struct Column {
-    std::vector<Slot> slots;
+    SeedSet seeds;
     bool in_pivot = false;
     bool changed = false;
   };

@@ -13,11 +13,14 @@ std::span<const std::uint64_t> SummedDistances::scores() {
   const CoverageIndex::Changes changes = index_.take_changes();
   if (changes.new_pivot) overlaps_.clear();
   overlaps_.resize(count);
+  SeedTally tally{overlaps_};
   for (const auto [edge, unchanged] : changes.columns) {
-    const std::span<const Slot> column = index_.column(edge);
-    for (const Slot slot : column.first(unchanged)) overlaps_[slot] += column.size() - unchanged;
-    for (const Slot slot : column.subspan(unchanged)) overlaps_[slot] += column.size();
+    // All of the column share this edge with its new members, and those with its old ones as well.
+    SeedSet& column = index_.column(edge);
+    tally.add(column, column.size() - unchanged);
+    for (const Slot slot : column.slots().subspan(unchanged)) overlaps_[slot] += unchanged;
   }
+  tally.carry();
 
   const std::span<const std::uint32_t> radii = index_.radii();
   const std::uint64_t all_radii = std::accumulate(radii.begin(), radii.end(), std::uint64_t{0});
@@ -46,7 +49,7 @@ std::span<const std::uint64_t> GreatestDistances::scores() {
   for (const Slot slot : pending_) is_pending[slot - first] = true;
   std::vector<std::vector<std::uint32_t>> rows(is_pending.size());
   for (const auto [edge, unchanged] : index_.take_changes().columns) {
-    for (const Slot slot : index_.column(edge).subspan(unchanged)) {
+    for (const Slot slot : index_.column(edge).slots().subspan(unchanged)) {
       if (slot >= first && is_pending[slot - first]) rows[slot - first].push_back(edge);
     }
   }
@@ -61,12 +64,9 @@ std::span<const std::uint64_t> GreatestDistances::scores() {
 
 void GreatestDistances::compare(Slot seed, std::span<const std::uint32_t> differences, Slot end) {
   overlaps_.assign(end, 0);
-  for (const std::uint32_t edge : differences) {
-    const std::span<const Slot> column = index_.column(edge);
-    for (const Slot slot : std::span{column.begin(), std::lower_bound(column.begin(), column.end(), end)}) {
-      ++overlaps_[slot];
-    }
-  }
+  SeedTally tally{overlaps_};
+  for (const std::uint32_t edge : differences) tally.add(index_.column(edge), 1);
+  tally.carry();
 
   const auto raise = [&](Slot slot, Slot other, std::uint64_t distance) {
     if (distance <= greatest_[slot]) return;

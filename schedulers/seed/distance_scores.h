@@ -70,7 +70,7 @@ class GreatestDistances final : public DistanceScores {
   /// Ascending: seeds that may not have been compared with all others. Any two of the rest have been.
   std::vector<Slot> pending_;
   /// Only kept for its capacity.
-  std::vector<std::uint32_t> overlaps_;
+  std::vector<std::uint64_t> overlaps_;
 };
 
 }  // namespace beagle
