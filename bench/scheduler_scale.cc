@@ -1,20 +1,19 @@
 // What the schedulers cost, in CPU time: per input for the mutation schedulers, and per seed for differential
-// scheduling on a queue of 100,000 seeds (or as many as the one argument says).
+// scheduling on a queue of 100,000 seeds. With --max it also measures that score, which takes minutes to
+// load.
 
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 #include <ctime>
-#include <numeric>
 
 #include "schedulers/registry.h"
 
 namespace beagle {
 namespace {
 
+constexpr SeedId kSeeds = 100'000;
 constexpr std::uint32_t kEdges = 200'000;
 constexpr std::uint32_t kCommonEdges = 2'000;
 constexpr std::uint32_t kCommonPerSeed = 1'800;
@@ -51,7 +50,7 @@ void measure_mutation(const char* name) {
       if (input % 1024 == 0) scheduler->report_visit(rng);
     }
   });
-  std::printf("%-18s %5.0f ns per input\n", name, seconds / kInputs * 1e9);
+  std::printf("| %s | %.0f |\n", name, seconds / kInputs * 1e9);
 }
 
 /// Every hundredth edge is a common one. The same id always gives the same seed.
@@ -100,14 +99,14 @@ Schedulers started(const SchedulerOptions& options) {
 }
 
 /// Scores are brought up to date by the next selection, so an added seed is charged with that one too.
-void measure_differential(const SchedulerOptions& options, SeedId seeds) {
+void measure_differential(const SchedulerOptions& options) {
   Schedulers schedulers = started(options);
-  double load = add_seeds(*schedulers.seed, 0, seeds - kTimedSeeds);
+  double load = add_seeds(*schedulers.seed, 0, kSeeds - kTimedSeeds);
   load += select(*schedulers.seed);
 
   double adding = 0;
   double selecting = 0;
-  for (SeedId id = seeds - kTimedSeeds; id < seeds; ++id) {
+  for (SeedId id = kSeeds - kTimedSeeds; id < kSeeds; ++id) {
     adding += add_seeds(*schedulers.seed, id, id + 1);
     adding += select(*schedulers.seed);
     selecting += select(*schedulers.seed);
@@ -115,11 +114,11 @@ void measure_differential(const SchedulerOptions& options, SeedId seeds) {
 
   const Bytes saved = save_schedulers(schedulers);
   schedulers = started(options);
-  double resume = add_seeds(*schedulers.seed, 0, seeds);
+  double resume = add_seeds(*schedulers.seed, 0, kSeeds);
   resume += cpu_seconds([&] { StateReader::require(load_schedulers(schedulers, saved).empty()); });
   resume += select(*schedulers.seed);
 
-  std::printf("%-32s %9.2f %9.3f %9.1f %9.1f %9.0f\n", schedulers.seed->name().c_str(),
+  std::printf("| %s | %.2f | %.2f | %.1f | %.1f | %.0f |\n", schedulers.seed->name().c_str(),
               adding / kTimedSeeds * 1e3, selecting / kTimedSeeds * 1e3, load, resume, peak_megabytes());
   std::fflush(stdout);
 }
@@ -129,17 +128,20 @@ void measure_differential(const SchedulerOptions& options, SeedId seeds) {
 
 int main(int argc, char** argv) {
   using namespace beagle;
-  const unsigned long seeds = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 100'000;
-  if (argc > 2 || seeds <= kTimedSeeds || seeds > 1'000'000) {
-    std::fprintf(stderr, "usage: scheduler_scale [SEEDS], from %u to 1000000\n", kTimedSeeds + 1);
+  const bool with_max = argc == 2 && std::string_view{argv[1]} == "--max";
+  if (argc > 1 && !with_max) {
+    std::fputs("usage: scheduler_scale [--max]\n", stderr);
     return 1;
   }
+  std::puts("| Mutation scheduler | Select and report, ns per input |\n|---|---|");
   for (const char* name : {"uniform", "darwin", "darwin-real", "darwin-reference", "mopt"})
     measure_mutation(name);
 
-  std::printf("\n%lu seeds, %u edges, %u hit per seed (%u of them from a common %u)\n", seeds, kEdges,
+  std::printf("\n%u seeds, %u edges, %u hit per seed (%u of them from a common %u):\n\n", kSeeds, kEdges,
               kEdgesPerSeed, kCommonPerSeed, kCommonEdges);
-  std::printf("%-32s %9s %9s %9s %9s %9s\n", "", "add, ms", "pick, ms", "load, s", "resume, s", "peak, MB");
-  measure_differential({}, static_cast<SeedId>(seeds));
-  measure_differential({.score = "max", .selector = "lambda"}, static_cast<SeedId>(seeds));
+  std::puts(
+      "| Seed scheduler | Added seed, ms | Selection, ms | First load, s | Resume, s | Peak memory, MB |");
+  std::puts("|---|---|---|---|---|---|");
+  measure_differential({});
+  if (with_max) measure_differential({.score = "max", .selector = "lambda"});
 }

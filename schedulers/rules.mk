@@ -5,4 +5,4 @@ $(BUILD)/bench/scheduler_scale: $(OBJ)/bench/scheduler_scale.o $(LIBRARY)
 
 .PHONY: bench-schedulers
 bench-schedulers: $(BUILD)/bench/scheduler_scale
-	@$<
+	@$< --max
