@@ -75,9 +75,9 @@ class Line {
     refuse("Its value does not end with a double quote.");
   }
 
-  /// In "<a href="#top">" the '#' belongs to the value: it touches the quote, and one quote is left over.
+  /// In "<a href="#top">" the '#' belongs to the value: it touches the quote, and a quote ends the line.
   static bool ends_value(std::string_view rest) {
-    if (rest.starts_with('#')) return std::ranges::count(rest, '"') % 2 == 0;
+    if (rest.starts_with('#')) return rest[rest.find_last_not_of(kBlanks)] != '"';
     return is_blank_or_comment(rest);
   }
 

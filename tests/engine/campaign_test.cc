@@ -1,0 +1,405 @@
+// Whole campaigns on fake targets: what each stage finds, and what becomes of crashes and hangs.
+
+#include <set>
+
+#include "tests/engine/fake_target.h"
+#include "tests/support/commands.h"
+
+namespace beagle::test {
+namespace {
+
+using namespace testing;
+
+const StageYield& yield_of(const Statistics& statistics, Stage stage) {
+  return statistics.stages[static_cast<std::size_t>(stage)];
+}
+
+void ladder(FakeRun& run) {
+  if (run.climb("jdmn")) run.crash();
+}
+
+/// Has many paths, so that every scheduler has choices to make.
+void maze(FakeRun& run) {
+  for (std::size_t i = 0; i < run.input.size() && i < 12; ++i) {
+    run.hit(1 + i % 4 * 16 + static_cast<std::uint8_t>(run.input[i]) / 16);
+  }
+}
+
+using Campaign = FakeCampaign;
+
+TEST_F(Campaign, ClimbsToACrashAndCountsEveryRun) {
+  program = ladder;
+  add_seed("a", "hello");
+  options.stop_at_first_crash = true;
+  const Statistics statistics = fuzz(100'000);
+  EXPECT_EQ(reason, StopReason::kFirstCrash);
+  EXPECT_THAT(files("crashes"), ElementsAre(Pair(StartsWith("id:000000,sig:06,src:"), StartsWith("jdmn"))));
+  EXPECT_EQ(statistics.runs, target_runs);
+  EXPECT_EQ(statistics.corpus_count, 4U);
+  EXPECT_EQ(fresh_runs, 5U) << "one for the seed, each find and the crash";
+}
+
+TEST_F(Campaign, StopsAtTheRunLimitAndRunsInLargeBatches) {
+  add_seed("a", "hello");
+  EXPECT_EQ(fuzz(20'000).runs, 20'000U);
+  EXPECT_EQ(reason, StopReason::kRunLimit);
+  EXPECT_LT(batches, 200U);
+}
+
+TEST_F(Campaign, StopsAtTheTimeLimitAndOnRequest) {
+  add_seed("a", "hello");
+  options.max_time = std::chrono::seconds{0};
+  fuzz(UINT64_MAX);
+  EXPECT_EQ(reason, StopReason::kTimeLimit);
+
+  options.max_time.reset();
+  program = [&](FakeRun&) { stop = target_runs >= 5000; };
+  fuzz(UINT64_MAX);
+  EXPECT_EQ(reason, StopReason::kRequested);
+  EXPECT_EQ(stat("execs_done"), "5000");
+}
+
+TEST_F(Campaign, TheSameSeedGivesTheSameQueueInEveryMode) {
+  program = maze;
+  add_seed("a", "0123456789");
+  for (const bool classic : {false, true}) {
+    options.classic = classic;
+    options.fresh = true;
+    const auto queue_of = [&](std::uint64_t seed, bool reuse_process) {
+      options.random_seed = seed;
+      persistent = reuse_process;
+      fuzz(8000);
+      return files("queue");
+    };
+    const auto first = queue_of(7, false);
+    EXPECT_GT(first.size(), 30U);
+    EXPECT_EQ(queue_of(7, true), first);
+    EXPECT_NE(queue_of(8, false), first);
+  }
+}
+
+TEST_F(Campaign, EverySchedulerDrivesIt) {
+  program = maze;
+  add_seed("a", "0123456789");
+  options.fresh = true;
+  const std::vector<SchedulerOptions> choices = {
+      {.mutation = "mopt", .seed = "afl"},
+      {.mutation = "darwin-reference", .seed = "ecofuzz"},
+      {.mutation = "uniform", .seed = "afl", .power_schedule = "quad"}};
+  for (const SchedulerOptions& choice : choices) {
+    scheduling = choice;
+    scheduling.deterministic = Deterministic::kNone;
+    const Statistics statistics = fuzz(4000);
+    EXPECT_GT(yield_of(statistics, Stage::kHavoc).finds, 20U) << statistics.mutation_scheduler;
+    EXPECT_EQ(statistics.operators.size(), choice.mutation == "mopt" ? 18U : 17U);
+  }
+}
+
+TEST_F(Campaign, TrimmingKeepsOnlyWhatMattersToThePath) {
+  program = [](FakeRun& run) {
+    if (run.input.find("KEEP") != std::string_view::npos) run.hit(1);
+  };
+  add_seed("a", "head" + std::string(400, '.') + "KEEP" + std::string(600, '.'));
+  options.trim = false;
+  fuzz(100);
+  EXPECT_EQ(files("queue").at("id:000000,orig:a").size(), 1008U);
+  options.trim = true;
+  fuzz(1000);
+  EXPECT_EQ(files("queue").at("id:000000,orig:a"), "headKEEP");
+}
+
+/// AFL's trimming as it is written down, one try at a time.
+std::string trim_one_by_one(std::string input, const std::function<std::string(std::string_view)>& path) {
+  const auto block_for = [&](std::size_t parts) {
+    return std::max<std::size_t>(std::bit_ceil(input.size()) / parts, 4);
+  };
+  for (std::size_t block = block_for(16); block >= block_for(1024); block /= 2) {
+    for (std::size_t offset = block; offset < input.size();) {
+      const std::string shorter = std::string{input}.erase(offset, block);
+      if (path(shorter) == path(input)) {
+        input = shorter;
+      } else {
+        offset += block;
+      }
+    }
+  }
+  return input;
+}
+
+TEST_F(Campaign, TrimmingInBatchesEqualsTrimmingOneByOne) {
+  const auto letters = [](std::string_view input) {
+    const std::set<char> distinct(input.begin(), input.end());
+    return std::string(distinct.begin(), distinct.end());
+  };
+  program = [&](FakeRun& run) {
+    for (const char letter : letters(run.input)) run.hit(1U + static_cast<std::uint8_t>(letter));
+  };
+  options.classic = options.fresh = true;
+  Rng rng{1};
+  for (int round = 0; round < 8; ++round) {
+    std::string seed(5 + rng.below(300), '.');
+    for (char& c : seed) c = rng.below(12) == 0 ? static_cast<char>('a' + rng.below(26)) : c;
+    add_seed("a", seed);
+    fuzz(400);
+    EXPECT_EQ(files("queue").at("id:000000,orig:a"), trim_one_by_one(seed, letters)) << seed;
+  }
+}
+
+class Puzzle : public FakeCampaign {
+ protected:
+  Puzzle() {
+    options.trim = false;
+    options.fresh = options.stop_at_first_crash = true;
+  }
+
+  /// The name of the crash, or nothing.
+  std::string solve(Deterministic stages, std::uint64_t runs) {
+    scheduling.deterministic = stages;
+    fuzz(runs);
+    return files("crashes").empty() ? "" : files("crashes").begin()->first;
+  }
+
+  void crash_on(const std::string& wanted) {
+    program = [wanted](FakeRun& run) {
+      if (run.input == wanted) run.crash();
+    };
+  }
+};
+
+TEST_F(Puzzle, EachDeterministicStageMakesItsOwnChange) {
+  using namespace std::string_literals;
+  write_text(scratch.path() / "words", "\"xyz\"\n");
+  options.dictionaries = {scratch.path() / "words"};
+  add_seed("a", "\xf0\xff\x55\xfa");
+  const std::pair<std::string, std::string> changes[] = {{"\xf0\x7f\x55\xfa", "flip1,pos:1"},
+                                                         {"\xf1\x7f\x55\xfa", "flip2,pos:0"},
+                                                         {"\xf0\xfc\x95\xfa", "flip4,pos:1"},
+                                                         {"\xf0\xff\xaa\xfa", "flip8,pos:2"},
+                                                         {"\xf0\xff\xaa\x05", "flip16,pos:2"},
+                                                         {"\x0f\x00\xaa\x05"s, "flip32,pos:0"},
+                                                         {"\xf0\xff\x55\xe7", "arith8,pos:3,val:-19"},
+                                                         {"\xf0\xff\x56\x01", "arith16,pos:2,val:be:+7"},
+                                                         {"\x01\x00\x56\xfa"s, "arith32,pos:0,val:+17"},
+                                                         {"\x64\xff\x55\xfa", "int8,pos:0,val:+100"},
+                                                         {"\xf0\x03\xe8\xfa", "int16,pos:1,val:be:+1000"},
+                                                         {"\xff\xff\xff\x7f", "int32,pos:0,val:+2147483647"},
+                                                         {"\xf0xyz", "ext_UO,pos:1"},
+                                                         {"\xf0\xff\x55\xfaxyz", "ext_UI,pos:4"}};
+  for (const auto& [wanted, how] : changes) {
+    crash_on(wanted);
+    EXPECT_EQ(solve(Deterministic::kAll, 2000), "id:000000,sig:06,src:000000,op:" + how);
+  }
+}
+
+TEST_F(Puzzle, DeterministicStagesGoOnWhereTheyStopped) {
+  add_seed("a", "0123456789abcdef");
+  scheduling.deterministic = Deterministic::kAll;
+  const Statistics whole = fuzz(4000);
+  ASSERT_GT(yield_of(whole, Stage::kHavoc).runs, 0U);
+
+  Statistics pieces = fuzz(500);
+  options.fresh = false;
+  while (yield_of(pieces, Stage::kHavoc).runs == 0) pieces = fuzz(500);
+  for (auto stage = static_cast<std::size_t>(Stage::kFlip1); stage < static_cast<std::size_t>(Stage::kHavoc);
+       ++stage) {
+    // A stop may fall among the tries at one offset, which are then made again.
+    EXPECT_THAT(pieces.stages[stage].runs,
+                AllOf(Ge(whole.stages[stage].runs), Le(whole.stages[stage].runs + 140)));
+  }
+}
+
+TEST_F(Puzzle, TheEffectorMapSkipsBytesThatDoNotMatter) {
+  program = [](FakeRun& run) {
+    if (run.input.size() == 256 && run.input[100] != 'a') run.hit(1);
+    if (run.input.size() == 256 && run.input[100] == 'a' + 19) run.crash();
+  };
+  add_seed("a", std::string(256, 'a'));
+  EXPECT_THAT(solve(Deterministic::kAll, 9000), EndsWith("arith8,pos:100,val:+19"));
+  // The first block, the last, and the one that holds byte 100.
+  EXPECT_LE(yield_of(fuzz(9000), Stage::kArith8).runs, 3U * 8 * 70);
+}
+
+TEST_F(Puzzle, AKeywordSeenInOnePlaceIsTriedInAnother) {
+  program = [](FakeRun& run) {
+    if (run.input.starts_with("MARZIPAN")) run.hit(1);
+    if (run.input.size() == 17 && run.input.ends_with("MARZIPAN")) run.crash();
+  };
+  add_seed("a", "MARZIPAN-12345678");
+  EXPECT_THAT(solve(Deterministic::kAll, 6000), EndsWith("ext_AO,pos:9"));
+  EXPECT_EQ(solve(Deterministic::kNone, 6000), "");
+}
+
+TEST_F(Puzzle, HavocWritesTheUsersTokens) {
+  program = [](FakeRun& run) {
+    if (run.input.find("MARZIPAN") != std::string_view::npos) run.crash();
+  };
+  add_seed("a", "0123");
+  EXPECT_EQ(solve(Deterministic::kNone, 5000), "");
+  write_text(scratch.path() / "words", "sweet=\"MARZIPAN\"\n");
+  options.dictionaries = {scratch.path() / "words"};
+  EXPECT_THAT(solve(Deterministic::kNone, 5000), HasSubstr("op:havoc,rep:"));
+}
+
+TEST_F(Puzzle, SplicingJoinsTwoSeeds) {
+  program = [](FakeRun& run) {
+    if (run.input.starts_with("MARZIPAN") && run.input.ends_with("LIQUORICE")) run.crash();
+  };
+  add_seed("a", "MARZIPAN" + std::string(40, '1'));
+  EXPECT_EQ(solve(Deterministic::kNone, 5000), "");
+  add_seed("b", std::string(39, '2') + "LIQUORICE");
+  EXPECT_THAT(solve(Deterministic::kNone, 5000), HasSubstr("src:000000+000001,op:splice"));
+}
+
+class Finding : public FakeCampaign {
+ protected:
+  Finding() { add_seed("a", "hello"); }
+};
+
+TEST_F(Finding, OnlyCrashesWithNewCoverageCostAFreshProcess) {
+  program = [](FakeRun& run) {
+    if (run.input[0] == 'h') return;
+    run.hit(1 + (run.input[0] & 1));
+    run.crash();
+  };
+  const Statistics statistics = fuzz(5000);
+  EXPECT_GT(statistics.total_crashes, 100U);
+  EXPECT_EQ(files("crashes").size(), 2U);
+  EXPECT_EQ(fresh_runs, 3U);
+}
+
+TEST_F(Finding, ACrashThatNeedsAnEarlierInputIsSavedWithIt) {
+  persistent = true;
+  program = [](FakeRun& run) {
+    if (run.input[0] == 'i' && !run.earlier.empty() && run.earlier.back()[0] == 'j') run.crash();
+  };
+  const Statistics statistics = fuzz(2000);
+  EXPECT_THAT(files("crashes"), IsEmpty());
+  EXPECT_THAT(files("unconfirmed"), ElementsAre(Pair(EndsWith(",label:sequence"), StartsWith("i"))));
+  EXPECT_THAT(files("sequences/id:000000"),
+              ElementsAre(Pair("000000", StartsWith("j")), Pair("000001", StartsWith("i"))));
+  EXPECT_EQ(statistics.sequence_crashes, 1U);
+}
+
+TEST_F(Finding, ACrashThatNeverRepeatsIsKeptApartAndHidesNoRealOne) {
+  program = [&](FakeRun& run) {
+    if (target_runs == 20 || (target_runs > 1000 && run.input[0] != 'h')) run.crash();
+  };
+  fuzz(5000);
+  EXPECT_THAT(files("unconfirmed"),
+              ElementsAre(Key(AllOf(StartsWith("id:000000,sig:06"), EndsWith(",label:unconfirmed")))));
+  EXPECT_THAT(files("crashes"), SizeIs(1));
+}
+
+TEST_F(Finding, AFindThatCrashesAFreshProcessIsACrash) {
+  persistent = true;
+  program = [](FakeRun& run) {
+    if (run.climb("i") && run.earlier.empty()) run.crash();
+  };
+  fuzz(2000);
+  EXPECT_THAT(files("crashes"), ElementsAre(Pair(_, StartsWith("i"))));
+  EXPECT_THAT(files("queue"), SizeIs(1));
+}
+
+TEST_F(Finding, ACrashInTheLastBatchBeforeAStopIsSaved) {
+  program = [&](FakeRun& run) {
+    if (run.input[0] != 'i') return;
+    run.crash();
+    stop = true;
+  };
+  fuzz(5000);
+  EXPECT_EQ(reason, StopReason::kRequested);
+  EXPECT_THAT(files("crashes"), SizeIs(1));
+}
+
+TEST_F(Finding, CoverageThatDoesNotRepeatIsMarkedUnstableOnce) {
+  Rng noise{1};
+  program = [&](FakeRun& run) {
+    run.climb("i");
+    for (std::uint32_t count = 1U << noise.below(8); count > 0; --count) run.hit(9);
+    if (target_runs % 500 == 0) run.hit(10);
+  };
+  const Statistics statistics = fuzz(3000);
+  EXPECT_EQ(statistics.edges_unstable, 2U);
+  EXPECT_THAT(files("queue"), ElementsAre(_, Pair(EndsWith("+cov"), StartsWith("i"))));
+  EXPECT_EQ(fresh_runs, 3U);
+  EXPECT_EQ(stat("stability"), "50.00%");
+}
+
+TEST_F(Finding, ATimeoutIsAHangOnlyIfItRepeats) {
+  program = [&](FakeRun& run) {
+    if (target_runs == 20) run.hang();
+    if (run.climb("j")) run.hang();
+  };
+  options.classic = true;
+  const Statistics statistics = fuzz(3000);
+  EXPECT_THAT(files("hangs"), ElementsAre(Pair(StartsWith("id:000000,src:000000,op:"), StartsWith("j"))));
+  EXPECT_GE(statistics.total_timeouts, 2U);
+}
+
+TEST_F(Finding, AnEntryWhoseMutantsTimeOutForgoesItsRuns) {
+  add_seed("a", "1");  // Too short to be spliced with the other.
+  add_seed("b", "!!!!!!!!");
+  program = [](FakeRun& run) {
+    if (run.input.find("!!") == std::string_view::npos) return;
+    run.hit(1);
+    if (run.input != "!!!!!!!!") run.hang();
+  };
+  options.timeout = std::chrono::seconds{10};
+  options.trim = false;
+  scheduling = {.seed = "afl", .deterministic = Deterministic::kNone};
+  const std::uint64_t rationed = fuzz(10'000).total_timeouts;
+  options.classic = options.fresh = true;
+  EXPECT_GT(fuzz(10'000).total_timeouts, 2 * rationed);
+}
+
+/// Builds tests/targets/custom_mutator.c with a part of it switched on.
+class Custom : public FakeCampaign {
+ protected:
+  Custom() { add_seed("a", "hello"); }
+
+  std::filesystem::path library(const std::string& part) {
+    std::filesystem::path path = scratch.path() / (part + ".so");
+    const Finished built = run({{"clang", "-shared", "-fPIC", "-D" + part,
+                                 source_path("tests/targets/custom_mutator.c"), "-o", path}});
+    EXPECT_EQ(built.status, 0) << built.output();
+    return path;
+  }
+};
+
+TEST_F(Custom, ALibraryMutates) {
+  program = [](FakeRun& run) {
+    if (run.input == "helloMARZIPAN") run.crash();
+  };
+  options.mutator_libraries = {library("FUZZ")};
+  options.custom_mutators_only = true;
+  options.trim = false;
+  const Statistics statistics = fuzz(1000);
+  EXPECT_THAT(files("crashes"), ElementsAre(Key(EndsWith("op:custom"))));
+  EXPECT_EQ(statistics.mutations, 0U);
+}
+
+TEST_F(Custom, TheQueueKeepsInputsAsMadeAndCrashesKeepThemAsRun) {
+  program = [](FakeRun& run) {
+    EXPECT_THAT(std::string{run.input}, AllOf(StartsWith("<>"), Not(StartsWith("<>x"))));
+    if (run.climb("<>id")) run.crash();
+  };
+  options.mutator_libraries = {library("POST_PROCESS")};
+  options.post_library = library("POST_LIBRARY");
+  EXPECT_EQ(fuzz(6000).runs, target_runs);
+  EXPECT_THAT(files("queue"), ElementsAre(Pair(_, StartsWith("h")), Pair(_, StartsWith("i"))));
+  EXPECT_THAT(files("crashes"), ElementsAre(Pair(_, StartsWith("<>id"))));
+  EXPECT_EQ(fuzz(1000).saved_crashes, 1U);
+}
+
+TEST_F(Custom, AnUnusableLibraryIsRefusedWithTheReason) {
+  options.mutator_libraries = {scratch.path() / "missing.so"};
+  EXPECT_THAT(failure(), AllOf(HasSubstr("missing.so"), HasSubstr("AFL_CUSTOM_MUTATOR_LIBRARY")));
+  options.mutator_libraries = {library("NOTHING")};
+  EXPECT_THAT(failure(), HasSubstr("neither afl_custom_fuzz() nor"));
+  options.post_library = options.mutator_libraries[0];
+  options.mutator_libraries.clear();
+  EXPECT_THAT(failure(), HasSubstr("no afl_postprocess()"));
+}
+
+}  // namespace
+}  // namespace beagle::test

@@ -1,0 +1,154 @@
+#include "tests/engine/fake_target.h"
+
+#include "base/text_file.h"
+#include "tests/support/commands.h"
+
+namespace beagle::test {
+
+namespace fs = std::filesystem;
+using std::chrono::milliseconds;
+
+bool FakeRun::climb(std::string_view word, std::size_t first_edge) {
+  for (std::size_t i = 0; i < word.size(); ++i) {
+    if (i >= input.size() || input[i] != word[i]) return false;
+    hit(first_edge + i);
+  }
+  return true;
+}
+
+class FakeCampaign::FakeExecutor : public Executor {
+ public:
+  FakeExecutor(FakeCampaign& test, const SeenCoverage& seen, ExecutorHooks hooks)
+      : test_{test}, seen_{seen}, hooks_{std::move(hooks)} {}
+
+  void run(Batch& batch, Detail detail, milliseconds) override {
+    ++test_.batches;
+    batch.clear_results();
+    sequences_.clear();
+    for (std::size_t i = 0; i < batch.size() && hooks_.keep_going(); ++i) {
+      RunResult result = execute(batch.input(i), earlier_);
+      if (test_.persistent) earlier_.emplace_back(as_text(batch.input(i)));
+      if (result.outcome != Outcome::kOk) sequences_[i] = std::exchange(earlier_, {});
+      // Gives no more than the contract promises.
+      if (result.outcome == Outcome::kOk && !result.novel && detail != Detail::kTrace) {
+        result = {.path_hash = detail == Detail::kPathHash ? result.path_hash : 0, .trace = {}};
+      }
+      batch.add_result(result);
+    }
+  }
+
+  std::optional<RunResult> confirm(ByteView input, const RunResult&, milliseconds) override {
+    ++test_.fresh_runs;
+    return execute(input, {});
+  }
+
+  std::vector<Bytes> crash_sequence(std::size_t index, milliseconds) override {
+    const std::vector<std::string>& inputs = sequences_.at(index);
+    for (std::size_t i = 0; i + 1 < inputs.size(); ++i) {
+      const ByteView first = as_bytes(inputs[i]);
+      const ByteView last = as_bytes(inputs.back());
+      if (execute(last, {inputs[i]}).outcome == Outcome::kCrash) {
+        return {{first.begin(), first.end()}, {last.begin(), last.end()}};
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] ExecMode mode() const override {
+    return test_.persistent ? ExecMode::kPersistent : ExecMode::kFork;
+  }
+  [[nodiscard]] std::uint32_t edge_count() const override { return 1024; }
+
+ private:
+  static std::uint8_t bucket(std::uint32_t count) {
+    std::uint8_t bit = 1;
+    for (const std::uint32_t least : {2U, 3U, 4U, 8U, 16U, 32U, 128U}) {
+      if (count >= least) bit = static_cast<std::uint8_t>(bit * 2);
+    }
+    return bit;
+  }
+
+  RunResult execute(ByteView input, const std::vector<std::string>& earlier) {
+    ++test_.target_runs;
+    FakeRun run{as_text(input), earlier};
+    test_.program(run);
+    RunResult result;
+    result.outcome = run.outcome;
+    result.signal = run.outcome == Outcome::kCrash ? 6 : 0;
+    trace_.clear();
+    for (const auto& [edge, count] : run.counts) {
+      trace_.push_back(make_hit(edge, bucket(count)));
+      result.path_hash =
+          static_cast<std::uint32_t>(Rng{std::uint64_t{result.path_hash} << 32 | trace_.back()}.next());
+      result.cost += count;
+    }
+    result.trace = trace_;
+    result.novel = seen_.novelty(trace_) != Novelty::kNone;
+    return result;
+  }
+
+  FakeCampaign& test_;
+  const SeenCoverage& seen_;
+  ExecutorHooks hooks_;
+  std::vector<Hit> trace_;
+  std::vector<std::string> earlier_;
+  /// For each crash of the last batch, all that its process had run.
+  std::map<std::size_t, std::vector<std::string>> sequences_;
+};
+
+FakeCampaign::FakeCampaign() {
+  fs::create_directory(seeds);
+  options.target.command = {"fake", "@@"};
+  options.seeds = seeds;
+  options.output = scratch.path() / "out";
+  options.random_seed = 1;
+}
+
+void FakeCampaign::add_seed(const std::string& name, const std::string& bytes) {
+  write_text(seeds / name, bytes);
+}
+
+Statistics FakeCampaign::fuzz(std::uint64_t runs) {
+  options.max_runs = runs;
+  scheduling.classic = options.classic;
+  Schedulers schedulers = make_schedulers(scheduling);
+  const CampaignResult result = run_campaign(
+      options, schedulers, *this, [&](const TargetOptions&, const SeenCoverage& seen, ExecutorHooks hooks) {
+        return std::make_unique<FakeExecutor>(*this, seen, std::move(hooks));
+      });
+  reason = result.reason;
+  return result.statistics;
+}
+
+std::string FakeCampaign::failure(std::uint64_t runs) {
+  try {
+    fuzz(runs);
+  } catch (const UserError& error) {
+    EXPECT_THAT(error.diagnosis().cause, testing::Not(testing::IsEmpty()));
+    EXPECT_THAT(error.diagnosis().remedy, testing::Not(testing::IsEmpty()));
+    return error.what();
+  }
+  return "no failure";
+}
+
+std::map<std::string, std::string> FakeCampaign::files(const std::string& folder) const {
+  std::map<std::string, std::string> contents;
+  if (!fs::exists(options.output / folder)) return contents;
+  for (const fs::path& path : list_folder(options.output / folder)) {
+    if (fs::is_regular_file(path)) contents[path.filename()] = read_text(path);
+  }
+  return contents;
+}
+
+std::string FakeCampaign::output_text(const std::string& name) const {
+  return read_text(options.output / name);
+}
+
+std::string FakeCampaign::stat(const std::string& key) const {
+  for (const std::string& line : text_lines(read_file(options.output / "fuzzer_stats"))) {
+    if (line.starts_with(key + " ")) return line.substr(line.find(": ") + 2);
+  }
+  return "missing";
+}
+
+}  // namespace beagle::test
