@@ -100,8 +100,8 @@ enum class Ending : std::uint8_t {
 struct RunRecord {
   Ending ending;
   std::uint8_t signal;
-  bool novel;
-  bool traced;
+  std::uint8_t novel;
+  std::uint8_t traced;
   std::uint32_t path_hash;
   /// A slice of Report::hits, or after Task::kMutate of Report::mutants.
   std::uint32_t start;
@@ -117,9 +117,9 @@ struct ModuleSlot {
 };
 
 struct StackFrame {
-  /// As in the file's symbol table. Above the top frame it is a return address.
+  /// As in the file's symbol table. Below the top frame it is a return address.
   std::uint64_t address;
-  bool instrumented;
+  std::uint8_t instrumented;
   /// Empty for the program itself.
   char library[247];
 };
@@ -131,7 +131,7 @@ inline constexpr std::uint32_t kHitBudget = 1U << 18;
 /// Report::obstacle when no system call is to blame.
 inline constexpr std::int32_t kNoSystemCall = -1;
 
-/// The target can scribble over all of this, so the fuzzer checks what it reads.
+/// The target can scribble over all of this, so the fuzzer checks what it reads, and no flag is a bool.
 struct Report {
   /// The index of the input that is running, or will run next.
   std::uint32_t finished;

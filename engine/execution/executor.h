@@ -43,6 +43,14 @@ struct ExecutorHooks {
   std::function<void(const std::string&)> notice = [](const std::string&) {};
 };
 
+struct StackFrame {
+  /// Empty for the program itself.
+  std::string library;
+  /// As in that file's symbol table. Below the top frame it is a return address.
+  std::uint64_t address = 0;
+  bool instrumented = false;
+};
+
 /// Runs the target on batches of inputs. It knows nothing of fuzzing beyond "is this coverage new?".
 class Executor {
  public:
@@ -64,6 +72,19 @@ class Executor {
                                                           std::chrono::milliseconds /*timeout*/) {
     return {};
   }
+
+  /// Runs `input` in a fresh process once more, to see where it crashes. Top frame first; under
+  /// AddressSanitizer that is the bad access. Empty if it does not crash, or the stack cannot be walked.
+  [[nodiscard]] virtual std::vector<StackFrame> crash_stack(ByteView /*input*/,
+                                                            std::chrono::milliseconds /*timeout*/) {
+    return {};
+  }
+
+  /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
+  [[nodiscard]] virtual bool has_mutator() const { return false; }
+  /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is. If
+  /// the inputs grow, those that no longer fit are dropped from the end.
+  virtual void mutate(Batch& /*batch*/, std::uint32_t /*seed*/) {}
 
   /// May change during a campaign.
   [[nodiscard]] virtual ExecMode mode() const = 0;

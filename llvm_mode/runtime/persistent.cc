@@ -10,6 +10,7 @@
 #include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/input_file.h"
+#include "llvm_mode/runtime/rewind/rewind.h"
 #include "llvm_mode/runtime/sanitizers.h"
 #include "llvm_mode/runtime/server.h"
 #include "llvm_mode/runtime/system.h"
@@ -94,6 +95,12 @@ bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
   if (loop_ended) return false;
   const std::uint64_t done = rounds++;
   if (done == 0) fuzzer.clear_coverage();
+  if (is_rewinding()) {
+    if (done > 0) _exit(0);
+    buffer.data();  // Mapped once, before the snapshot.
+    input = rewound_input();
+    return true;
+  }
   if (!is_persistent_worker()) {
     input = {fuzzer.orders->fresh_input, fuzzer.orders->fresh_size};
     return done == 0 || end_loop(fuzzer);

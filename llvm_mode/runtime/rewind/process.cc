@@ -156,6 +156,9 @@ long Process::handle(const Call& call) {
     case SYS_getpid:
     case SYS_gettid:
       return id;
+    case kBeginRun:
+      leave_prefix();
+      return 0;
     case SYS_exit:
     case SYS_exit_group:
       exit_run(call.integer(0) & 0xff);

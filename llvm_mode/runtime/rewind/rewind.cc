@@ -135,6 +135,15 @@ bool reserve_rewind() {
   return sys(SYS_mprotect, worker, sizeof(Worker), PROT_READ | PROT_WRITE) == 0;
 }
 
+bool is_rewinding() { return worker != nullptr && worker->fuzzer != nullptr; }
+
+Input rewound_input() {
+  long number = kBeginRun;
+  asm volatile("syscall; cmp $-4096, %%rax" : "+a"(number) : : "rcx", "r11", "cc", "memory");
+  const MemoryFile& input = worker->process.files.paths.input();
+  return {input.data, static_cast<std::uint32_t>(input.status.st_size)};
+}
+
 void start_rewinding(const Connection& fuzzer) {
   worker->fuzzer = &fuzzer;
   set_runtime_stack(address_of(worker->stack), address_of(worker->stack + sizeof worker->stack));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/connection.h"
 
 namespace beagle::runtime {
@@ -13,10 +14,17 @@ bool reserve_rewind();
 /// program runs once for each input, and never really exits. Exits if the kernel refuses.
 void start_rewinding(const Connection& fuzzer);
 
+[[nodiscard]] bool is_rewinding();
+
+/// For a program that takes its input from memory. Call it where each run should begin.
+Input rewound_input();
+
 #else
 
 inline bool reserve_rewind() { return false; }
 inline void start_rewinding(const Connection& /*fuzzer*/) {}
+inline bool is_rewinding() { return false; }
+inline Input rewound_input() { return {}; }
 
 #endif
 

@@ -11,6 +11,9 @@
 
 namespace beagle::runtime {
 
+/// A system call that no kernel has. It only ends the prefix.
+inline constexpr long kBeginRun = 0xbea61e;
+
 struct Call {
   long number;
   long arguments[6];

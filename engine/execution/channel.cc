@@ -1,0 +1,112 @@
+#include "engine/execution/channel.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "base/wire/harvest.h"
+
+namespace beagle {
+
+Channel::Channel(const SeenCoverage& seen)
+    : seen_{seen},
+      orders_{"beagle-orders", sizeof(wire::Orders), SharedMemory::Others::kRead},
+      report_{"beagle-report", sizeof(wire::Report), SharedMemory::Others::kWrite},
+      coverage_{"beagle-coverage", sizeof(wire::Coverage), SharedMemory::Others::kWrite},
+      harvest_{new wire::Harvest} {
+  report().edge_count = wire::pack_edge_count(0);
+  report().obstacle = wire::kNoSystemCall;
+}
+
+Channel::~Channel() = default;
+
+void Channel::load(const Batch& batch) {
+  if (batch.empty()) return;
+  wire::Orders& shared = orders();
+  for (std::size_t index = 0; index <= batch.size(); ++index) shared.offsets[index] = batch.offset(index);
+  std::memcpy(shared.inputs, batch.input(0).data(), batch.offset(batch.size()));
+}
+
+void Channel::update_edge_count() {
+  const std::uint64_t packed = __atomic_load_n(&report().edge_count, __ATOMIC_RELAXED);
+  const auto count = static_cast<std::uint32_t>(packed);
+  if (packed != wire::pack_edge_count(count) || count < edge_count_ || count > wire::kMaxEdges) {
+    report().edge_count = wire::pack_edge_count(edge_count_);
+    return;
+  }
+  edge_count_ = count;
+  trace_.resize(wire::blocks_for(count) * wire::kBlockSize);
+}
+
+RunResult Channel::harvest(Outcome outcome, int signal) {
+  update_edge_count();
+  auto& coverage = *reinterpret_cast<wire::Coverage*>(coverage_.data());
+  const std::uint32_t blocks = wire::blocks_for(edge_count_);
+  std::fill(coverage.counters + edge_count_, coverage.counters + blocks * wire::kBlockSize, 0);
+  wire::harvest(simd_, coverage.counters, seen_.memory().data(), blocks, *harvest_);
+  return {.outcome = outcome,
+          .signal = static_cast<std::uint8_t>(signal),
+          .novel = harvest_->novel,
+          .path_hash = wire::path_hash(*harvest_),
+          .cost = harvest_->hits + std::exchange(coverage.ticks, 0),
+          .trace = {trace_.data(), wire::write_trace(*harvest_, trace_.data())}};
+}
+
+std::uint32_t Channel::finished() const { return __atomic_load_n(&report().finished, __ATOMIC_ACQUIRE); }
+
+std::int64_t Channel::warm_at_ns() const { return __atomic_load_n(&report().warm_at_ns, __ATOMIC_RELAXED); }
+
+std::optional<int> Channel::take_obstacle() {
+  const int number = std::exchange(report().obstacle, wire::kNoSystemCall);
+  return number >= 0 ? std::optional{number} : std::nullopt;
+}
+
+bool Channel::copy_trace(const wire::RunRecord& record) {
+  if (record.size > edge_count_ || record.start > wire::kHitBudget) return false;
+  std::copy_n(report().hits + record.start, record.size, trace_.data());
+  std::uint32_t lowest_edge = 0;
+  bool sound = true;
+  for (const Hit hit : Trace{trace_.data(), record.size}) {
+    sound &= edge_of(hit) >= lowest_edge && std::has_single_bit(bucket_of(hit));
+    lowest_edge = edge_of(hit) + 1;
+  }
+  return sound && lowest_edge <= edge_count_;
+}
+
+void Channel::collect(Batch& batch, std::uint32_t end) {
+  update_edge_count();
+  for (std::size_t index = batch.results().size(); index < end; ++index) {
+    const wire::RunRecord record = report().records[index];
+    const bool crashed = record.ending == wire::Ending::kCrashed;
+    if (!crashed && record.ending != wire::Ending::kReturned) return;
+    const bool traced = record.traced != 0;
+    if (traced && !copy_trace(record)) return;
+    batch.add_result({.outcome = crashed ? Outcome::kCrash : Outcome::kOk,
+                      .signal = record.signal,
+                      .novel = traced && record.novel != 0,
+                      .path_hash = record.path_hash,
+                      .cost = record.cost,
+                      .trace = {trace_.data(), traced ? record.size : 0}});
+  }
+}
+
+std::optional<ByteView> Channel::mutant(std::uint32_t index) const {
+  const wire::RunRecord record = report().records[index];
+  if (record.size > wire::kMaxInputSize || record.start > wire::kMaxBatchBytes - record.size)
+    return std::nullopt;
+  return ByteView{report().mutants + record.start, record.size};
+}
+
+std::vector<StackFrame> Channel::take_stack() {
+  std::vector<StackFrame> frames;
+  const std::uint32_t depth = std::min(std::exchange(report().stack_depth, 0), wire::kMaxStackFrames);
+  for (const wire::StackFrame& frame : std::span{report().stack, depth}) {
+    frames.push_back({.library = {frame.library, ::strnlen(frame.library, sizeof frame.library)},
+                      .address = frame.address,
+                      .instrumented = frame.instrumented != 0});
+  }
+  return frames;
+}
+
+}  // namespace beagle

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/shared_memory.h"
+#include "base/wire/protocol.h"
+#include "base/wire/simd.h"
+#include "engine/coverage/seen_coverage.h"
+#include "engine/execution/batch.h"
+#include "engine/execution/executor.h"
+
+namespace beagle {
+
+namespace wire {
+struct Harvest;
+}
+
+/// The fuzzer's side of the memory that it shares with the target. Whatever comes out of it has been checked.
+class Channel {
+ public:
+  explicit Channel(const SeenCoverage& seen);
+  ~Channel();
+
+  [[nodiscard]] int orders_fd() const { return orders_.fd(); }
+  [[nodiscard]] int seen_fd() const { return seen_.memory().fd(); }
+  [[nodiscard]] int report_fd() const { return report_.fd(); }
+  [[nodiscard]] int coverage_fd() const { return coverage_.fd(); }
+
+  [[nodiscard]] wire::Orders& orders() { return *reinterpret_cast<wire::Orders*>(orders_.data()); }
+  void load(const Batch& batch);
+
+  /// As of the last result.
+  [[nodiscard]] std::uint32_t edge_count() const { return edge_count_; }
+
+  /// Empties the map into a result, whose trace is valid until the next call.
+  RunResult harvest(Outcome outcome = Outcome::kOk, int signal = 0);
+
+  // A worker's progress.
+  void reset_progress(std::uint32_t first) { report().finished = first; }
+  [[nodiscard]] std::uint32_t finished() const;
+  void reset_warm_at() { report().warm_at_ns = 0; }
+  [[nodiscard]] std::int64_t warm_at_ns() const;
+  /// The system call that the worker last gave up on. Reading it resets it.
+  [[nodiscard]] std::optional<int> take_obstacle();
+
+  /// Adds a worker's results to `batch` until that holds `end`. Stops at a run that gave up, or whose record
+  /// is damaged.
+  void collect(Batch& batch, std::uint32_t end);
+  /// Nothing if the record is damaged.
+  [[nodiscard]] std::optional<ByteView> mutant(std::uint32_t index) const;
+  /// Reading it resets it.
+  [[nodiscard]] std::vector<StackFrame> take_stack();
+
+ private:
+  [[nodiscard]] wire::Report& report() const { return *reinterpret_cast<wire::Report*>(report_.data()); }
+  void update_edge_count();
+  [[nodiscard]] bool copy_trace(const wire::RunRecord& record);
+
+  const SeenCoverage& seen_;
+  SharedMemory orders_;
+  SharedMemory report_;
+  SharedMemory coverage_;
+  wire::Simd simd_ = wire::best_simd();
+  std::uint32_t edge_count_ = 0;
+  std::unique_ptr<wire::Harvest> harvest_;
+  std::vector<Hit> trace_;
+};
+
+}  // namespace beagle

@@ -1,0 +1,59 @@
+// Chooses the fastest executor that suits the program.
+
+#include "engine/execution/executor.h"
+
+#include <utility>
+
+#include "engine/execution/fresh_executor.h"
+#include "engine/execution/persistent_executor.h"
+#include "engine/execution/rewind_executor.h"
+#include "engine/execution/target.h"
+
+namespace beagle {
+namespace {
+
+wire::WorkerKind worker_for(std::optional<ExecMode> mode, const TargetFile& file) {
+  if (mode == ExecMode::kFork) return wire::WorkerKind::kNone;
+  return file.persistent && mode != ExecMode::kRewind ? wire::WorkerKind::kPersistent
+                                                      : wire::WorkerKind::kRewind;
+}
+
+/// Completes "because", if children of this fork point would not behave as the program does.
+std::optional<std::string> objection_to_forking(const Target& target) {
+  if (target.has(wire::kHasThreads)) return "it starts threads before main()";
+  if (target.read_input_before_forking()) return "it reads its input before main()";
+  return std::nullopt;
+}
+
+std::unique_ptr<Executor> spawning(std::unique_ptr<Target> target) {
+  target->start(wire::ForkPoint::kNone, wire::WorkerKind::kNone);
+  return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kSpawn);
+}
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
+                                        ExecutorHooks hooks) {
+  const TargetFile file = inspect_target(options.command.at(0));
+  auto target = std::make_unique<Target>(options, file, seen, std::move(hooks));
+  if (options.mode == ExecMode::kSpawn) return spawning(std::move(target));
+
+  const wire::WorkerKind worker = worker_for(options.mode, file);
+  if (file.deferred) target->start(wire::ForkPoint::kDeferred, worker);
+  // Forking earlier only means that each child does the initialisation itself.
+  if (!file.deferred || objection_to_forking(*target)) target->start(wire::ForkPoint::kBeforeMain, worker);
+  if (const std::optional<std::string> objection = objection_to_forking(*target)) {
+    target->hooks().notice(fallback_notice(*target, ExecMode::kSpawn, *objection));
+    return spawning(std::move(target));
+  }
+
+  if (worker == wire::WorkerKind::kPersistent) return std::make_unique<PersistentExecutor>(std::move(target));
+  if (worker == wire::WorkerKind::kRewind) {
+    if (target->has(wire::kCanRewind)) return std::make_unique<RewindExecutor>(std::move(target));
+    target->hooks().notice(
+        fallback_notice(*target, ExecMode::kFork, "rewinding needs x86-64 and 270 MB of address space"));
+  }
+  return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kFork);
+}
+
+}  // namespace beagle

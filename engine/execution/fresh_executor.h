@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/execution/executor.h"
+#include "engine/execution/target.h"
+
+namespace beagle {
+
+/// A new process for each input: `fork` and `spawn`. The executors that reuse processes fall back on it.
+class FreshExecutor : public Executor {
+ public:
+  /// Needs a started target.
+  FreshExecutor(std::unique_ptr<Target> target, ExecMode mode) : target_{std::move(target)}, mode_{mode} {}
+
+  void run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) override;
+  [[nodiscard]] std::optional<RunResult> confirm(ByteView input, const RunResult& observed,
+                                                 std::chrono::milliseconds timeout) override;
+  [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView input,
+                                                    std::chrono::milliseconds timeout) override;
+  [[nodiscard]] ExecMode mode() const override { return mode_; }
+  [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
+
+ protected:
+  [[nodiscard]] Target& target() const { return *target_; }
+  void set_mode(ExecMode mode) { mode_ = mode; }
+
+  /// Added to a fresh process's timeout.
+  [[nodiscard]] virtual std::chrono::nanoseconds start_up_allowance() const { return {}; }
+
+  [[nodiscard]] std::optional<RunResult> run_fresh(ByteView input, std::chrono::milliseconds timeout);
+  /// Runs the first input of `batch` that has no result. Gives false if interrupted.
+  [[nodiscard]] bool run_next_fresh(Batch& batch, Detail detail, std::chrono::milliseconds timeout);
+  /// Adds as much of a full result as was asked for.
+  static void add_result(Batch& batch, Detail detail, RunResult result);
+
+ private:
+  std::unique_ptr<Target> target_;
+  ExecMode mode_;
+};
+
+}  // namespace beagle

@@ -1,0 +1,73 @@
+#include "engine/execution/input_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/execution/launch.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path memory_backed_folder() {
+  const char* const chosen = std::getenv("AFL_TMPDIR");
+  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
+  return ::access("/dev/shm", W_OK | X_OK) == 0 ? "/dev/shm" : fs::absolute(fs::temp_directory_path());
+}
+
+}  // namespace
+
+InputFile::InputFile(const TargetOptions& options) {
+  if (options.input_file) {
+    path_ = fs::absolute(*options.input_file);
+  } else {
+    path_ = folder_.emplace(memory_backed_folder()).path() / ".cur_input";
+  }
+  if (reads_stdin(options)) {
+    writer_ = open_for_writing();
+    reader_ = open_file(path_, O_RDONLY);
+  }
+}
+
+fs::path InputFile::private_folder() const { return folder_ ? folder_->path() : fs::path{}; }
+
+UniqueFd InputFile::open_for_writing() const {
+  // Writing through a link that a run left in the file's place would harm another file.
+  UniqueFd file{::open(path_.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
+  struct stat status {};
+  if (file && ::fstat(file.get(), &status) == 0 && status.st_mode == (S_IFREG | 0600) &&
+      status.st_nlink == 1) {
+    return file;
+  }
+  // Failures here show when the file is created.
+  std::error_code ignored;
+  if (folder_) {
+    fs::create_directory(folder_->path(), ignored);
+    fs::permissions(folder_->path(), fs::perms::owner_all, ignored);
+    fs::remove_all(path_, ignored);
+  } else if (!fs::is_other(fs::symlink_status(path_, ignored))) {
+    ::unlink(path_.c_str());
+  }
+  return open_file(path_, O_WRONLY | O_CREAT | O_EXCL);
+}
+
+void InputFile::write(ByteView input) {
+  const UniqueFd reopened = writer_ ? UniqueFd{} : open_for_writing();
+  const int fd = writer_ ? writer_.get() : reopened.get();
+  if (writer_ && (::lseek(fd, 0, SEEK_SET) < 0 || ::lseek(reader_.get(), 0, SEEK_SET) < 0)) {
+    throw system_failure("rewind " + quote(path_.string()));
+  }
+  write_all(fd, input, path_);
+  if (::ftruncate(fd, static_cast<off_t>(input.size())) < 0)
+    throw system_failure("write " + quote(path_.string()));
+}
+
+bool InputFile::stdin_was_read() const { return reader_ && ::lseek(reader_.get(), 0, SEEK_CUR) > 0; }
+
+}  // namespace beagle

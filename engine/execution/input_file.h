@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "base/bytes.h"
+#include "base/files.h"
+#include "base/unique_fd.h"
+#include "engine/execution/executor.h"
+
+namespace beagle {
+
+/// The file that a fresh process reads its input from. Unless the user names one, it is in a private folder
+/// in memory.
+class InputFile {
+ public:
+  explicit InputFile(const TargetOptions& options);
+
+  /// Repairs whatever the last run did to the file.
+  void write(ByteView input);
+
+  /// Absolute.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Empty if the user named the file.
+  [[nodiscard]] std::filesystem::path private_folder() const;
+
+  /// The target's standard input, or -1 if it opens the file by name.
+  [[nodiscard]] int stdin_fd() const { return reader_.get(); }
+  /// Whether anything has been read from stdin_fd() since write().
+  [[nodiscard]] bool stdin_was_read() const;
+
+ private:
+  [[nodiscard]] UniqueFd open_for_writing() const;
+
+  std::optional<TemporaryDirectory> folder_;
+  std::filesystem::path path_;
+  UniqueFd reader_;
+  UniqueFd writer_;
+};
+
+}  // namespace beagle

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/execution/executor.h"
+
+namespace beagle {
+
+/// Everything that goes into starting the target, except its descriptors.
+struct Launch {
+  std::filesystem::path program;
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;
+  std::optional<std::uint64_t> memory_limit;
+};
+
+[[nodiscard]] bool reads_stdin(const TargetOptions& options);
+
+[[nodiscard]] Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
+                                 const std::filesystem::path& input);
+
+}  // namespace beagle

@@ -1,0 +1,126 @@
+#include "engine/execution/rewind_executor.h"
+
+#include <utility>
+
+namespace beagle {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+bool agree(const RunResult& left, const RunResult& right) {
+  return left.outcome == right.outcome && left.signal == right.signal && left.path_hash == right.path_hash;
+}
+
+}  // namespace
+
+std::string fallback_notice(const Target& target, ExecMode mode, const std::string& reason) {
+  return "Running " + target.quoted_name() + " in " + std::string{name_of(mode)} +
+         " mode, which is slower, because " + reason + ".";
+}
+
+RewindExecutor::RewindExecutor(std::unique_ptr<Target> started)
+    : FreshExecutor{std::move(started), ExecMode::kRewind}, worker_{target()} {}
+
+std::chrono::nanoseconds RewindExecutor::start_up_allowance() const { return worker_.start_up_allowance(); }
+
+void RewindExecutor::run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
+  batch.clear_results();
+  if (batch.empty()) return;
+  target().channel().load(batch);
+  const bool audit = mode() == ExecMode::kRewind && judge_.audit_due();
+  if (run_up_to(batch.size() - (audit ? 1 : 0), batch, detail, timeout) && audit) {
+    static_cast<void>(audit_next(batch, detail, timeout));
+  }
+}
+
+bool RewindExecutor::run_up_to(std::size_t end, Batch& batch, Detail detail,
+                               std::chrono::milliseconds timeout) {
+  while (batch.results().size() < end) {
+    const bool rewinding = mode() == ExecMode::kRewind;
+    if (!(rewinding ? advance(end, batch, detail, timeout) : run_next_fresh(batch, detail, timeout)))
+      return false;
+    heed_judge();
+  }
+  return true;
+}
+
+bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
+                             std::chrono::milliseconds timeout) {
+  Channel& channel = target().channel();
+  const auto first = static_cast<std::uint32_t>(batch.results().size());
+  const bool starting = !worker_.alive();
+  const Worker::Progress progress =
+      worker_.run({task_for(detail), first, static_cast<std::uint32_t>(end), 0, 0}, timeout);
+  channel.collect(batch, progress.finished);
+  judge_.rewound(batch.results().size() - first);
+  const bool all_collected = batch.results().size() == progress.finished;
+  if (starting && progress.stop != Worker::Stop::kInterrupted) judge_.worker_started(worker_.warmed_up());
+
+  if (progress.stop != Worker::Stop::kPaused) {
+    const RunResult unfinished = channel.harvest(Outcome::kTimeout);
+    if (progress.stop == Worker::Stop::kInterrupted) return false;
+    if (progress.stop == Worker::Stop::kTimedOut && all_collected && worker_.warmed_up()) {
+      batch.add_result(unfinished);
+      return true;
+    }
+  } else if (all_collected) {
+    return true;
+  }
+  // Crashes are survived, so even a worker's death says nothing about the input.
+  judge_.gave_up(channel.take_obstacle());
+  return run_next_fresh(batch, detail, timeout);
+}
+
+bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
+  const ByteView input = batch.input(batch.results().size());
+  audited_.clear();
+  audited_.add(input);
+  target().channel().load(audited_);
+  const bool was_warm = worker_.alive();
+  const Clock::time_point start = Clock::now();
+  if (!run_up_to(1, audited_, Detail::kTrace, timeout)) return false;
+  const Clock::time_point middle = Clock::now();
+  std::optional<RunResult> result = audited_.results().front();
+  if (result->outcome != Outcome::kTimeout) {
+    const RunResult rewound = *result;
+    result = confirm(input, rewound, timeout);
+    if (!result) return false;
+    if (was_warm) judge_.timed(middle - start, Clock::now() - middle);
+    // Only a crash that rewinding missed is worth more than what an unaudited run would have given.
+    if (result->outcome != Outcome::kCrash) result = rewound;
+  }
+  judge_.audited();
+  add_result(batch, detail, *result);
+  heed_judge();
+  return true;
+}
+
+std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult& observed,
+                                                 std::chrono::milliseconds timeout) {
+  std::optional<RunResult> fresh = run_fresh(input, timeout);
+  if (!fresh || mode() != ExecMode::kRewind || observed.trace.empty() ||
+      observed.outcome == Outcome::kTimeout || fresh->outcome == Outcome::kTimeout) {
+    return fresh;
+  }
+  if (agree(*fresh, observed)) {
+    judge_.compared(true);
+    return fresh;
+  }
+  confirmed_trace_.assign(fresh->trace.begin(), fresh->trace.end());
+  fresh->trace = confirmed_trace_;
+  const std::optional<RunResult> second = run_fresh(input, timeout);
+  if (second) judge_.compared(!agree(*second, *fresh));
+  heed_judge();
+  return fresh;
+}
+
+void RewindExecutor::heed_judge() {
+  if (mode() != ExecMode::kRewind) return;
+  const std::optional<std::string> objection = judge_.objection();
+  if (!objection) return;
+  worker_.retire();
+  set_mode(ExecMode::kFork);
+  target().hooks().notice(fallback_notice(target(), ExecMode::kFork, *objection));
+}
+
+}  // namespace beagle

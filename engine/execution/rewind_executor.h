@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/execution/fresh_executor.h"
+#include "engine/execution/rewind_judge.h"
+#include "engine/execution/worker.h"
+
+namespace beagle {
+
+/// Runs inputs in a worker that puts itself back after each. An input that it cannot handle goes to a fresh
+/// process, and so do all of them once the judge objects.
+class RewindExecutor final : public FreshExecutor {
+ public:
+  explicit RewindExecutor(std::unique_ptr<Target> started);
+
+  void run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) override;
+  [[nodiscard]] std::optional<RunResult> confirm(ByteView input, const RunResult& observed,
+                                                 std::chrono::milliseconds timeout) override;
+
+ private:
+  [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const override;
+
+  /// Each gives false if interrupted.
+  [[nodiscard]] bool run_up_to(std::size_t end, Batch& batch, Detail detail,
+                               std::chrono::milliseconds timeout);
+  [[nodiscard]] bool advance(std::size_t end, Batch& batch, Detail detail, std::chrono::milliseconds timeout);
+  [[nodiscard]] bool audit_next(Batch& batch, Detail detail, std::chrono::milliseconds timeout);
+
+  void heed_judge();
+
+  Worker worker_;
+  RewindJudge judge_;
+  Batch audited_;
+  std::vector<Hit> confirmed_trace_;
+};
+
+/// The line that tells the user why a slower mode is in use. `reason` completes "because".
+[[nodiscard]] std::string fallback_notice(const Target& target, ExecMode mode, const std::string& reason);
+
+}  // namespace beagle

@@ -1,0 +1,200 @@
+// Apart from the constructor and destructor, this code runs in forked children, which have nobody to throw
+// to: they exit on failure, and the fuzzer notices that the fork server is gone.
+
+#include "engine/execution/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <fstream>
+#include <string>
+
+#include "base/error.h"
+#include "base/wire/protocol.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kLifelineFd = 200;
+
+template <typename Result>
+Result or_exit(Result result) {
+  if (result < 0) ::_exit(1);
+  return result;
+}
+
+void close_between(int first, int last) {
+  if (first > last || ::syscall(SYS_close_range, first, last, 0) == 0) return;
+  for (int fd = first; fd <= std::min(last, ::getdtablesize()); ++fd) ::close(fd);
+}
+
+/// Leaves exactly these descriptors open.
+void arrange(std::vector<Handover> descriptors) {
+  // Out of the way first, since one of ours may have the number that another is to get.
+  for (Handover& handover : descriptors)
+    handover.ours = or_exit(::fcntl(handover.ours, F_DUPFD, kLifelineFd + 1));
+  std::sort(descriptors.begin(), descriptors.end(),
+            [](const Handover& left, const Handover& right) { return left.theirs < right.theirs; });
+  int next = 0;
+  for (const Handover& handover : descriptors) {
+    or_exit(::dup2(handover.ours, handover.theirs));
+    close_between(next, handover.theirs - 1);
+    next = handover.theirs + 1;
+  }
+  close_between(next, INT32_MAX);
+}
+
+void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
+  rlimit limit{};
+  or_exit(::getrlimit(resource, &limit));
+  limit.rlim_cur = std::min(value, limit.rlim_max);
+  or_exit(::setrlimit(resource, &limit));
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+[[noreturn]] void execute(const Launch& launch) {
+  const std::vector<char*> arguments = pointers_to(launch.arguments);
+  const std::vector<char*> environment = pointers_to(launch.environment);
+  or_exit(::setsid());
+  for (int signal = 1; signal < NSIG; ++signal)
+    std::signal(signal, SIG_DFL);  // Fails for SIGKILL and its like.
+  sigset_t none;
+  ::sigemptyset(&none);
+  or_exit(::sigprocmask(SIG_SETMASK, &none, nullptr));
+  // Equal addresses make campaigns repeatable. Containers often refuse, which costs only that.
+  ::personality(static_cast<unsigned long>(::personality(0xffffffff)) | ADDR_NO_RANDOMIZE);
+  // The kernel takes a limit of 1 to mean no core even when cores are piped to a handler.
+  lower_limit(RLIMIT_CORE, 1);
+  if (launch.memory_limit) lower_limit(RLIMIT_AS, *launch.memory_limit);
+  ::execve(launch.program.c_str(), arguments.data(), environment.data());
+  std::perror("execve");
+  ::_exit(127);
+}
+
+[[noreturn]] void spawn_on_request(const Launch& launch) {
+  const auto [control, status] = wire::kFreshServer;
+  const auto send = [fd = status](std::uint32_t word) { or_exit(::write(fd, &word, sizeof word)); };
+  or_exit(::fcntl(control, F_SETFD, FD_CLOEXEC));
+  or_exit(::fcntl(status, F_SETFD, FD_CLOEXEC));
+  send(wire::kHello);
+  for (std::uint32_t word = 0; ::read(control, &word, sizeof word) == sizeof word;) {
+    const pid_t child = or_exit(::fork());
+    if (child == 0) execute(launch);
+    send(static_cast<std::uint32_t>(child));
+    int ending = 0;
+    or_exit(::waitpid(child, &ending, 0));
+    ::kill(-child, SIGKILL);  // Usually there is nobody left in the group.
+    send(static_cast<std::uint32_t>(ending));
+  }
+  ::_exit(0);
+}
+
+std::vector<pid_t> own_children() {
+  std::vector<pid_t> children;
+  if (std::ifstream list{"/proc/thread-self/children"}) {
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+    return children;
+  }
+  // Not every kernel keeps that list. Waiting for a process fails unless it is a child.
+  std::error_code error;
+  for (fs::directory_iterator entry{"/proc", error}; entry != fs::directory_iterator{};
+       entry.increment(error)) {
+    const auto process = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
+    siginfo_t info{};
+    if (process > 0 && ::waitid(P_PID, static_cast<id_t>(process), &info, WEXITED | WNOHANG | WNOWAIT) == 0) {
+      children.push_back(process);
+    }
+  }
+  return children;
+}
+
+/// The children of those that it ends become ours in turn, so it goes on until none is left.
+void end_children_except(pid_t spared) {
+  for (;;) {
+    std::vector<pid_t> children = own_children();
+    std::erase(children, spared);
+    if (children.empty()) return;
+    for (const pid_t child : children) ::kill(child, SIGKILL);
+    for (const pid_t child : children) ::waitpid(child, nullptr, 0);
+  }
+}
+
+[[noreturn]] void supervise(const Launch& launch, const std::vector<Handover>& descriptors,
+                            Supervisor::Server kind, const fs::path& litter) {
+  // A signal meant for the fuzzer must not stop the one process that cleans up after it.
+  sigset_t all;
+  ::sigfillset(&all);
+  or_exit(::sigprocmask(SIG_SETMASK, &all, nullptr));
+  std::signal(SIGCHLD, SIG_DFL);
+  or_exit(::setsid());
+  or_exit(::prctl(PR_SET_CHILD_SUBREAPER, 1));
+  ::prctl(PR_SET_NAME, "afl-supervisor");
+  arrange(descriptors);
+
+  const pid_t server = or_exit(::fork());
+  if (server == 0) {
+    ::close(kLifelineFd);
+    if (kind == Supervisor::Server::kSpawning) spawn_on_request(launch);
+    execute(launch);
+  }
+  close_between(0, kLifelineFd - 1);
+
+  constexpr int kSweepIntervalMs = 250;
+  pollfd lifeline{kLifelineFd, POLLIN, 0};
+  while (::poll(&lifeline, 1, kSweepIntervalMs) <= 0) end_children_except(server);
+  ::kill(server, SIGKILL);
+  end_children_except(0);
+  char farewell = 0;
+  std::error_code ignored;
+  if (::read(kLifelineFd, &farewell, 1) != 1 && !litter.empty()) fs::remove_all(litter, ignored);
+  ::_exit(0);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server,
+                       const fs::path& litter) {
+  std::array<int, 2> ends{};
+  check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()),
+        "connect to the target's supervisor");
+  lifeline_.reset(ends[0]);
+  const UniqueFd far_end{ends[1]};
+  std::vector<Handover> all = descriptors;
+  all.push_back({far_end.get(), kLifelineFd});
+  id_ = check(::fork(), "start the target's supervisor");
+  if (id_ != 0) return;
+  try {
+    supervise(launch, all, server, litter);
+  } catch (...) {
+    ::_exit(1);
+  }
+}
+
+Supervisor::~Supervisor() {
+  ::send(lifeline_.get(), "", 1, MSG_NOSIGNAL);  // If this fails it has gone already.
+  lifeline_.reset();
+  ::kill(id_, SIGCONT);
+  retry_on_signal([&] { return ::waitpid(id_, nullptr, 0); });
+}
+
+}  // namespace beagle

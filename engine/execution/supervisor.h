@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "base/unique_fd.h"
+#include "engine/execution/launch.h"
+
+namespace beagle {
+
+/// A descriptor of ours, and the number that the target knows it by.
+struct Handover {
+  int ours;
+  int theirs;
+};
+
+/// A small process between the fuzzer and the target. It adopts whatever the target leaves running and ends
+/// it, and it ends everything once this object or the whole fuzzer is gone, even by SIGKILL.
+class Supervisor {
+ public:
+  enum class Server {
+    /// The program starts once and is its own fork server.
+    kInTarget,
+    /// A stand-in answers as a fork server would, and starts the program for each input.
+    kSpawning,
+  };
+
+  /// `litter`, if not empty, is a folder to remove should the fuzzer be killed.
+  Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server,
+             const std::filesystem::path& litter);
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  /// Returns when no descendant is left.
+  ~Supervisor();
+
+ private:
+  UniqueFd lifeline_;
+  pid_t id_ = 0;
+};
+
+}  // namespace beagle

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/execution/channel.h"
+#include "engine/execution/executor.h"
+#include "engine/execution/input_file.h"
+#include "engine/execution/launch.h"
+#include "engine/execution/server_link.h"
+#include "engine/execution/supervisor.h"
+#include "engine/execution/target_file.h"
+
+namespace beagle {
+
+/// The running program: its fork servers, and all that it shares with the fuzzer.
+class Target {
+ public:
+  Target(const TargetOptions& options, TargetFile file, const SeenCoverage& seen, ExecutorHooks hooks);
+
+  /// Starts the program, or starts it again in another way. Throws a UserError if it does not get to its fork
+  /// point.
+  void start(wire::ForkPoint fork_point, wire::WorkerKind worker);
+  /// After a fork server has died.
+  void restart() { start(channel_.orders().setup.fork_point, channel_.orders().setup.worker); }
+  /// Counts starts. A child of an earlier one is dead.
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
+
+  /// Takes one of the traits of wire::kHello.
+  [[nodiscard]] bool has(std::uint32_t trait) const { return (traits_ & trait) != 0; }
+  /// Every child would find its input already read.
+  [[nodiscard]] bool read_input_before_forking() const { return read_input_early_; }
+
+  /// Runs `input` in a new process. The trace lasts until the channel is next used. Nothing if interrupted.
+  [[nodiscard]] std::optional<RunResult> run_fresh(ByteView input, std::chrono::nanoseconds timeout);
+  [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView input, std::chrono::nanoseconds timeout);
+
+  /// The result of a process that ended with this wait status, from what it left in the map.
+  [[nodiscard]] RunResult result_of(int status);
+
+  [[nodiscard]] Channel& channel() { return channel_; }
+  [[nodiscard]] const Channel& channel() const { return channel_; }
+  [[nodiscard]] InputFile& input_file() { return input_file_; }
+  [[nodiscard]] ServerLink& worker_server() { return processes_->worker_server; }
+  [[nodiscard]] const ExecutorHooks& hooks() const { return hooks_; }
+  /// Ready for a message.
+  [[nodiscard]] std::string quoted_name() const;
+
+ private:
+  struct Processes {
+    ServerLink fresh_server;
+    ServerLink worker_server;
+    std::optional<Supervisor> supervisor;
+  };
+
+  [[nodiscard]] Reply launch(int stderr_fd);
+  [[noreturn]] void explain_failure_to_start(Reply reply);
+  [[nodiscard]] pid_t fork_fresh();
+
+  TargetFile file_;
+  ExecutorHooks hooks_;
+  InputFile input_file_;
+  Launch launch_;
+  Channel channel_;
+  std::unique_ptr<Processes> processes_;
+  std::uint64_t generation_ = 0;
+  std::uint32_t traits_ = 0;
+  bool read_input_early_ = false;
+};
+
+}  // namespace beagle

@@ -1,0 +1,95 @@
+#include "engine/execution/worker.h"
+
+#include <algorithm>
+
+namespace beagle {
+
+using namespace std::chrono_literals;
+
+wire::Task task_for(Detail detail) {
+  if (detail == Detail::kNovelty) return wire::Task::kTestNovelty;
+  return detail == Detail::kPathHash ? wire::Task::kHashPaths : wire::Task::kTrace;
+}
+
+bool Worker::start() {
+  target_.channel().reset_warm_at();
+  target_.input_file().write({});  // A worker learns which file is the input by looking at it.
+  started_ = std::chrono::steady_clock::now();
+  generation_ = target_.generation();
+  id_ = target_.worker_server().fork_child();
+  return id_ != 0;
+}
+
+void Worker::retire() {
+  if (alive() && !target_.worker_server().kill_child(id_)) target_.restart();
+  id_ = 0;
+}
+
+// The code after a loop gets to run, so that it can clean up.
+void Worker::see_out() {
+  if (target_.worker_server().receive(1s).kind == Reply::Kind::kWord) id_ = 0;
+  retire();
+}
+
+std::chrono::nanoseconds Worker::start_up_allowance() const {
+  return quickest_start_up_ ? 2 * *quickest_start_up_ : 1s;
+}
+
+void Worker::note_start_up_time() {
+  const auto took = std::chrono::nanoseconds{target_.channel().warm_at_ns()} - started_.time_since_epoch();
+  if (took > 0ns && took < quickest_start_up_.value_or(1h)) quickest_start_up_ = took;
+}
+
+Pulse Worker::pulse(std::chrono::nanoseconds timeout) {
+  const bool warm = warmed_up();
+  watched_ = target_.channel().finished();
+  const std::uint64_t mark = (std::uint64_t{watched_} + 1) << 1 | (warm ? 1U : 0U);
+  return {mark, warm ? timeout : timeout + start_up_allowance()};
+}
+
+Worker::Progress Worker::settle(Reply reply) {
+  Progress progress{Stop::kDied, 0};
+  if (reply.kind == Reply::Kind::kServerGone) {
+    target_.restart();
+  } else if (reply.kind != Reply::Kind::kWord) {
+    retire();
+    progress.stop = reply.kind == Reply::Kind::kTimedOut ? Stop::kTimedOut : Stop::kInterrupted;
+  } else if (reply.word == wire::kPaused || reply.word == wire::kRetiring) {
+    if (reply.word == wire::kRetiring) see_out();
+    progress.stop = Stop::kPaused;
+  } else {
+    id_ = 0;
+    progress.status = static_cast<int>(reply.word);
+  }
+  return progress;
+}
+
+Worker::Progress Worker::run(const wire::Request& request, std::chrono::nanoseconds timeout) {
+  Channel& channel = target_.channel();
+  channel.orders().request = request;
+  channel.reset_progress(request.first);
+  Reply reply{Reply::Kind::kServerGone};
+  if (alive() || start()) {
+    target_.worker_server().send(wire::kStart);
+    reply = target_.worker_server().await(
+        id_, [this, timeout] { return pulse(timeout); }, target_.hooks().keep_going);
+    note_start_up_time();
+  }
+
+  Progress progress = settle(reply);
+  progress.finished = channel.finished();
+  if (progress.finished < request.first || progress.finished > request.end ||
+      (progress.stop == Stop::kPaused && progress.finished == request.first)) {
+    retire();  // It has scribbled over its report, or left its loop without running anything.
+    return {progress.stop == Stop::kInterrupted ? Stop::kInterrupted : Stop::kDied, request.first};
+  }
+  // The slow input may have ended just before the kill, and the next one is not to blame.
+  const bool moved_on = progress.stop == Stop::kTimedOut && progress.finished != watched_;
+  if (progress.stop != Stop::kPaused && (moved_on || progress.finished == request.end)) {
+    channel.harvest();
+    progress.stop = Stop::kPaused;
+  }
+  return progress;
+}
+
+}  // namespace beagle

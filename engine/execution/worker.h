@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "engine/execution/target.h"
+
+namespace beagle {
+
+/// A child of the fork server that runs many inputs. A new one is started whenever the last has ended.
+class Worker {
+ public:
+  enum class Stop {
+    /// No input was under way: the request is done, or the rest should be asked for again.
+    kPaused,
+    kDied,
+    kTimedOut,
+    kInterrupted,
+  };
+
+  struct Progress {
+    Stop stop;
+    /// The inputs before this one have records. Unless paused, this one's coverage is still in the map.
+    std::uint32_t finished;
+    /// The wait status, if it died.
+    int status = 0;
+  };
+
+  explicit Worker(Target& target) : target_{target} {}
+
+  /// Needs the batch loaded into the target's channel. Either finishes an input, or does not pause.
+  [[nodiscard]] Progress run(const wire::Request& request, std::chrono::nanoseconds timeout);
+
+  /// Whether run() would use the process that it used last.
+  [[nodiscard]] bool alive() const { return id_ != 0 && generation_ == target_.generation(); }
+  /// Whether the last process got past its start-up.
+  [[nodiscard]] bool warmed_up() const { return target_.channel().warm_at_ns() != 0; }
+  void retire();
+
+  /// What a fresh process needs on top of a timeout that suits a worker, which starts up only once.
+  [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const;
+
+ private:
+  [[nodiscard]] bool start();
+  [[nodiscard]] Pulse pulse(std::chrono::nanoseconds timeout);
+  void note_start_up_time();
+  void see_out();
+  /// Acts on the end of a wait. Leaves Progress::finished to the caller.
+  [[nodiscard]] Progress settle(Reply reply);
+
+  Target& target_;
+  pid_t id_ = 0;
+  std::uint64_t generation_ = 0;
+  /// The input that was running at the last pulse.
+  std::uint32_t watched_ = 0;
+  std::chrono::steady_clock::time_point started_;
+  std::optional<std::chrono::nanoseconds> quickest_start_up_;
+};
+
+[[nodiscard]] wire::Task task_for(Detail detail);
+
+}  // namespace beagle
