@@ -3,3 +3,5 @@ $(BIN)/afl-fuzz: $(OBJ)/afl-fuzz.o $(LIBRARY)
 
 $(BIN)/afl-compare: $(OBJ)/tools/compare/main.o $(LIBRARY)
 	$(link)
+
+PRODUCTS += $(BIN)/afl-fuzz $(BIN)/afl-compare

@@ -1,0 +1,69 @@
+#include "tools/compare/replay.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "tools/cli/command.h"
+
+namespace beagle::compare {
+namespace {
+
+/// The frames above the first instrumented one are libc's or a sanitizer's, and alike for different bugs.
+BugId bug_of(std::uint8_t signal, const std::vector<StackFrame>& stack) {
+  for (const StackFrame& frame : stack) {
+    if (frame.instrumented) return {signal, std::filesystem::path{frame.library}.filename(), frame.address};
+  }
+  return {signal, "", 0};
+}
+
+}  // namespace
+
+Replay::Replay(const Plan& plan)
+    : plan_{plan}, executor_{make_executor(plan.target, seen_, {.keep_going = [] {
+                                             return !stop_requested();
+                                           }})} {}
+
+std::span<const RunResult> Replay::run(std::span<const Find> inputs) {
+  batch_.clear();
+  for (std::size_t i = 0; i < inputs.size() && !batch_.full(); ++i) {
+    const Bytes input = read_file(inputs[i].path);
+    batch_.add(ByteView{input}.first(std::min<std::size_t>(input.size(), wire::kMaxInputSize)));
+  }
+  executor_->run(batch_, Detail::kTrace, plan_.replay_timeout);
+  return batch_.results();
+}
+
+void Replay::add_coverage(std::span<const Find> inputs, TrialResult& result) {
+  while (!inputs.empty() && !stop_requested()) {
+    const std::span<const RunResult> runs = run(inputs);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (runs[i].outcome != Outcome::kTimeout && seen_.add(runs[i].trace) == Novelty::kNewEdge) {
+        result.coverage.push_back({inputs[i].moment, seen_.edges_seen()});
+      }
+    }
+    inputs = inputs.subspan(runs.size());
+  }
+}
+
+void Replay::add_crashes(std::span<const Find> inputs, const std::filesystem::path& folder,
+                         TrialResult& result) {
+  for (const Find& input : inputs) {
+    const std::span<const RunResult> runs = run({&input, 1});
+    if (runs.empty()) return;
+    const std::optional<RunResult> fresh =
+        executor_->confirm(batch_.input(0), runs.front(), plan_.replay_timeout);
+    if (!fresh) return;
+    if (fresh->outcome != Outcome::kCrash) {
+      ++result.unrepeated_crashes;
+      continue;
+    }
+    ++result.crashes;
+    const BugId bug = bug_of(fresh->signal, executor_->crash_stack(batch_.input(0), plan_.replay_timeout));
+    if (std::none_of(result.bugs.begin(), result.bugs.end(),
+                     [&](const Sighting& seen) { return seen.bug == bug; })) {
+      result.bugs.push_back({bug, input.moment, input.path.lexically_relative(folder)});
+    }
+  }
+}
+
+}  // namespace beagle::compare
