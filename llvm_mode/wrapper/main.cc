@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <sstream>
 
 #include "base/error.h"
@@ -73,6 +74,17 @@ fs::path find_compiler(bool cxx) {
                    .remedy = format("Set %s to the clang that Beagle was built with.", name)}};
 }
 
+/// Another wrapper that reads AFL_CC, or a ccache link, can lead back here for ever.
+void refuse_to_nest() {
+  constexpr const char* kMark = "__BEAGLE_IN_WRAPPER";
+  if (variable(kMark) != nullptr) {
+    throw UserError{{.problem = "The compiler that this wrapper ran has run the wrapper again.",
+                     .cause = "AFL_CC or AFL_CXX probably names another wrapper.",
+                     .remedy = "Unset it, or set it to the full path of clang."}};
+  }
+  check(::setenv(kMark, "1", 1), "set the compiler's environment");
+}
+
 /// A response file in memory, which the compiler inherits and which needs no cleaning up.
 std::string as_response_file(const Arguments& arguments) {
   const int file = check(::memfd_create("arguments", 0), "make a response file");
@@ -95,6 +107,7 @@ int run(const std::string& name, Arguments arguments) {
     print_help(name);
     return arguments.empty() ? 1 : 0;
   }
+  refuse_to_nest();
   const Settings settings = settings_from_environment();
   if (!settings.plain) {
     arguments = clang_arguments(classify(expand_response_files(arguments)), settings, support_folder());
