@@ -13,7 +13,7 @@ trap 'rm -rf "$units"' EXIT
 export CLANG LLVM_INCLUDE units
 
 set_flags() {
-  flags=(-I. -Iinclude -isystem "$LLVM_INCLUDE" -w '-DBEAGLE_LLVM_BIN=""')
+  flags=(-I. -Iinclude -isystem "$LLVM_INCLUDE" -w)
   case $1 in
     *.c) flags+=(-std=gnu11) ;;
     llvm_mode/pass/*) flags+=(-std=c++17) ;;

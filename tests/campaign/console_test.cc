@@ -1,0 +1,129 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/workspace.h"
+#include "tools/cli/cores.h"
+
+// What afl-fuzz says, and how it takes signals.
+namespace beagle::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+class Console : public testing::Test {
+ protected:
+  /// Starts a campaign, runs `script` once it is under way, and gives afl-fuzz's own ending.
+  Finished during_campaign(const std::string& script, const std::string& prefix = "") {
+    return work_.shell("rm -f log; " + prefix + " afl-fuzz -i seeds -o out -V 100 -- ./target @@ >log &\n" +
+                       "await grep -q Fuzzing log\n" + script +
+                       "\nwait $!; status=$?; cat log; exit $status");
+  }
+
+  Finished on_terminal(const std::string& variables) {
+    return work_.shell(
+        "TERM=xterm " + variables +
+        " script -qec 'stty rows 24 cols 80; afl-fuzz -i seeds -o out -E 3000 ./target @@' /dev/null");
+  }
+
+  Workspace work_{"planted.c", "xxxx"};
+};
+
+TEST_F(Console, EachMistakeGetsItsCauseARemedyAndStatusOne) {
+  ASSERT_EQ(
+      work_.shell("mkdir empty crashing; printf BUG >crashing/a; echo oops >text; cp text bad.so").status, 0);
+  const std::pair<std::string, const char*> mistakes[] = {
+      {"", "-i SEEDS is missing"},
+      {"-i seeds -o out --frseh ./target", "--fresh"},
+      {"-i seeds -o out ./missing", "'./missing'"},
+      {"-i seeds -o out ./text", "'./text'"},
+      {"-i seeds -o out ./seeds", "'./seeds'"},
+      {"-i seeds -o out /bin/cat", "afl-cc"},
+      {"-i seeds -o out --exec spawn /bin/cat", "afl-cc"},
+      {"-i nowhere -o out ./target", "'nowhere'"},
+      {"-i empty -o out ./target", "'empty'"},
+      {"-i crashing -o out ./target", "crash"},
+      {"-i - -o out ./target", "resume"},
+      {"-i seeds -o seeds ./target", "'seeds'"},
+      {"-i seeds -o text ./target", "'text"},
+      {"-i seeds -o out -x nowhere ./target", "'nowhere'"},
+      {"-i seeds -o out --seed-scheduler best ./target", "differential, afl"},
+      {"-i seeds -o out --mutation-scheduler ./bad.so ./target", "bad.so"},
+      {"-i seeds -o out --mutation-scheduler static:text ./target", "'text'"},
+  };
+  for (const auto& [arguments, mention] : mistakes) {
+    const Finished finished = work_.shell("rm -rf out; afl-fuzz -E 100 " + arguments);
+    EXPECT_EQ(finished.status, 1) << arguments;
+    EXPECT_THAT(finished.err, AllOf(StartsWith("afl-fuzz: error: "), HasSubstr(mention),
+                                    ContainsRegex("\n  [^ ].*\n$"), Not(HasSubstr("Internal error"))))
+        << arguments;
+  }
+}
+
+TEST_F(Console, AFolderInUseIsRefused) {
+  const Finished finished =
+      during_campaign("afl-fuzz -i seeds -o out -E 1 ./target; echo second: $?; kill $!");
+  EXPECT_THAT(finished.out, HasSubstr("second: 1"));
+  EXPECT_THAT(finished.err, HasSubstr("'out'"));
+}
+
+TEST_F(Console, OffATerminalThereAreLogLinesAndNoEscapeCodes) {
+  write_text(work_ / "seeds/\x1b[31mcrash", "BUG");
+  write_text(work_ / "seeds/seed", "NIM");
+  const Finished finished = work_.shell(R"(afl-fuzz -i seeds -o out -s 1 -E 3000 -T $'\e[2J' ./target @@)");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.out,
+              AllOf(HasSubstr("Warning: "), HasSubstr("in rewind mode"), HasSubstr("Crash: out/crashes/id:"),
+                    HasSubstr("Stopped at the run limit")));
+  EXPECT_EQ(finished.output().find_first_of("\x1b\r"), std::string::npos) << finished.output();
+}
+
+TEST_F(Console, ATerminalGetsTheScreenAndThenItsOwnBack) {
+  const Finished finished = on_terminal("");
+  EXPECT_EQ(finished.status, 0);
+  const std::size_t enter = finished.out.find("\x1b[?1049h");
+  const std::size_t leave = finished.out.find("\x1b[?25h\x1b[?1049l");
+  ASSERT_TRUE(enter < leave && leave != std::string::npos) << finished.out;
+  EXPECT_THAT(finished.out.substr(enter, leave - enter),
+              AllOf(HasSubstr("rewind mode"), HasSubstr("Operator mix: darwin")));
+  EXPECT_THAT(finished.out.substr(leave), HasSubstr("Stopped at the run limit"));
+}
+
+TEST_F(Console, TheScreenCanBeTurnedOff) {
+  for (const char* variables : {"AFL_NO_UI=1 NO_COLOR=1", "TERM=dumb"}) {
+    EXPECT_THAT(on_terminal(variables).out, AllOf(HasSubstr("Fuzzing 'target'"), Not(HasSubstr("\x1b"))))
+        << variables;
+  }
+}
+
+TEST_F(Console, SignalsStopACampaignInGoodOrder) {
+  for (const std::string signal : {"INT", "TERM", "HUP"}) {
+    const Finished finished =
+        during_campaign("kill -USR1 $!; kill -" + signal + " $!", "env --default-signal=HUP");
+    EXPECT_EQ(finished.status, 0) << signal;
+    EXPECT_THAT(finished.out, HasSubstr("Stopped on request")) << signal;
+  }
+}
+
+TEST_F(Console, ClosedOutputDoesNotEndACampaign) {
+  for (const std::string redirection : {"| true", "<&- >&- 2>&-"}) {
+    const std::string line =
+        "set -o pipefail; rm -rf out; afl-fuzz -i seeds -o out -E 3000 ./target " + redirection;
+    EXPECT_EQ(work_.shell(line).status, 0) << redirection;
+    EXPECT_GE(std::stoull(work_.statistic("execs_done")), 3000) << redirection;
+  }
+}
+
+TEST_F(Console, BindsToAFreeCoreOrSaysThatThereIsNone) {
+  if (allowed_cores().size() < 2) GTEST_SKIP() << "with one core there is nothing to choose";
+  const std::string script = "grep Cpus_allowed_list /proc/$!/status; kill $!";
+  const auto bound = ContainsRegex("Cpus_allowed_list:\t[0-9]+\n");
+  EXPECT_THAT(during_campaign(script).out, Not(bound));
+  EXPECT_THAT(during_campaign(script, "env -u AFL_NO_AFFINITY").out,
+              testing::AnyOf(bound, HasSubstr("No core is free")));
+}
+
+}  // namespace
+}  // namespace beagle::test
