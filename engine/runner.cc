@@ -42,7 +42,10 @@ void Runner::replay(Batch& batch) {
 }
 
 void Runner::run_as_is(Batch& batch, Detail detail, Stage stage) {
+  const CampaignClock::Duration start = clock_.elapsed();
   executor_->run(batch, detail, statistics_.timeout);
+  const auto runs = kHeartbeatInterval * std::ssize(batch.results()) / (clock_.elapsed() - start + 1ns);
+  runs_per_heartbeat_ = std::max<std::size_t>(static_cast<std::size_t>(runs), 1);
   count(batch.results().size(), stage);
   rethrow_failure();
 }

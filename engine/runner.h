@@ -46,6 +46,10 @@ class Runner {
   void stop(StopReason reason);
   [[nodiscard]] std::optional<StopReason> stop_reason() const { return stop_reason_; }
   [[nodiscard]] bool stopping() const { return stop_reason_.has_value(); }
+  /// The stop cannot wait for the rest of a batch.
+  [[nodiscard]] bool interrupted() const { return interrupted_at_.has_value(); }
+  /// How many runs, at least 1, fit between two heartbeats at the pace of the last batch.
+  [[nodiscard]] std::size_t runs_per_heartbeat() const { return runs_per_heartbeat_; }
   /// Until -E.
   [[nodiscard]] std::uint64_t runs_left() const;
 
@@ -69,6 +73,7 @@ class Runner {
   std::uint64_t attempts_ = 0;
   std::function<void()> heartbeat_;
   CampaignClock::Duration next_heartbeat_{};
+  std::size_t runs_per_heartbeat_ = 1;
   std::optional<StopReason> stop_reason_;
   /// When a request or -V called for an end to whatever the target is doing.
   std::optional<CampaignClock::Duration> interrupted_at_;

@@ -31,10 +31,21 @@ void run_library(Visit& visit, CustomMutator& mutator, std::uint32_t runs) {
   }
 }
 
+void run_harness_mutator(Visit& visit, std::size_t runs) {
+  visit.begin_stage(Stage::kCustom, runs);
+  while (runs > 0 && !visit.over()) {
+    visit.begin_batch();
+    for (; runs > 0 && visit.has_room(); --runs) visit.batch().add(visit.entry().bytes);
+    visit.bench().runner.executor().mutate(visit.batch(),
+                                           static_cast<std::uint32_t>(visit.bench().rng.next()));
+    run_batch(visit);
+  }
+}
+
 }  // namespace
 
-bool has_custom_mutator(const CustomMutators& mutators, const Executor& /*executor*/) {
-  return std::ranges::any_of(mutators.all(), &CustomMutator::mutates);
+bool has_custom_mutator(const CustomMutators& mutators, const Executor& executor) {
+  return executor.has_mutator() || std::ranges::any_of(mutators.all(), &CustomMutator::mutates);
 }
 
 void run_custom_mutators(Visit& visit, const CustomMutators& mutators, std::uint32_t runs) {
@@ -42,6 +53,7 @@ void run_custom_mutators(Visit& visit, const CustomMutators& mutators, std::uint
   for (const auto& mutator : mutators.all()) {
     if (mutator->mutates() && !visit.over()) run_library(visit, *mutator, runs);
   }
+  if (visit.bench().runner.executor().has_mutator()) run_harness_mutator(visit, runs);
 }
 
 }  // namespace beagle

@@ -31,28 +31,53 @@ void Visit::begin_batch() {
   batch_limit_ = std::clamp<std::uint64_t>(bench_.runner.runs_left(), 1, pace_);
 }
 
-void Visit::execute(Detail detail) {
-  bench_.runner.run(batch(), detail, bench_.statistics.stage);
-  bench_.statistics.stage_done += batch().results().size();
-  if (batch().size() == pace_ && !entry_.times_out) pace_ *= 4;
-  if (bench_.observer.take_skip_request()) abandoned_ = true;
-  count_timeouts();
-}
-
 std::span<const Verdict> Visit::run(Detail detail, const OriginOf& origin_of) {
-  execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail);
-  if (wants_paths_) report_paths();
-  const std::span<const Verdict> verdicts = bench_.triage.judge(batch(), origin_of);
+  const std::span<const Verdict> verdicts =
+      execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail, origin_of, Purpose::kFuzz);
   count_finds(verdicts);
   return verdicts;
 }
 
 void Visit::probe(Detail detail, const OriginOf& origin_of, bool judge) {
-  execute(detail);
-  if (!judge) return;
   const StageReport before = tally_;
-  count_finds(bench_.triage.judge(batch(), origin_of));
+  count_finds(execute(detail, origin_of, judge ? Purpose::kProbe : Purpose::kProbeUnjudged));
   tally_ = before;
+}
+
+/// A slow target would take minutes over a batch, with its crashes unsaved and the screen still. So it gets
+/// the batch in pieces. Their size comes from the clock, but they find exactly what the whole batch would.
+/// Only a scheduler that counts paths could tell the difference, and under one the batch stays whole.
+std::span<const Verdict> Visit::execute(Detail detail, const OriginOf& origin_of, Purpose purpose) {
+  Runner& runner = bench_.runner;
+  if (batch().size() == pace_ && !entry_.times_out) pace_ *= 4;
+  if (batch().size() <= runner.runs_per_heartbeat() || wants_paths_) {
+    return execute_piece(batch(), detail, origin_of, purpose);
+  }
+
+  Batch& piece = bench_.piece;
+  bench_.verdicts.clear();
+  for (std::size_t first = 0; first < batch().size() && !abandoned_ && !runner.interrupted();
+       first += piece.size()) {
+    piece.clear();
+    const std::size_t end = std::min(batch().size(), first + runner.runs_per_heartbeat());
+    for (std::size_t i = first; i < end; ++i) piece.add(batch().input(i));
+    const std::span<const Verdict> verdicts = execute_piece(
+        piece, detail, [&](std::size_t i) { return origin_of(first + i); }, purpose);
+    bench_.verdicts.insert(bench_.verdicts.end(), verdicts.begin(), verdicts.end());
+    for (const RunResult& result : piece.results()) batch().add_result(result);
+  }
+  return bench_.verdicts;
+}
+
+std::span<const Verdict> Visit::execute_piece(Batch& piece, Detail detail, const OriginOf& origin_of,
+                                              Purpose purpose) {
+  bench_.runner.run(piece, detail, bench_.statistics.stage);
+  bench_.statistics.stage_done += piece.results().size();
+  if (bench_.observer.take_skip_request()) abandoned_ = true;
+  count_timeouts(piece.results());
+  if (purpose == Purpose::kFuzz && wants_paths_) report_paths();
+  if (purpose == Purpose::kProbeUnjudged) return {};
+  return bench_.triage.judge(piece, origin_of);
 }
 
 std::optional<RunResult> Visit::run_unchanged() {
@@ -85,8 +110,8 @@ void Visit::count_finds(std::span<const Verdict> verdicts) {
   tally_.runs += verdicts.size();
 }
 
-void Visit::count_timeouts() {
-  for (const RunResult& result : batch().results()) {
+void Visit::count_timeouts(std::span<const RunResult> results) {
+  for (const RunResult& result : results) {
     if (result.outcome != Outcome::kTimeout) {
       timeouts_in_a_row_ = 0;
       continue;

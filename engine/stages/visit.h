@@ -22,6 +22,9 @@ struct Workbench {
   CampaignObserver& observer;
   const Tuning& tuning;
   Batch batch{};
+  /// For a batch that runs in pieces.
+  Batch piece{};
+  std::vector<Verdict> verdicts{};
   std::vector<std::uint32_t> path_hashes{};
 };
 
@@ -43,7 +46,8 @@ class Visit {
   /// Empties the batch. It then has room for at least one input.
   void begin_batch();
   [[nodiscard]] bool has_room() const { return batch().size() < batch_limit_ && !batch().full(); }
-  /// Runs the batch and keeps what it finds. The verdicts are valid until the next run.
+  /// Runs the batch and keeps what it finds. The verdicts are valid until the next run. There are
+  /// fewer of them than inputs only if the visit is over().
   std::span<const Verdict> run(Detail detail, const OriginOf& origin_of);
   /// The same for runs that do not count towards a stage's report.
   void probe(Detail detail, const OriginOf& origin_of, bool judge);
@@ -56,8 +60,12 @@ class Visit {
   [[nodiscard]] bool forgo(std::uint64_t planned);
 
  private:
-  void execute(Detail detail);
-  void count_timeouts();
+  enum class Purpose { kFuzz, kProbe, kProbeUnjudged };
+
+  std::span<const Verdict> execute(Detail detail, const OriginOf& origin_of, Purpose purpose);
+  std::span<const Verdict> execute_piece(Batch& piece, Detail detail, const OriginOf& origin_of,
+                                         Purpose purpose);
+  void count_timeouts(std::span<const RunResult> results);
   void count_finds(std::span<const Verdict> verdicts);
   void report_paths();
 

@@ -54,6 +54,15 @@ class FakeCampaign::FakeExecutor : public Executor {
     return {};
   }
 
+  [[nodiscard]] bool has_mutator() const override { return test_.harness_mutator != nullptr; }
+  void mutate(Batch& batch, std::uint32_t) override {
+    std::vector<std::string> mutants(batch.size());
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      mutants[i] = test_.harness_mutator(as_text(batch.input(i)));
+    batch.clear();
+    for (const std::string& mutant : mutants) batch.add(as_bytes(mutant));
+  }
+
   [[nodiscard]] ExecMode mode() const override {
     return test_.persistent ? ExecMode::kPersistent : ExecMode::kFork;
   }

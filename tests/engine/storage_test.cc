@@ -31,7 +31,7 @@ class Storage : public FakeCampaign {
   /// A campaign with a queue, a crash and a hang.
   Statistics first_campaign() {
     add_seed("a", "/ello, and more");
-    const Statistics statistics = fuzz(5000);
+    Statistics statistics = fuzz(5000);
     EXPECT_EQ(statistics.saved_crashes, 1U);
     EXPECT_EQ(statistics.saved_hangs, 1U);
     return statistics;
