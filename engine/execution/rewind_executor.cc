@@ -73,12 +73,9 @@ bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
 
 bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
   const ByteView input = batch.input(batch.results().size());
-  audited_.clear();
-  audited_.add(input);
-  target().channel().load(audited_);
   const bool was_warm = worker_.alive();
   const Clock::time_point start = Clock::now();
-  if (!run_up_to(1, audited_, Detail::kTrace, timeout)) return false;
+  if (!rewind_alone(audited_, input, timeout)) return false;
   const Clock::time_point middle = Clock::now();
   std::optional<RunResult> result = audited_.results().front();
   if (result->outcome != Outcome::kTimeout) {
@@ -108,10 +105,32 @@ std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult
   }
   confirmed_trace_.assign(fresh->trace.begin(), fresh->trace.end());
   fresh->trace = confirmed_trace_;
-  const std::optional<RunResult> second = run_fresh(input, timeout);
-  if (second) judge_.compared(!agree(*second, *fresh));
-  heed_judge();
+  cross_examine(input, timeout);
   return fresh;
+}
+
+// A program that leaves files behind, such as its output, finds them there the second time. So each side runs
+// the input after a run of the same input, and only a difference between those counts.
+void RewindExecutor::cross_examine(ByteView input, std::chrono::milliseconds timeout) {
+  const std::optional<RunResult> second = run_fresh(input, timeout);
+  if (!second || !rewind_alone(repeated_, input, timeout)) return;
+  const RunResult& rewound = repeated_.results().front();
+  bool to_blame = !agree(rewound, *second) && rewound.outcome != Outcome::kTimeout;
+  if (to_blame) {
+    const std::optional<RunResult> third = run_fresh(input, timeout);
+    to_blame = third && agree(*third, *second);
+  }
+  // Its snapshot may be out of date, or it may carry something over from earlier runs.
+  if (to_blame) worker_.retire();
+  judge_.compared(!to_blame);
+  heed_judge();
+}
+
+bool RewindExecutor::rewind_alone(Batch& batch, ByteView input, std::chrono::milliseconds timeout) {
+  batch.clear();
+  batch.add(input);
+  target().channel().load(batch);
+  return run_up_to(1, batch, Detail::kTrace, timeout);
 }
 
 void RewindExecutor::heed_judge() {

@@ -28,11 +28,17 @@ class RewindExecutor final : public FreshExecutor {
   [[nodiscard]] bool advance(std::size_t end, Batch& batch, Detail detail, std::chrono::milliseconds timeout);
   [[nodiscard]] bool audit_next(Batch& batch, Detail detail, std::chrono::milliseconds timeout);
 
+  /// Replaces what the channel and `batch` hold.
+  [[nodiscard]] bool rewind_alone(Batch& batch, ByteView input, std::chrono::milliseconds timeout);
+
+  /// After a fresh run has disagreed with a rewound one.
+  void cross_examine(ByteView input, std::chrono::milliseconds timeout);
   void heed_judge();
 
   Worker worker_;
   RewindJudge judge_;
   Batch audited_;
+  Batch repeated_;
   std::vector<Hit> confirmed_trace_;
 };
 

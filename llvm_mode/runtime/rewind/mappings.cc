@@ -13,12 +13,15 @@ namespace {
 constexpr int kReadWrite = PROT_READ | PROT_WRITE;
 constexpr int kZeroes = MAP_PRIVATE | MAP_ANONYMOUS;
 
+/// For a call whose first two arguments are an address and a size.
+std::uintptr_t end_of(const Call& call) { return page_ceiling(call.word(0) + call.word(1)); }
+
 /// What a range of addresses was at the snapshot.
 enum class Ground { kHole, kReserved, kAnonymousData, kOther };
 
 Ground ground_of(const Regions& regions, const Call& call) {
   const std::uintptr_t start = call.word(0);
-  const std::uintptr_t end = page_ceiling(start + call.word(1));
+  const std::uintptr_t end = end_of(call);
   if (start != page_floor(start) || end <= start) return Ground::kOther;
   const Region* region = regions.overlapping(start, end);
   if (region == nullptr) return Ground::kHole;
@@ -36,22 +39,29 @@ Ground ground_of(const Regions& regions, const Call& call) {
 void discard(const Call& call) {
   constexpr std::uintptr_t kLargest = 4U << 20;
   if (call.word(1) > kLargest) give_up();
-  zero_pages(call.word(0), page_ceiling(call.word(0) + call.word(1)));
+  zero_pages(call.word(0), end_of(call));
 }
 
 }  // namespace
 
-long Mappings::map(const Regions& regions, const Call& call) {
+long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call) {
   need_room();
   const int flags = call.integer(3);
   if ((flags & MAP_GROWSDOWN) != 0) give_up();
   const Ground ground = (flags & MAP_FIXED) != 0 ? ground_of(regions, call) : Ground::kHole;
-  if (ground == Ground::kAnonymousData && (flags & (MAP_TYPE | MAP_ANONYMOUS)) == kZeroes &&
-      call.integer(2) == kReadWrite) {
+  const bool wants_zeroes = (flags & (MAP_TYPE | MAP_ANONYMOUS)) == kZeroes && call.integer(2) == kReadWrite;
+  if (ground == Ground::kAnonymousData && wants_zeroes) {
     discard(call);
     return call[0];
   }
-  if (ground != Ground::kHole && ground != Ground::kReserved) give_up();
+  if (ground == Ground::kReserved) {
+    const std::uintptr_t start = call.word(0);
+    if (wants_zeroes && !has_changed(start, end_of(call)) && kept_.map(snapshot, start, end_of(call)))
+      return call[0];
+    kept_.make_way(snapshot, start, end_of(call));
+  } else if (ground != Ground::kHole) {
+    give_up();
+  }
   const long address = call.make();
   if (!failed(address))
     record(static_cast<std::uintptr_t>(address), call.word(1), ground == Ground::kReserved);
@@ -89,10 +99,11 @@ long Mappings::remap(const Regions& regions, const Call& call) {
   return address;
 }
 
-long Mappings::protect(const Regions& regions, const Call& call) {
+long Mappings::protect(const Regions& regions, Snapshot& snapshot, const Call& call) {
   need_room();
   const Ground ground = ground_of(regions, call);
   if (ground == Ground::kReserved) {
+    kept_.make_way(snapshot, call.word(0), end_of(call));
     record(call.word(0), call.word(1), true);
     return call.make();
   }
@@ -128,17 +139,19 @@ long Mappings::advise(const Regions& regions, const Call& call) {
   return 0;
 }
 
-bool Mappings::undo() {
-  bool undone = true;
-  for (; count_ > 0; --count_) {
-    const Change& change = changes_[count_ - 1];
-    const std::uintptr_t size = change.end - change.start;
-    const long result = change.reserved ? sys(SYS_mmap, change.start, size, PROT_NONE,
-                                              kZeroes | MAP_FIXED | MAP_NORESERVE, -1, 0)
-                                        : sys(SYS_munmap, change.start, size);
-    undone = undone && !failed(result);
+bool Mappings::undo(Snapshot& snapshot) {
+  while (count_ > 0) {
+    const auto [start, end, reserved] = changes_[--count_];
+    if (!(reserved ? reserve_again(start, end) : sys(SYS_munmap, start, end - start) == 0)) return false;
   }
-  return undone;
+  return kept_.end_run(snapshot);
+}
+
+bool Mappings::has_changed(std::uintptr_t start, std::uintptr_t end) const {
+  for (std::uint32_t index = 0; index < count_; ++index) {
+    if (changes_[index].start < end && changes_[index].end > start) return true;
+  }
+  return false;
 }
 
 void Mappings::need_room() const {

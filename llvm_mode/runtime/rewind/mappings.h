@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "llvm_mode/runtime/rewind/kept_mappings.h"
 #include "llvm_mode/runtime/rewind/regions.h"
 #include "llvm_mode/runtime/rewind/run.h"
 
@@ -12,13 +13,16 @@ namespace beagle::runtime {
 class Mappings {
  public:
   /// Needs a real descriptor in the call.
-  [[nodiscard]] long map(const Regions& regions, const Call& call);
+  [[nodiscard]] long map(const Regions& regions, Snapshot& snapshot, const Call& call);
   [[nodiscard]] long unmap(const Regions& regions, const Call& call);
   [[nodiscard]] long remap(const Regions& regions, const Call& call);
-  [[nodiscard]] long protect(const Regions& regions, const Call& call);
+  [[nodiscard]] long protect(const Regions& regions, Snapshot& snapshot, const Call& call);
   [[nodiscard]] static long advise(const Regions& regions, const Call& call);
 
-  [[nodiscard]] bool undo();
+  /// Whether the snapshot has gained this address since it was taken.
+  [[nodiscard]] bool is_kept(std::uintptr_t address) const { return kept_.contains(address); }
+
+  [[nodiscard]] bool undo(Snapshot& snapshot);
 
  private:
   static constexpr std::uint32_t kCapacity = 1024;
@@ -31,9 +35,11 @@ class Mappings {
   };
 
   void need_room() const;
+  [[nodiscard]] bool has_changed(std::uintptr_t start, std::uintptr_t end) const;
   void record(std::uintptr_t start, std::uintptr_t size, bool reserved);
   void forget(std::uintptr_t start, std::uintptr_t size);
 
+  KeptMappings kept_;
   std::uint32_t count_;
   Change changes_[kCapacity];
 };

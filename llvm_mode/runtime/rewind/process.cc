@@ -20,7 +20,7 @@ long map(Process& process, Call call) {
   // The snapshot does not cover shared memory, so each run must make its own.
   if (is_shared && (is_anonymous || (call[2] & PROT_WRITE) != 0)) leave_prefix();
   if (!is_anonymous) call.arguments[4] = process.files.real(call.integer(4));
-  return in_prefix() ? call.make() : process.mappings.map(process.regions, call);
+  return in_prefix() ? call.make() : process.mappings.map(process.regions, process.snapshot, call);
 }
 
 long handle_memory(Process& process, const Call& call) {
@@ -33,7 +33,7 @@ long handle_memory(Process& process, const Call& call) {
     case SYS_mremap:
       return process.mappings.remap(process.regions, call);
     case SYS_mprotect:
-      return process.mappings.protect(process.regions, call);
+      return process.mappings.protect(process.regions, process.snapshot, call);
     default:
       return Mappings::advise(process.regions, call);
   }
@@ -57,6 +57,17 @@ long send_signal(Process& process, const Call& call) {
 long futex(const Call& call) {
   if ((call[1] & FUTEX_CMD_MASK) != FUTEX_WAKE) give_up();
   return (call[1] & FUTEX_PRIVATE_FLAG) != 0 ? 0 : call.make();
+}
+
+/// Programs that may be installed set-uid drop their privileges first thing, and usually have none.
+long set_identity(const Call& call) {
+  const bool user = call.number == SYS_setuid;
+  unsigned ids[3] = {};
+  sys(user ? SYS_getresuid : SYS_getresgid, &ids[0], &ids[1], &ids[2]);
+  for (const unsigned id : ids) {
+    if (id != static_cast<unsigned>(call[0])) give_up();
+  }
+  return 0;
 }
 
 long resource_limit(const Call& call) {
@@ -151,6 +162,9 @@ long Process::handle(const Call& call) {
     case SYS_setrlimit:
     case SYS_prlimit64:
       return resource_limit(call);
+    case SYS_setuid:
+    case SYS_setgid:
+      return set_identity(call);
     case SYS_futex:
       return futex(call);
     case SYS_getpid:
@@ -167,6 +181,12 @@ long Process::handle(const Call& call) {
   }
 }
 
+int Process::protection_to_restore(std::uintptr_t address) const {
+  const Region* const region = regions.containing(address);
+  if (region != nullptr && region->tracked()) return region->protection;
+  return mappings.is_kept(address) ? PROT_READ | PROT_WRITE : PROT_NONE;
+}
+
 bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) {
   if (!regions.read(own_memory)) return false;
   heap.remember();
@@ -177,7 +197,7 @@ bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) 
 
 bool Process::undo() {
   // Signals first, so that no handler runs in a half-restored process.
-  if (!signals.undo() || !surroundings.undo() || !mappings.undo() || !heap.undo()) return false;
+  if (!signals.undo() || !surroundings.undo() || !mappings.undo(snapshot) || !heap.undo()) return false;
   files.descriptors.undo();
   snapshot.restore();
   return true;

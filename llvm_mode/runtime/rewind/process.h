@@ -16,6 +16,9 @@ struct Process {
   /// Stands in for the kernel.
   [[nodiscard]] long handle(const Call& call);
 
+  /// What a page that the snapshot has made read-only should have; PROT_NONE for any other address.
+  [[nodiscard]] int protection_to_restore(std::uintptr_t address) const;
+
   /// `own_memory` is where the runtime's mapping starts, and `stack_pointer` is the program's.
   [[nodiscard]] bool remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer);
   /// Gives false if the process is beyond repair.

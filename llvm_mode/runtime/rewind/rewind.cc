@@ -75,13 +75,13 @@ void on_signal(int signal, siginfo_t* info, void* raw_context) {
   if (!worker->has_snapshot) exit_process(1);
 
   Process& process = worker->process;
-  auto fault = Snapshot::Fault::kNotOurs;
-  if (signal == SIGSEGV && info->si_code == SEGV_ACCERR && (registers[REG_ERR] & kWriteFault) != 0) {
-    fault = process.snapshot.open_page(process.regions, address_of(info->si_addr));
-    if (fault == Snapshot::Fault::kHandled) return;
-  }
+  const bool is_refused_write =
+      signal == SIGSEGV && info->si_code == SEGV_ACCERR && (registers[REG_ERR] & kWriteFault) != 0;
+  const int protection =
+      is_refused_write ? process.protection_to_restore(address_of(info->si_addr)) : PROT_NONE;
+  if (protection != PROT_NONE && process.snapshot.open_page(address_of(info->si_addr), protection)) return;
   // A fault in the runtime is a bad pointer that the kernel would have refused politely.
-  const bool is_crash = fault == Snapshot::Fault::kNotOurs && signal != SIGSYS &&
+  const bool is_crash = protection == PROT_NONE && signal != SIGSYS &&
                         !on_runtime_stack(static_cast<std::uintptr_t>(registers[REG_RSP])) &&
                         !process.signals.is_handled_by_program(signal);
   divert(context, is_crash ? crash : give_up_after_fault, signal);

@@ -52,13 +52,17 @@ bool Snapshot::take(const Regions& regions) {
   return true;
 }
 
-Snapshot::Fault Snapshot::open_page(const Regions& regions, std::uintptr_t address) {
-  const Region* const region = regions.containing(address);
-  if (region == nullptr || !region->tracked()) return Fault::kNotOurs;
-  if (count_ == kCapacity || ++opened_in_run_ > kMaxOpenedInRun) return Fault::kTooMany;
-  if (sys(SYS_mprotect, page_floor(address), kPageSize, region->protection) != 0) return Fault::kTooMany;
-  save(page_floor(address), region->protection);
-  return Fault::kHandled;
+bool Snapshot::open_page(std::uintptr_t address, int protection) {
+  if (count_ == kCapacity || ++opened_in_run_ > kMaxOpenedInRun) return false;
+  if (sys(SYS_mprotect, page_floor(address), kPageSize, protection) != 0) return false;
+  save(page_floor(address), protection);
+  return true;
+}
+
+void Snapshot::forget(std::uintptr_t start, std::uintptr_t end) {
+  for (std::uint32_t index = count_; index-- > 0;) {
+    if (address_of(pages_[index].address) - start < end - start) remove(pages_[index]);
+  }
 }
 
 void Snapshot::save(std::uintptr_t page, int protection) {
@@ -86,11 +90,15 @@ bool Snapshot::close_page(Page& page) {
   page.idle_runs = 0;
   const std::uintptr_t start = address_of(page.address);
   if (start == pinned_page_ || !forbid_writes(start, start + kPageSize, page.protection)) return false;
+  remove(page);
+  return true;
+}
+
+void Snapshot::remove(Page& page) {
   Page& last = pages_[--count_];
   std::uint8_t* const freed = page.slot;
   page = last;
   last.slot = freed;
-  return true;
 }
 
 void prepare_for_kernel(std::uintptr_t start, std::size_t size) {

@@ -16,9 +16,10 @@ class Snapshot {
  public:
   [[nodiscard]] bool take(const Regions& regions);
 
-  enum class Fault { kNotOurs, kHandled, kTooMany };
-  /// For a write to read-only memory at `address`.
-  [[nodiscard]] Fault open_page(const Regions& regions, std::uintptr_t address);
+  /// For the first write to `address`. Gives false if the run has written to too many pages.
+  [[nodiscard]] bool open_page(std::uintptr_t address, int protection);
+  /// For a range that is no longer mapped.
+  void forget(std::uintptr_t start, std::uintptr_t end);
 
   void restore();
 
@@ -37,6 +38,7 @@ class Snapshot {
 
   void save(std::uintptr_t page, int protection);
   bool close_page(Page& page);
+  void remove(Page& page);
 
   std::uintptr_t pinned_page_;
   std::uint32_t count_;
