@@ -21,7 +21,7 @@ show_and_run "$bin/afl-cc" -O1 -g testcases/demo/settings.c -o "$work/settings"
 
 heading "Fuzz it until the first crash"
 show_and_run env AFL_BENCH_UNTIL_CRASH=1 \
-  "$bin/afl-fuzz" -i testcases/demo/seeds -o "$work/out" -V 50 -- "$work/settings" @@
+  "$bin/afl-fuzz" -i testcases/demo/seeds -x testcases/demo/settings.dict -o "$work/out" -V 50 -- "$work/settings" @@
 
 crashes=("$work"/out/crashes/id:*)
 if [[ ! -e ${crashes[0]} ]]; then

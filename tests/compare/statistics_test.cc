@@ -164,9 +164,10 @@ TEST_F(ThreeConfigurations, TooFewTrialsAreCalledSo) {
 
 TEST_F(ThreeConfigurations, TrialsThatMissABugCountAgainstItsMedian) {
   run(5);
-  EXPECT_THAT(report_.tables.back().rows,
-              ElementsAre(testing::_, ElementsAre("base", "0 of 5", ">1,000", ">1,000 to >1,000"),
-                          ElementsAre("high", "4 of 5", "300", "200 to 400"), testing::_));
+  EXPECT_THAT(
+      report_.tables.back().rows,
+      ElementsAre(testing::_, ElementsAre("base", "0 of 5", "not reached", "not reached", "not reached"),
+                  ElementsAre("high", "4 of 5", "200", "300", "400"), testing::_));
 }
 
 TEST_F(ThreeConfigurations, BandsFollowTheTrialsStepByStep) {

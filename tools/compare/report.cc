@@ -72,23 +72,21 @@ void add_comparison_tables(const Plan& plan, const Measure& measure, std::vector
 }
 
 Table bug_table(const Plan& plan, const Bug& bug) {
-  const std::string unit{plan.budget.unit_name()};
-  const std::string cause = bug.id.signal == 0 ? "sanitizer report" : ::strsignal(bug.id.signal);
-  const auto cost_text = [&](double cost) {
-    return std::isinf(cost) ? ">" + with_commas(plan.budget.amount) : figure(cost);
-  };
+  const std::string cause = bug.id.signal == 0 ? "Sanitizer report" : ::strsignal(bug.id.signal);
+  const std::string place = bug.id.address == 0 ? "an unknown place" : site_of(bug.id);
+  const auto cost_text = [](double cost) { return std::isinf(cost) ? "not reached" : figure(cost); };
   Table table{
-      bug.cost.name + ": " + cause + " at " + (bug.id.address == 0 ? "an unknown place" : site_of(bug.id)),
+      (plan.budget.in_runs() ? "Runs to " : "Seconds to ") + bug.cost.name + ": " + cause + " at " + place,
       "",
-      {{"configuration", "found in", "median " + unit, "quartiles"}}};
+      {{"configuration", "found in", "lower quartile", "median", "upper quartile"}}};
   for (std::size_t i = 0; i < plan.configurations.size(); ++i) {
     const std::vector<double>& costs = bug.cost.samples[i];
     const auto found =
         std::count_if(costs.begin(), costs.end(), [](double cost) { return std::isfinite(cost); });
     const Spread spread = spread_of(costs);
     table.rows.push_back({plan.configurations[i].name, format("%td of %zu", found, costs.size()),
-                          cost_text(spread.median),
-                          cost_text(spread.lower_quartile) + " to " + cost_text(spread.upper_quartile)});
+                          cost_text(spread.lower_quartile), cost_text(spread.median),
+                          cost_text(spread.upper_quartile)});
   }
   return table;
 }

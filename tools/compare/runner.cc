@@ -73,6 +73,8 @@ class Worker {
   /// Never throws: the stack above it belongs to the parent.
   [[nodiscard]] int work(const Plan& plan, const ResultStore& store) const noexcept {
     try {
+      // Out of reach of Ctrl-Z, which would stop the watch on a trial and not the trial.
+      check(::setpgid(0, 0), "start a trial");
       check(::prctl(PR_SET_PDEATHSIG, SIGTERM), "start a trial");
       if (core_ != nullptr && !core_->bind()) throw system_failure("bind a trial to its core");
       if (const std::optional<TrialResult> result = run_trial(plan, trial_)) store.save(trial_, *result);

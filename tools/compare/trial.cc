@@ -25,9 +25,10 @@ std::optional<std::chrono::seconds> time_limit(const Plan& plan, TrialId trial) 
   return command && command->find("{seconds}") == std::string::npos ? budget : budget + kOverstay;
 }
 
-/// Without the colours that AFL prints even to a file.
+/// Without the terminal codes that AFL prints even to a file.
 std::string plain(std::string line) {
-  for (std::size_t start = 0; (start = line.find("\x1b[", start)) != std::string::npos;) {
+  std::erase(line, '\x0f');
+  for (std::size_t start = 0; (start = line.find('\x1b', start)) != std::string::npos;) {
     const std::size_t last = line.find_first_not_of("0123456789;?", start + 2);
     line.erase(start, last == std::string::npos ? last : last - start + 1);
   }
