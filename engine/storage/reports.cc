@@ -87,6 +87,23 @@ void add_findings(StatsText& out, const Statistics& s) {
   out.number("exec_timeout", s.timeout.count());
 }
 
+std::uint64_t runs_of(const Statistics& s, Stage first, Stage last) {
+  std::uint64_t runs = 0;
+  for (auto stage = static_cast<std::size_t>(first); stage <= static_cast<std::size_t>(last); ++stage) {
+    runs += s.stages[stage].runs;
+  }
+  return runs;
+}
+
+void add_stages(StatsText& out, const Statistics& s) {
+  out.number("calibration_runs", runs_of(s, Stage::kCalibrate, Stage::kCalibrate));
+  out.number("trim_runs", runs_of(s, Stage::kTrim, Stage::kTrim));
+  out.number("deterministic_runs", runs_of(s, Stage::kFlip1, Stage::kAutoOverwrite));
+  out.number("havoc_runs", runs_of(s, Stage::kHavoc, Stage::kHavoc));
+  out.number("splice_runs", runs_of(s, Stage::kSplice, Stage::kSplice));
+  out.number("custom_runs", runs_of(s, Stage::kCustom, Stage::kCustom));
+}
+
 void add_scheduling(StatsText& out, const Statistics& s) {
   out.text("mutation_scheduler", s.mutation_scheduler);
   out.text("seed_scheduler", s.seed_scheduler);
@@ -95,10 +112,8 @@ void add_scheduling(StatsText& out, const Statistics& s) {
   out.number("run_time_ms", s.run_time.count());
   out.number("mutations_done", s.mutations);
   // The paper's "mutations" may be operators applied or runs, so both are given, for the same finds.
-  const StageYield& havoc = s.stages[static_cast<std::size_t>(Stage::kHavoc)];
-  const StageYield& splice = s.stages[static_cast<std::size_t>(Stage::kSplice)];
   out.real("mutations_per_find", ratio(s.mutations, s.stacked_finds));
-  out.real("runs_per_find", ratio(havoc.runs + splice.runs, s.stacked_finds));
+  out.real("runs_per_find", ratio(runs_of(s, Stage::kHavoc, Stage::kSplice), s.stacked_finds));
   out.real("mean_selected_length", ratio(s.selected_bytes, s.selections));
 }
 
@@ -110,6 +125,7 @@ std::string fuzzer_stats_text(const Statistics& statistics, const CampaignOption
   add_progress(out, statistics);
   add_corpus(out, statistics);
   add_findings(out, statistics);
+  add_stages(out, statistics);
   add_scheduling(out, statistics);
   for (const SchedulerStatistic& line : extra) out.text(line.key.c_str(), line.value);
   if (rusage usage{}; ::getrusage(RUSAGE_SELF, &usage) == 0)
