@@ -80,6 +80,12 @@ TEST_F(Console, OffATerminalThereAreLogLinesAndNoEscapeCodes) {
   EXPECT_EQ(finished.output().find_first_of("\x1b\r"), std::string::npos) << finished.output();
 }
 
+TEST_F(Console, ATargetThatNeverReadsItsInputGetsOneWarning) {
+  const Finished finished = work_.shell(R"(afl-fuzz -i seeds -o out -V 100 -- ./target wrong-name >log &
+      await grep -q 'No input has reached new code' log; kill $!; wait; grep -c Warning log)");
+  EXPECT_EQ(finished.out, "1\n");
+}
+
 TEST_F(Console, ATerminalGetsTheScreenAndThenItsOwnBack) {
   const Finished finished = on_terminal("");
   EXPECT_EQ(finished.status, 0);

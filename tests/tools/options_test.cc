@@ -110,7 +110,7 @@ TEST(FuzzOptions, MistakesAreExplained) {
                                  {"-i in -i in", "-i is given twice"},
                                  {"--clasic", "Did you mean --classic?"},
                                  {"-fresh", "Did you mean --fresh?"},
-                                 {"-v 5", "Did you mean -V?"},
+                                 {"-dq", "Unknown option '-q'"},
                                  {"--fresh=yes", "takes no value"},
                                  {"--exec rewnd", "Did you mean rewind?"},
                                  {"-t 2", "from 5 to"},

@@ -146,11 +146,7 @@ class Parser {
   [[nodiscard]] UserError unknown(const std::string& word, const std::string& as_long) const {
     std::vector<std::string_view> names{"--help", "--version"};
     for (const Option* option : options_) names.push_back(option->name);
-    std::optional<std::string_view> guess = closest(as_long, names);
-    if (const Option* other_case = find(std::string{'-', static_cast<char>(word.back() ^ ('a' - 'A'))});
-        word.size() == 2 && other_case != nullptr) {
-      guess = other_case->name;
-    }
+    const std::optional<std::string_view> guess = closest(as_long, names);
     return UserError{{
         .problem = "Unknown option " + quote(word) + ".",
         .cause =

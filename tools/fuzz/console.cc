@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -16,6 +17,13 @@ namespace {
 constexpr std::size_t kMostHeldBack = 100;
 /// Log lines thin out to this, so that a week's log stays readable.
 constexpr std::chrono::seconds kLongestLogInterval{60};
+
+/// A target that reads its input nearly always shows something new by then.
+constexpr std::uint64_t kRunsBeforeDoubt = 20'000;
+constexpr std::string_view kBarren =
+    "No input has reached new code yet. Check that the target accepts its arguments, and that @@ is among "
+    "them "
+    "if it reads a file.";
 
 volatile std::sig_atomic_t skip_signalled = 0;
 
@@ -66,9 +74,16 @@ void Console::loading(std::size_t done, std::size_t total) {
 
 void Console::progress(const Statistics& statistics) {
   loading_bar_.erase();
+  warn_if_barren(statistics);
   if (!wants_screen_) return log_progress(statistics);
   if (!screen_) screen_.emplace();
   screen_->draw(status_screen(statistics, last_message_, Terminal::of(STDOUT_FILENO)));
+}
+
+void Console::warn_if_barren(const Statistics& statistics) {
+  if (statistics.corpus_found > 0 && last_message_.ends_with(kBarren)) last_message_.clear();
+  if (statistics.corpus_found > 0 || statistics.runs < kRunsBeforeDoubt) return;
+  if (!std::exchange(doubted_, true)) warning(std::string{kBarren});
 }
 
 void Console::log_progress(const Statistics& statistics) {

@@ -29,9 +29,11 @@ class Console : public CampaignObserver {
 
  private:
   void say(std::string line);
+  void warn_if_barren(const Statistics& statistics);
   void log_progress(const Statistics& statistics);
 
   bool wants_screen_;
+  bool doubted_ = false;
   ProgressBar loading_bar_;
   std::optional<FullScreen> screen_;
   std::deque<std::string> held_back_;
