@@ -53,7 +53,7 @@ void Runner::run_as_is(Batch& batch, Detail detail, Stage stage) {
 void Runner::run_post_processed(Batch& batch, Detail detail, Stage stage) {
   batch.clear_results();
   const auto pass_over_dropped = [&](std::size_t end) {
-    for (; batch.results().size() < end; ++attempts_) batch.add_result({});
+    for (; batch.results().size() < end; count_dropped()) batch.add_result({});
   };
   // Inputs may grow, so one batch of them may take several.
   for (std::size_t next = 0; next < batch.size();) {

@@ -50,6 +50,8 @@ class Runner {
   [[nodiscard]] bool interrupted() const { return interrupted_at_.has_value(); }
   /// How many runs, at least 1, fit between two heartbeats at the pace of the last batch.
   [[nodiscard]] std::size_t runs_per_heartbeat() const { return runs_per_heartbeat_; }
+  /// Lets an input that was never run count towards -E, so that the limit always ends a campaign.
+  void count_dropped() { ++attempts_; }
   /// Until -E.
   [[nodiscard]] std::uint64_t runs_left() const;
 
@@ -69,7 +71,7 @@ class Runner {
   const CampaignClock& clock_;
   CampaignObserver& observer_;
 
-  /// Since this start; inputs that post-processing dropped count too, so that -E always ends a campaign.
+  /// Runs and dropped inputs since this start.
   std::uint64_t attempts_ = 0;
   std::function<void()> heartbeat_;
   CampaignClock::Duration next_heartbeat_{};

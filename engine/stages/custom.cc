@@ -21,7 +21,11 @@ void run_library(Visit& visit, CustomMutator& mutator, std::uint32_t runs) {
     for (std::size_t turns = 0; turns < 256 && runs > 0 && visit.has_room(); ++turns, --runs) {
       const SeedId partner = bench.schedulers.seed->select_partner(entry.id, bench.rng).value_or(entry.id);
       const ByteView mutant = mutator.mutate(entry.bytes, bench.corpus[partner].bytes);
-      if (!mutant.empty()) visit.batch().add(mutant);
+      if (mutant.empty()) {
+        bench.runner.count_dropped();
+      } else {
+        visit.batch().add(mutant);
+      }
     }
     if (visit.batch().empty()) {
       bench.runner.poll();

@@ -85,7 +85,7 @@ class DeterministicStages {
     // Only an insertion fits at the very end.
     const uint32_t end = stage_ == Stage::kUserInsert ? size_ + 1 : size_;
     uint32_t offset = progress_.offset;
-    for (; offset < end; ++offset) {
+    for (; offset < end && budget_ > 0; ++offset) {
       (this->*step.try_offset)(offset);
       if (cut_short_) break;
     }
@@ -97,9 +97,9 @@ class DeterministicStages {
   /// Adds the input with `removed` bytes at the change's position replaced by `bytes`.
   void add(const Change& change, ByteView bytes, std::size_t removed) {
     if (!visit_.has_room()) flush();
-    cut_short_ = budget_ == 0 || visit_.over();
+    cut_short_ = visit_.over();
     if (cut_short_) return;
-    --budget_;
+    if (budget_ > 0) --budget_;
     const auto start = visit_.batch().next_input().begin();
     auto end = std::ranges::copy(input_.first(change.position), start).out;
     end = std::ranges::copy(bytes, end).out;

@@ -136,6 +136,14 @@ TEST_F(Custom, ALibraryMutates) {
   EXPECT_EQ(statistics.mutations, 0U);
 }
 
+TEST_F(Custom, TheRunLimitEndsACampaignWhoseMutatorGivesNothing) {
+  add_seed("a", "x");
+  options.mutator_libraries = {library("FUZZ")};
+  options.custom_mutators_only = true;
+  EXPECT_LT(fuzz(1000).runs, 20U);
+  EXPECT_EQ(reason, StopReason::kRunLimit);
+}
+
 TEST_F(Custom, AHarnessMutates) {
   program = [](FakeRun& run) {
     if (run.input.ends_with("MARZIPAN")) run.crash();

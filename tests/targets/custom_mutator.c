@@ -19,7 +19,7 @@ size_t afl_custom_fuzz(void* state, uint8_t* input, size_t size, uint8_t** resul
                        size_t partner_size, size_t max_size) {
   (void)partner;
   (void)partner_size;
-  if (size + 8 > max_size) return 0;
+  if (size + 8 > max_size || input[0] == 'x') return 0;
   *result = memcpy(state, input, size);
   memcpy(*result + size, "MARZIPAN", 8);
   return size + 8;
