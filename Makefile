@@ -25,6 +25,10 @@ OBJ := $(BUILD)/obj
 sources = $(sort $(shell find $(1) -name '*.cc' 2>/dev/null))
 objects = $(patsubst %.cc,$(OBJ)/%.o,$(1))
 
+# Checked only when something must be compiled, since `make demo` and `make test` install LLVM first.
+need_llvm = $(if $(LLVM_BIN),,$(error Cannot run '$(LLVM_CONFIG)'. Install clang, llvm and llvm-dev \
+  ('make demo' does), or set LLVM_CONFIG))
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -32,12 +36,12 @@ objects = $(patsubst %.cc,$(OBJ)/%.o,$(1))
 
 $(OBJ)/%.o: %.cc
 	@mkdir -p $(@D)
-	@echo "  CXX  $<"
+	@echo "  CXX  $<"$(need_llvm)
 	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -c $< -o $@
 
 $(OBJ)/%.o: %.c
 	@mkdir -p $(@D)
-	@echo "  CC   $<"
+	@echo "  CC   $<"$(need_llvm)
 	@$(LAUNCHER) $(CC) -std=c11 $(COMMON_FLAGS) $(CFLAGS) -c $< -o $@
 
 define link

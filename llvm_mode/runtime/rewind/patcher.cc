@@ -12,6 +12,8 @@ constexpr std::uint32_t kAreaSize = 4 * kPageSize;
 constexpr std::uint32_t kStubSize = 64;
 constexpr std::uint32_t kJumpSize = 5;
 constexpr std::uint32_t kSyscallSize = 2;
+constexpr std::uint32_t kMoveSize = 3;
+constexpr std::uint32_t kMaxMoves = 4;
 constexpr std::uintptr_t kGigabyte = 1U << 30;
 
 std::int32_t read_int32(std::uintptr_t address) {
@@ -65,11 +67,18 @@ class Code {
   std::uint8_t bytes_[kStubSize];
 };
 
-/// `mov eax, NUMBER` just before the syscall has room for the jump, and the syscall can stay for others.
-bool loads_number(std::uintptr_t syscall, long number) {
-  const std::uint8_t* const move = pointer(syscall - kJumpSize);
-  const bool may_be_another_register = (move[-1] & 0xf1) == 0x41;
-  return move[0] == 0xb8 && read_int32(syscall - 4) == number && !may_be_another_register;
+/// `mov eax, NUMBER` has room for the jump, and what follows it can stay for whoever jumps there. Gives its
+/// distance from the syscall if only moves between registers come in between, and otherwise 0.
+std::uint32_t distance_from_number(std::uintptr_t syscall, long number) {
+  for (std::uint32_t between = 0; between <= kMaxMoves * kMoveSize; between += kMoveSize) {
+    const std::uint8_t* const end = pointer(syscall - between);
+    const bool may_be_another_register = (end[-6] & 0xf1) == 0x41;
+    if (end[-5] == 0xb8 && read_int32(address_of(end - 4)) == number && !may_be_another_register) {
+      return between + kJumpSize;
+    }
+    if ((end[-3] & 0xf8) != 0x48 || end[-2] != 0x89 || end[-1] < 0xc0) break;
+  }
+  return 0;
 }
 
 /// The size of a `cmp rax, CONSTANT` or `cmp eax, CONSTANT` at `address`, or 0.
@@ -104,15 +113,15 @@ bool within_jump(std::uintptr_t left, std::uintptr_t right) {
 
 std::uintptr_t Patcher::patch(const Regions& regions, std::uintptr_t resume, long number) {
   constexpr int kCode = PROT_READ | PROT_EXEC;
-  constexpr std::uintptr_t kMargin = 8;
+  constexpr std::uintptr_t kMargin = 32;
   const Region* const region = regions.containing(resume);
   if (refused_ || region == nullptr || region->protection != kCode || region->anonymous || region->shared ||
       resume - kMargin < region->start || resume + kMargin > region->end) {
     return resume;
   }
-  // The jump covers the instruction before the syscall, or the syscall and the one after.
+  // The jump covers an instruction before the syscall, or the syscall and the one after.
   const std::uintptr_t syscall = resume - kSyscallSize;
-  const std::uint32_t before = loads_number(syscall, number) ? kJumpSize : 0;
+  const std::uint32_t before = distance_from_number(syscall, number);
   const std::uint32_t after = before == 0 ? comparison_size(resume) : 0;
   if (before == 0 && (after == 0 || may_be_jumped_to(*region, resume))) return resume;
   StubArea* const area = area_near(resume);

@@ -105,6 +105,10 @@ void leave_prefix() {
   copy_bytes(&worker->first_call, worker->current, sizeof(Registers));
   worker->cursor.keep_prefix_coverage(*worker->fuzzer);
   if (!worker->process.remember(address_of(worker), worker->first_call.stack_pointer)) exit_process(1);
+  // Now, since a later patch could overwrite the instruction that every run returns to.
+  Registers& first = worker->first_call;
+  first.return_address =
+      worker->patcher.patch(worker->process.regions, first.return_address, first.accumulator);
   worker->has_snapshot = true;
   worker->fuzzer->report_warm();
   start_run();

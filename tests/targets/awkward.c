@@ -1,0 +1,231 @@
+// Usage: awkward HABIT [FILE]. Each habit aborts if it finds a trace of an earlier run, and then leaves as
+// many traces as it can. Whatever the habit, an input that starts with "BUG" writes through a null pointer.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <locale.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char* path;
+static unsigned char input[64];
+static size_t input_size;
+static int* volatile nowhere;
+static void* volatile sink;
+static char* start_up_heap;
+static int start_up_fd;
+
+static void expect(int holds) {
+  if (!holds) abort();
+}
+
+static void crash_if_asked(const unsigned char* bytes) {
+  if (input_size >= 3 && memcmp(bytes, "BUG", 3) == 0) *nowhere = 1;
+}
+
+static void counter(void) {
+  static int calls;
+  static __thread int thread_calls;
+  expect(calls++ == 0 && thread_calls++ == 0);
+}
+
+static void leak_memory(void) {
+  const size_t sizes[] = {24, 4000, 100000, 100000, input[3] < 16 ? 300000 : 8};
+  for (size_t index = 0; index < sizeof sizes / sizeof *sizes; ++index) {
+    char* block = calloc(1, sizes[index]);
+    sink = block;
+    expect(block != NULL && ((volatile char*)block)[sizes[index] - 1] == 0);
+    ((volatile char*)block)[sizes[index] - 1] = 1;
+  }
+}
+
+static void leak_descriptors(void) {
+  expect(open("/dev/zero", O_RDONLY) == 4 && dup(0) == 5 && open(path, O_RDONLY) == 6);
+  expect(dup2(4, 1) == 1 && fcntl(40, F_GETFD) < 0 && dup2(4, 40) == 40);
+}
+
+static void inherited_offset(void) {
+  char magic[4];
+  expect(read(start_up_fd, magic, 4) == 4 && memcmp(magic, "\177ELF", 4) == 0 && close(start_up_fd) == 0);
+}
+
+static void options(void) {
+  char* words[] = {"x", "-a", "-b", "value", NULL};
+  expect(getopt(4, words, "ab:") == 'a' && getopt(4, words, "ab:") == 'b' && strcmp(optarg, "value") == 0);
+}
+
+static void locale(void) {
+  expect(strcmp(setlocale(LC_ALL, NULL), "C") == 0);
+  if (input[3] < 16) expect(setlocale(LC_ALL, "C.UTF-8") != NULL && MB_CUR_MAX > 1);
+}
+
+static void local_time(void) {
+  const time_t day = (time_t)86400 * 400;
+  expect(localtime(&day)->tm_year == 71);
+}
+
+static void at_exit(void) {
+  static int calls;
+  expect(calls++ == 0);
+  crash_if_asked(input);
+}
+
+static void exit_handler(void) {
+  expect(atexit(at_exit) == 0);
+  exit(3);
+}
+
+static void environment(void) {
+  expect(getenv("AWKWARD") == NULL && getenv("PATH") != NULL);
+  expect(setenv("AWKWARD", "1", 1) == 0 && unsetenv("PATH") == 0);
+}
+
+static void folder(void) {
+  char now[4096];
+  expect(getcwd(now, sizeof now) != NULL && strcmp(now, "/dev") != 0 && chdir("/dev") == 0);
+  expect(umask(0707) != 0707);
+}
+
+static void rounding(void) { expect(fegetround() == FE_TONEAREST && fesetround(FE_UPWARD) == 0); }
+
+static sigjmp_buf escape;
+static volatile sig_atomic_t caught;
+
+static void note(int signal) { caught = signal; }
+
+static void jump_out(int signal) { siglongjmp(escape, signal); }
+
+static void timer(void) {
+  expect(alarm(100) == 0 && signal(SIGALRM, note) == SIG_DFL);
+  if (input[3] != 0) return;
+  const struct itimerval soon = {{0, 50}, {0, 50}};
+  expect(setitimer(ITIMER_REAL, &soon, NULL) == 0);
+  while (caught == 0) pause();
+}
+
+static void handlers(void) {
+  sigset_t all;
+  sigset_t before;
+  expect(signal(SIGUSR1, note) == SIG_DFL && signal(SIGSYS, SIG_IGN) == SIG_DFL);
+  expect(raise(SIGUSR1) == 0 && caught == SIGUSR1);
+  expect(signal(SIGUSR2, jump_out) == SIG_DFL);
+  if (sigsetjmp(escape, 0) == 0) raise(SIGUSR2);
+  sigfillset(&all);
+  expect(sigprocmask(SIG_BLOCK, &all, &before) == 0 && !sigismember(&before, SIGSEGV));
+  expect(sigismember(&before, SIGUSR2) && !sigismember(&before, SIGUSR1));
+}
+
+static void survive_fault(void) {
+  expect(signal(SIGSEGV, jump_out) == SIG_DFL);
+  if (input[3] == 0 && sigsetjmp(escape, 1) == 0) *nowhere = 1;
+  signal(SIGSEGV, SIG_DFL);
+}
+
+static void* in_thread(void* unused) {
+  crash_if_asked(input);
+  return unused;
+}
+
+static void thread(void) {
+  pthread_t other;
+  expect(pthread_create(&other, NULL, in_thread, NULL) == 0 && pthread_join(other, NULL) == 0);
+}
+
+static void child(void) {
+  const pid_t id = fork();
+  if (id == 0) _exit(7);
+  int status = 0;
+  expect(waitpid(id, &status, 0) == id && WEXITSTATUS(status) == 7);
+}
+
+static void rare_thread(void) {
+  if (input[3] == 0) thread();
+}
+
+static void rare_child(void) {
+  if (input[3] == 0) child();
+}
+
+static void quick_exit_call(void) {
+  counter();
+  crash_if_asked(input);
+  _exit(1);
+}
+
+static void close_output(void) {
+  expect(printf("text") == 4 && fclose(stdout) == 0 && close(2) == 0);
+  expect(write(1, "x", 1) < 0 && errno == EBADF && open("/dev/null", O_RDONLY) == 1);
+}
+
+static void map_input(void) {
+  const int fd = open(path, O_RDONLY);
+  unsigned char* bytes = mmap(NULL, input_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+  expect(bytes != MAP_FAILED && memcmp(bytes, input, input_size) == 0);
+  crash_if_asked(bytes);
+  bytes[0] ^= 1;
+}
+
+static void rewrite_input(void) {
+  struct stat status;
+  expect(stat(path, &status) == 0 && (size_t)status.st_size == input_size);
+  FILE* file = fopen(path, "a+");
+  expect(file != NULL && fputs("more", file) >= 0 && fclose(file) == 0);
+  expect(stat(path, &status) == 0 && (size_t)status.st_size == input_size + 4 && chmod(path, 0400) == 0);
+}
+
+static void delete_input(void) { expect(unlink(path) == 0 && access(path, F_OK) < 0); }
+
+static char large_static[100 << 20];
+
+static void large_state(void) {
+  const size_t at = (size_t)input[3] * 400000;
+  expect(((volatile char*)large_static)[at]++ == 0 && start_up_heap[at]++ == 1);
+}
+
+static const struct {
+  const char* name;
+  void (*act)(void);
+} kHabits[] = {
+#define HABIT(name) \
+  { #name, name }
+    HABIT(counter),     HABIT(leak_memory),   HABIT(leak_descriptors), HABIT(inherited_offset),
+    HABIT(options),     HABIT(locale),        HABIT(local_time),       HABIT(exit_handler),
+    HABIT(environment), HABIT(folder),        HABIT(rounding),         HABIT(timer),
+    HABIT(handlers),    HABIT(survive_fault), HABIT(thread),           HABIT(child),
+    HABIT(rare_thread), HABIT(rare_child),    HABIT(quick_exit_call),  HABIT(close_output),
+    HABIT(map_input),   HABIT(rewrite_input), HABIT(delete_input),     HABIT(large_state),
+};
+
+__attribute__((constructor)) static void start_up(void) { start_up_fd = open("/proc/self/exe", O_RDONLY); }
+
+int main(int argc, char** argv) {
+  if (argc < 2) return 2;
+  if (strcmp(argv[1], "large_state") == 0) {
+    start_up_heap = malloc(sizeof large_static);
+    expect(start_up_heap != NULL);
+    memset(start_up_heap, 1, sizeof large_static);
+  }
+  path = argc > 2 ? argv[2] : "/dev/stdin";
+  FILE* file = argc > 2 ? fopen(path, "rb") : stdin;
+  expect(file != NULL);
+  input_size = fread(input, 1, sizeof input, file);
+  if (file != stdin) fclose(file);
+  for (size_t index = 0; index < sizeof kHabits / sizeof *kHabits; ++index) {
+    if (strcmp(argv[1], kHabits[index].name) != 0) continue;
+    kHabits[index].act();
+    crash_if_asked(input);
+    return 0;
+  }
+  abort();
+}
