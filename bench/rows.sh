@@ -33,7 +33,9 @@ aflpp_line() {
   local target
   mapfile -t target < <(command_of "$1" "$2")
   mkdir -p "$AFL_INPUTS/$2"
-  shell_line env AFL_TMPDIR="$AFL_INPUTS/$2" AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
+  # Left for the line's own shell to expand: a continued run has another folder, and must give the same line.
+  printf '%s' "env AFL_TMPDIR=\"\$AFL_INPUTS\"/$2 "
+  shell_line AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
     AFL_NO_AFFINITY=1 AFL_NO_UI=1 "$BENCH_AFLPP/afl-fuzz"
   echo "${*:3} -- $(shell_line "${target[@]}")"
 }
@@ -86,15 +88,19 @@ row_harness() {
   race_figures "$RESULTS/harness/$1" beagle
 }
 
-# The fixed corpus is AFL++'s queue after a set number of runs, and is kept for all later builds.
+# keep_corpus FOLDER DESTINATION: for all later builds. The destination appears whole or not at all.
+keep_corpus() {
+  mkdir -p "${2%/*}"
+  rm -rf "$2.new"
+  mv "$1" "$2.new"
+  mv -T "$2.new" "$2"
+}
+
+# The fixed corpus is AFL++'s queue after a set number of runs.
 make_fixed_corpus() {
-  local corpus=$BENCH_WORK/corpus/$1
-  [[ -d $corpus ]] && return
+  [[ -d $BENCH_WORK/corpus/$1 ]] && return
   sh -c "$(aflpp_line aflpp "$1" "-i $(shell_line "$(seeds_of "$1")") -o fixed -s 1 -E 20000")" >&2
-  mkdir -p "${corpus%/*}"
-  rm -rf "$corpus.new"
-  mv fixed/default/queue "$corpus.new"
-  mv -T "$corpus.new" "$corpus"
+  keep_corpus fixed/default/queue "$BENCH_WORK/corpus/$1"
 }
 
 median_of() { sort -n "$1" | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'; }
@@ -132,21 +138,37 @@ row_maps() {
   "$BENCH_BEAGLE/bench/replay" compare "$queue" -- "${target[@]}" || (($? == 2))
 }
 
-# profile PROGRAM OPTION...: fuzz, sampling the fuzzer and all that it starts into perf.data.
+# profile SECONDS PROGRAM OPTION...: fuzzes into ./out. Once the seeds are loaded, samples the fuzzer and all
+# that it starts into ./perf.data for that long.
 profile() {
-  local under=(perf record --quiet --no-buildid-cache -e cpu-clock:uk -F 999 -o perf.data --)
-  fuzz "$@"
+  local campaign under=(perf record --quiet --no-buildid-cache -e cpu-clock:uk -F 999 -o perf.data
+    --delay -1 --control fifo:control --)
+  rm -rf out control
+  mkfifo control
+  : >log
+  fuzz "${@:2}" -o out -s 1 2>log &
+  campaign=$!
+  until grep -q '^Fuzzing ' log && [[ -e out/fuzzer_stats ]]; do
+    kill -0 $campaign 2>/dev/null || die "$(<log)"
+    sleep 0.1
+  done
+  echo enable 1<>control
+  sleep "$1"
+  echo disable 1<>control
+  kill "$(statistic out fuzzer_pid)"
+  wait $campaign
+  cat log >&2
 }
 
-# samples OPTION...: lines of count, command, file and symbol, separated by tabs.
+# The profile as lines of count, command, file and symbol, separated by tabs.
 samples() {
-  perf report -i perf.data --stdio --quiet --no-demangle -t $'\t' -F sample,comm,dso,sym "$@" |
+  perf report -i perf.data --stdio --quiet --no-demangle -t $'\t' -F sample,comm,dso,sym |
     sed -E 's/ *\t/\t/g; s/\t\[(.)\] /\t\1:/; s/ +$//; /^$/d'
 }
 
 # Percentages: the program's own code, its libraries, Beagle's runtime, the fuzzer, the kernel.
 row_shares() {
-  profile "$1" -i "$(seeds_of "$1")" -o out -s 1 -V $(((TRIAL_SECONDS + 1) / 2))
+  profile $(((TRIAL_SECONDS + 1) / 2)) "$1" -i "$(seeds_of "$1")"
   samples | awk -F'\t' -v program="$1" '
     { part = $4 ~ /^k:/ ? 5 : $2 == "afl-fuzz" ? 4 : $3 != program ? 2 : $4 ~ /beagle|__afl_/ ? 3 : 1 }
     { count[part] += $1; total += $1 }
@@ -159,28 +181,29 @@ scheduler_symbols() {
     awk '$2 ~ /^[tTwW]$/ { print ".:" $3 }' | sort -u
 }
 
-# pool_queues PROGRAM COUNT: fills ./pool with that many distinct inputs that campaigns have kept.
+# pool_queues PROGRAM COUNT FOLDER: makes a corpus of that many distinct inputs that campaigns have kept.
 pool_queues() {
   local seed=0
+  [[ -d $3 ]] && return
   mkdir pool
   : >found
   while (($(sort -u -k1,1 found | wc -l) < $2)); do
-    fuzz "$1" -i "$(seeds_of "$1")" -o "pool-$((++seed))" -s "$seed" -V "$TRIAL_SECONDS"
+    seed=$((seed + 1))
+    fuzz "$1" -i "$(seeds_of "$1")" -o "pool-$seed" -s $seed -V 10
     find "pool-$seed/queue" -maxdepth 1 -type f -exec sha256sum {} + >>found
   done
   sort -u -k1,1 found | awk -v count="$2" 'NR <= count' | while read -r sum file; do mv "$file" "pool/$sum"; done
+  keep_corpus pool "$3"
 }
 
 # A line per pair of schedulers: its name, the seeds at the end, its percentage of the CPU time.
-# The first half of each profile is left out, since it holds the loading of the seeds.
 row_schedulers() {
-  local pair
-  pool_queues "$1" 10000
+  local pair pool=$BENCH_WORK/corpus/$1-pool
+  pool_queues "$1" 10000 "$pool"
   for pair in darwin+differential uniform+afl; do
-    profile "$1" -i pool -o $pair -s 1 -V $((TRIAL_SECONDS * 3)) \
-      --mutation-scheduler "${pair%+*}" --seed-scheduler "${pair#*+}"
-    printf '%s %s ' $pair "$(statistic $pair corpus_count)"
-    samples --time 50%-100% | awk -F'\t' '
+    profile $((TRIAL_SECONDS * 2)) "$1" -i "$pool" --mutation-scheduler "${pair%+*}" --seed-scheduler "${pair#*+}"
+    printf '%s %s ' $pair "$(statistic out corpus_count)"
+    samples | awk -F'\t' '
       FILENAME != "-" { ours[$0]; next }
       { total += $1; if ($3 == "afl-fuzz" && $4 in ours) count += $1 }
       END { printf "%.2f\n", 100 * count / total }' "$RESULTS/scheduler-symbols" -

@@ -129,6 +129,7 @@ run_workers() {
   local core workers=()
   SCRATCH=$(mktemp -d)
   AFL_INPUTS=$(mktemp -d -p /dev/shm)
+  export AFL_INPUTS
   trap 'rm -rf "$SCRATCH" "$AFL_INPUTS"' EXIT
   trap 'kill -- "${workers[@]/#/-}" 2>/dev/null; wait; die "Stopped. The same command continues."' INT TERM HUP
   set -m
