@@ -13,7 +13,7 @@ std::span<const std::uint64_t> SummedDistances::scores() {
   const CoverageIndex::Changes changes = index_.take_changes();
   if (changes.new_pivot) overlaps_.clear();
   overlaps_.resize(count);
-  SeedTally tally{overlaps_};
+  SeedTally tally{overlaps_, index_.size()};
   for (const auto [edge, unchanged] : changes.columns) {
     // All of the column share this edge with its new members, and those with its old ones as well.
     SeedSet& column = index_.column(edge);
@@ -63,8 +63,9 @@ std::span<const std::uint64_t> GreatestDistances::scores() {
 }
 
 void GreatestDistances::compare(Slot seed, std::span<const std::uint32_t> differences, Slot end) {
-  overlaps_.assign(end, 0);
-  SeedTally tally{overlaps_};
+  overlaps_.clear();
+  overlaps_.resize(end);
+  SeedTally tally{overlaps_, index_.size()};
   for (const std::uint32_t edge : differences) tally.add(index_.column(edge), 1);
   tally.carry();
 

@@ -18,12 +18,12 @@ std::span<const std::uint64_t> SeedSet::bits() {
   return bits_;
 }
 
-SeedTally::SeedTally(std::span<std::uint64_t> totals)
-    : totals_{totals}, words_{(totals.size() + 63) / 64}, counters_(8 * words_) {}
+SeedTally::SeedTally(std::span<std::uint64_t> totals, std::size_t seed_count)
+    : totals_{totals}, seed_count_{seed_count}, words_{(totals.size() + 63) / 64}, counters_(8 * words_) {}
 
 void SeedTally::add(SeedSet& set, std::uint64_t amount) {
   // A word of the bit string costs about as much as one scattered addition, for each 1 in `amount`.
-  if (set.size() <= words_ * amount) {
+  if (set.size() <= (seed_count_ / 64 + 1) * amount) {
     for (const SeedSet::Slot slot : set.slots()) {
       if (slot >= totals_.size()) break;
       totals_[slot] += amount;

@@ -34,8 +34,8 @@ class SeedSet {
 /// seeds at a time, into one-byte counters that are carried over to the totals before they can overflow.
 class SeedTally {
  public:
-  /// Only seeds that have a place in `totals` count. It must outlive the tally.
-  explicit SeedTally(std::span<std::uint64_t> totals);
+  /// Of the `seed_count` seeds, only those with a place in `totals` count. It must outlive the tally.
+  SeedTally(std::span<std::uint64_t> totals, std::size_t seed_count);
 
   void add(SeedSet& set, std::uint64_t amount);
   /// The totals are right only after this.
@@ -43,6 +43,7 @@ class SeedTally {
 
  private:
   std::span<std::uint64_t> totals_;
+  std::size_t seed_count_;
   std::size_t words_;
   /// Byte b of counters_[p * words_ + w] belongs to seed 64 w + 8 b + p.
   std::vector<std::uint64_t> counters_;
