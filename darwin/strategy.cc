@@ -54,11 +54,13 @@ const Distribution& Strategy::best_parent() const {
 
 void Strategy::record_find(std::span<const OperatorId> stack, double worth, Rng& rng) {
   ++window_finds_;
-  // A find counts by the runs made before it, or the flood of easy early finds would outvote the present.
-  const auto age = static_cast<double>(earlier_runs_ + window_runs_);
+  // The fourth power of the runs so far gives the last fifth of a campaign, however long, the most say.
+  // Otherwise the flood of easy early finds would outvote the present.
+  const auto runs = static_cast<double>(earlier_runs_ + window_runs_);
+  const double recency = (runs * runs) * (runs * runs);
   // Each family is shown a random half of the finds. So the searches stay independent, and agree only as far
   // as the evidence is clear.
-  ledger_.add(stack, mix_, worth * age, rng.next());
+  ledger_.add(stack, mix_, worth * recency, rng.next());
 }
 
 void Strategy::next_generation(Rng& rng) {

@@ -33,7 +33,7 @@ class Strategy {
  public:
   /// The window doubles after a generation with fewer finds than this, and halves after one with over twice
   /// as many, so that learning goes on at whatever pace the campaign still finds.
-  static constexpr std::uint64_t kWantedFinds = 4;
+  static constexpr std::uint64_t kWantedFinds = 2;
   static constexpr std::uint64_t kLeastWindow = 256;
   static constexpr std::uint64_t kGreatestWindow = std::uint64_t{1} << 24;
 
