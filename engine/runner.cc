@@ -44,10 +44,23 @@ void Runner::replay(Batch& batch) {
 void Runner::run_as_is(Batch& batch, Detail detail, Stage stage) {
   const CampaignClock::Duration start = clock_.elapsed();
   executor_->run(batch, detail, statistics_.timeout);
-  const auto runs = kHeartbeatInterval * std::ssize(batch.results()) / (clock_.elapsed() - start + 1ns);
-  runs_per_heartbeat_ = std::max<std::size_t>(static_cast<std::size_t>(runs), 1);
+  measure_pace(batch.results(), clock_.elapsed() - start);
   count(batch.results().size(), stage);
   rethrow_failure();
+}
+
+void Runner::measure_pace(std::span<const RunResult> results, CampaignClock::Duration time) {
+  const auto runs = kHeartbeatInterval * std::ssize(results) / (time + 1ns);
+  runs_per_heartbeat_ = std::max<std::size_t>(static_cast<std::size_t>(runs), 1);
+  const auto timed_out = [](const RunResult& result) { return result.outcome == Outcome::kTimeout; };
+  if (time >= statistics_.timeout && std::ranges::any_of(results, timed_out)) return;
+  ordinary_runs_ += results.size();
+  ordinary_time_ += time;
+}
+
+std::uint64_t Runner::runs_per_timeout() const {
+  const std::chrono::duration<double> timeout = statistics_.timeout;
+  return static_cast<std::uint64_t>(timeout / ordinary_time_ * static_cast<double>(ordinary_runs_));
 }
 
 void Runner::run_post_processed(Batch& batch, Detail detail, Stage stage) {

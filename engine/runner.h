@@ -50,6 +50,8 @@ class Runner {
   [[nodiscard]] bool interrupted() const { return interrupted_at_.has_value(); }
   /// How many runs, at least 1, fit between two heartbeats at the pace of the last batch.
   [[nodiscard]] std::size_t runs_per_heartbeat() const { return runs_per_heartbeat_; }
+  /// How many ordinary runs fit in the time that one timeout takes.
+  [[nodiscard]] std::uint64_t runs_per_timeout() const;
   /// Lets an input that was never run count towards -E, so that the limit always ends a campaign.
   void count_dropped() { ++attempts_; }
   /// Until -E.
@@ -61,6 +63,7 @@ class Runner {
  private:
   bool keep_going();
   void rethrow_failure();
+  void measure_pace(std::span<const RunResult> results, CampaignClock::Duration time);
   void count(std::uint64_t runs, Stage stage);
   void run_as_is(Batch& batch, Detail detail, Stage stage);
   void run_post_processed(Batch& batch, Detail detail, Stage stage);
@@ -76,6 +79,9 @@ class Runner {
   std::function<void()> heartbeat_;
   CampaignClock::Duration next_heartbeat_{};
   std::size_t runs_per_heartbeat_ = 1;
+  /// Over the batches in which nothing timed out.
+  std::uint64_t ordinary_runs_ = 0;
+  CampaignClock::Duration ordinary_time_{1};
   std::optional<StopReason> stop_reason_;
   /// When a request or -V called for an end to whatever the target is doing.
   std::optional<CampaignClock::Duration> interrupted_at_;

@@ -118,9 +118,8 @@ void Visit::count_timeouts(std::span<const RunResult> results) {
     }
     if (++timeouts_in_a_row_ > kMaxTimeoutsInARow) abandoned_ = true;
     // One timeout may be the machine's fault, and should not change the course of a campaign.
-    if (++timeouts_ == 1 || !bench_.tuning.ration_timeouts) continue;
-    const std::chrono::duration<double> lost = bench_.statistics.timeout;
-    entry_.timeout_debt += static_cast<std::uint64_t>(lost.count() * bench_.statistics.runs_per_second);
+    if ((++timeouts_ == 1 && !entry_.times_out) || !bench_.tuning.ration_timeouts) continue;
+    entry_.timeout_debt += bench_.runner.runs_per_timeout();
     entry_.times_out = true;
     abandoned_ = true;
   }

@@ -85,16 +85,16 @@ TEST_F(Campaign, ASlowTargetGetsSmallerBatchesAndFindsTheSame) {
   scheduling.deterministic = Deterministic::kNone;
   fuzz(600);
   const auto queue = files("queue");
-  const std::uint64_t fast_batches = std::exchange(batches, 0);
 
   target_runs = 0;
   program = [&](FakeRun& run) {
     maze(run);
-    if (target_runs < 60) std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    if (target_runs >= 60) return;
+    EXPECT_LE(last_batch_size, 20U);
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
   };
   options.fresh = true;
   fuzz(600);
-  EXPECT_GT(batches, fast_batches);
   EXPECT_EQ(files("queue"), queue);
 }
 

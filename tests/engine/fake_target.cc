@@ -23,6 +23,7 @@ class FakeCampaign::FakeExecutor : public Executor {
 
   void run(Batch& batch, Detail detail, milliseconds) override {
     ++test_.batches;
+    test_.last_batch_size = batch.size();
     batch.clear_results();
     sequences_.clear();
     for (std::size_t i = 0; i < batch.size() && hooks_.keep_going(); ++i) {

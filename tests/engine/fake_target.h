@@ -70,6 +70,7 @@ class FakeCampaign : public testing::Test, public CampaignObserver {
   std::uint64_t target_runs = 0;
   std::uint64_t fresh_runs = 0;
   std::uint64_t batches = 0;
+  std::size_t last_batch_size = 0;
 
  private:
   class FakeExecutor;

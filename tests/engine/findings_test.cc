@@ -102,7 +102,7 @@ TEST_F(Finding, AnEntryWhoseMutantsTimeOutForgoesItsRuns) {
     run.hit(1);
     if (run.input != "!!!!!!!!") run.hang();
   };
-  options.timeout = std::chrono::seconds{10};
+  options.timeout = std::chrono::seconds{1};
   options.trim = false;
   scheduling = {.seed = "afl", .deterministic = Deterministic::kNone};
   const std::uint64_t rationed = fuzz(10'000).total_timeouts;
