@@ -1,7 +1,7 @@
 #!/bin/bash
 # The study in docs/do-the-schedulers-help.md.
 #
-#   bench/study.sh [PROGRAM...]     (default: all)
+#   bench/study.sh [classic] [defaults] [PROGRAM...]     (default: both parts, on all programs)
 #
 # It works from its own copy of the build and the programs, so `make` may go on meanwhile. The same command
 # continues after an interruption; delete the folder to study another build.
@@ -20,13 +20,13 @@ PAPERS_PROGRAMS=(readelf cxxfilt jhead bsdtar)
 # Trials have the random seeds 1 to TRIALS. The campaign that static learns from has this one.
 TRAINING_SEED=999
 # Fixed limits, since the automatic ones depend on the machine's load.
-COMMON=(--classic -d -t 100)
+COMMON=(-d -t 100)
 export AFL_HANG_TMOUT=100
 
 # Each changes one thing in the first, which is plain AFL.
 AFL_SEEDS='--seed-scheduler afl'
 UNIFORM='--mutation-scheduler uniform'
-CONFIGURATIONS=(
+CLASSIC=(
   "afl=$AFL_SEEDS $UNIFORM"
   "darwin=$AFL_SEEDS --mutation-scheduler darwin"
   "darwin-real=$AFL_SEEDS --mutation-scheduler darwin-real"
@@ -43,7 +43,11 @@ CONFIGURATIONS=(
   "aflfast=$UNIFORM $AFL_SEEDS -p fast"
   "ecofuzz=$UNIFORM --seed-scheduler ecofuzz"
 )
-DECLARED=(darwin:afl darwin:random avg-norm:afl)
+CLASSIC_TESTS=(darwin:afl darwin:random avg-norm:afl)
+
+# Without --classic: the default stages and operators, and the default order of a differential round.
+DEFAULTS=("afl=$AFL_SEEDS $UNIFORM" "avg-norm=$UNIFORM" "both=")
+DEFAULTS_TESTS=(avg-norm:afl both:afl)
 
 take_copies() {
   [[ -e $OUT/copied ]] && return
@@ -57,38 +61,48 @@ take_copies() {
   touch "$OUT/copied"
 }
 
-# study PROGRAM
+# study PART PROGRAM
 study() (
-  local target=("$OUT/bin/beagle/$1") options=(--metric bugs) word
-  if [[ $1 != planted ]]; then
-    mapfile -t target < <(BENCH_BIN=$OUT/bin command_of beagle "$1")
+  local target=("$OUT/bin/beagle/$2") seeds=$OUT/seeds/$2 options=(--metric bugs) word
+  if [[ $2 != planted ]]; then
+    mapfile -t target < <(BENCH_BIN=$OUT/bin command_of beagle "$2")
     options=(--metric edges)
   fi
-  for word in "${CONFIGURATIONS[@]}"; do options+=(--config "$word"); done
-  for word in "${DECLARED[@]}"; do options+=(--test "$word"); done
   [[ -z ${STUDY_JOBS:-} ]] || options+=(-j "$STUDY_JOBS")
+  mkdir -p "$OUT/$2"
+  cd "$OUT/$2"
 
-  mkdir -p "$OUT/$1"
-  cd "$OUT/$1"
-  if [[ ! -e trained ]]; then
-    "$OUT/build/bin/afl-fuzz" -i "$OUT/seeds/$1" -o training --fresh -E "$RUNS" -s $TRAINING_SEED "${COMMON[@]}" \
-      --seed-scheduler afl -- "${target[@]}" >training.log
+  local configurations=("${DEFAULTS[@]}") tests=("${DEFAULTS_TESTS[@]}") common=("${COMMON[@]}")
+  if [[ $1 == classic ]]; then
+    configurations=("${CLASSIC[@]}") tests=("${CLASSIC_TESTS[@]}") common=(--classic "${COMMON[@]}")
+    [[ -e trained ]] || "$OUT/build/bin/afl-fuzz" -i "$seeds" -o training --fresh -E "$RUNS" -s $TRAINING_SEED \
+      "${common[@]}" --seed-scheduler afl -- "${target[@]}" >training.log
     touch trained
   fi
-  "$OUT/build/bin/afl-compare" -i "$OUT/seeds/$1" -o result -E "$RUNS" -n $TRIALS -t 100 --common "${COMMON[*]}" \
+  for word in "${configurations[@]}"; do options+=(--config "$word"); done
+  for word in "${tests[@]}"; do options+=(--test "$word"); done
+  "$OUT/build/bin/afl-compare" -i "$seeds" -o "$1" -E "$RUNS" -n $TRIALS -t 100 --common "${common[*]}" \
     "${options[@]}" -- "${target[@]}"
 )
 
-programs=("$@")
-(($# > 0)) || programs=("${PAPERS_PROGRAMS[@]}" planted)
-for program in "${programs[@]}"; do
-  [[ " ${PAPERS_PROGRAMS[*]} planted " == *" $program "* ]] ||
-    die "The study has no program '$program'. Choose from: ${PAPERS_PROGRAMS[*]} planted."
+parts=() programs=()
+for word in "$@"; do
+  if [[ $word == classic || $word == defaults ]]; then
+    parts+=("$word")
+  elif [[ " ${PAPERS_PROGRAMS[*]} planted " == *" $word "* ]]; then
+    programs+=("$word")
+  else
+    die "The study has no '$word'. Choose from: classic defaults ${PAPERS_PROGRAMS[*]} planted."
+  fi
 done
+((${#parts[@]} > 0)) || parts=(classic defaults)
+((${#programs[@]} > 0)) || programs=("${PAPERS_PROGRAMS[@]}" planted)
 [[ -x $BENCH_BEAGLE/bin/afl-compare ]] || die "There is no $BENCH_BEAGLE/bin/afl-compare. Run 'make' first."
 
 take_copies
-for program in "${programs[@]}"; do
-  echo "== $program"
-  study "$program"
+for part in "${parts[@]}"; do
+  for program in "${programs[@]}"; do
+    echo "== $part: $program"
+    study "$part" "$program"
+  done
 done

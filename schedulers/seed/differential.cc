@@ -13,7 +13,6 @@ __extension__ using Wide = unsigned __int128;
 
 /// A seed's claim to the next turn. Scores are compared as fractions, so that ties are exact.
 struct Claim {
-  /// Favoured and never fuzzed, favoured, or neither: 2, 1 or 0.
   int precedence = -1;
   std::uint64_t score = 0;
   std::uint32_t divisor = 1;
@@ -50,8 +49,12 @@ std::vector<SchedulerStatistic> DifferentialScheduler::statistics() const {
 
 void DifferentialScheduler::report_added(const SeedInfo& seed) {
   const auto slot = static_cast<DistanceScores::Slot>(seeds_.size());
-  seeds_.add(seed.id, {.length = seed.length, .slot = slot, .fuzzed = seed.fuzzed});
+  seeds_.add(seed.id, {.length = seed.length,
+                       .edges = static_cast<std::uint32_t>(seed.edges.size()),
+                       .slot = slot,
+                       .fuzzed = seed.fuzzed});
   distances_->add(seed.edges);
+  total_edges_ += seed.edges.size();
 }
 
 void DifferentialScheduler::report_favoured(std::span<const SeedId> favoured) {
@@ -82,6 +85,14 @@ double DifferentialScheduler::length_bound() const {
          static_cast<double>(seeds_.size());
 }
 
+int DifferentialScheduler::precedence(const DifferentialSeed& seed) const {
+  if (!seed.favoured) return 0;
+  // An edge missed adds as much distance as an edge hit. So an input of a few bytes that the target rejects
+  // at once is both far and short, and its like would fill the round.
+  const bool runs_deep = seed.edges * seeds_.size() >= total_edges_;
+  return (seed.fuzzed ? 1 : 3) + (runs_deep ? 1 : 0);
+}
+
 std::optional<SeedId> DifferentialScheduler::best_unmarked() {
   const std::span<const std::uint64_t> scores = distances_->scores();
   const double bound = length_bound();
@@ -91,7 +102,7 @@ std::optional<SeedId> DifferentialScheduler::best_unmarked() {
   for (const SeedId id : seeds_.ids()) {
     const DifferentialSeed& row = seeds_[id];
     if (row.marked || row.length >= bound) continue;
-    const Claim claim{.precedence = int{row.favoured} + int{row.favoured && !row.fuzzed},
+    const Claim claim{.precedence = precedence(row),
                       .score = scores[row.slot],
                       .divisor = by_length ? std::max(row.length, 1U) : 1};
     if (!claim.beats(best_claim)) continue;

@@ -10,6 +10,7 @@ namespace beagle {
 
 struct DifferentialSeed {
   std::uint32_t length = 0;
+  std::uint32_t edges = 0;
   DistanceScores::Slot slot = 0;
   bool favoured = false;
   bool fuzzed = false;
@@ -64,6 +65,8 @@ class DifferentialScheduler final : public TabledSeedScheduler<DifferentialSeed>
 
   /// Seeds of this length or more do not compete.
   [[nodiscard]] double length_bound() const;
+  /// Scores decide only between seeds of equal precedence.
+  [[nodiscard]] int precedence(const DifferentialSeed& seed) const;
   [[nodiscard]] std::optional<SeedId> best_unmarked();
   void start_round(bool everyone);
 
@@ -71,6 +74,7 @@ class DifferentialScheduler final : public TabledSeedScheduler<DifferentialSeed>
   std::unique_ptr<DistanceScores> distances_;
   Round round_;
   std::size_t favoured_count_ = 0;
+  std::uint64_t total_edges_ = 0;
 };
 
 }  // namespace beagle

@@ -188,9 +188,7 @@ TEST(Darwin, ConcentratesOnGoodOperatorsFollowsAChangeAndBeatsUniform) {
   }
 }
 
-TEST(Darwin, TheRealEncodingLearnsToo) {
-  EXPECT_GT(Simulation("darwin-real", 1).good_share[0], 0.4);
-}
+TEST(Darwin, TheRealEncodingLearnsToo) { EXPECT_GT(Simulation("darwin-real", 1).good_share[0], 0.4); }
 
 TEST(DarwinReference, StepsForwardToTheFirstEnabledOperator) {
   const auto choice = DarwinReferenceScheduler::first_enabled;

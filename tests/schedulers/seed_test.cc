@@ -112,6 +112,17 @@ TEST(Differential, ABudgetBringsFavouredSeedsBackAndStarvesNoOther) {
   EXPECT_THAT(visits(*scheduler, 2), ElementsAre(5, 0));
 }
 
+TEST(Differential, FavouredSeedsThatHitFewEdgesWaitForTheOthers) {
+  for (const bool classic : {false, true}) {
+    const auto scheduler = make_schedulers({.classic = classic}).seed;
+    scheduler->report_added({.id = 0, .edges = edges_of(0x0FF), .length = 100});
+    scheduler->report_added({.id = 1, .edges = edges_of(0x1FF), .length = 50});
+    scheduler->report_added({.id = 2, .edges = edges_of(0x200), .length = 1});
+    scheduler->report_favoured(std::array<SeedId, 3>{0, 1, 2});
+    EXPECT_EQ(visits(*scheduler, 3), (classic ? std::vector<SeedId>{2, 1, 0} : std::vector<SeedId>{1, 0, 2}));
+  }
+}
+
 /// Mostly near an earlier seed, as in a queue, so that the majority drifts.
 Coverage next_coverage(const std::vector<Coverage>& queue, Rng& rng) {
   Coverage coverage;
