@@ -19,7 +19,8 @@ void decode(jpeg_decompress_struct& decoder) {
   if (std::uint64_t{decoder.image_width} * decoder.image_height > kMaxPixels) return;
   jpeg_start_decompress(&decoder);
   const JDIMENSION row_size = decoder.output_width * static_cast<JDIMENSION>(decoder.output_components);
-  JSAMPARRAY row = decoder.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&decoder), JPOOL_IMAGE, row_size, 1);
+  JSAMPARRAY row =
+      decoder.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&decoder), JPOOL_IMAGE, row_size, 1);
   while (decoder.output_scanline < decoder.output_height) jpeg_read_scanlines(&decoder, row, 1);
   jpeg_finish_decompress(&decoder);
 }
