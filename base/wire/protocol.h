@@ -31,7 +31,6 @@ inline constexpr ServerFds kFreshServer{198, 199};
 /// Its children are workers, which run batches and talk on the same two pipes.
 inline constexpr ServerFds kWorkerServer{196, 197};
 
-inline constexpr std::uint32_t kFork = 0;
 /// To a worker: carry out Orders::request. A server that reads this in a dead worker's place ignores it.
 inline constexpr std::uint32_t kStart = 0xbea61e01;
 /// From a worker: it has stopped at Report::finished. No wait status looks like either word.

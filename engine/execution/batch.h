@@ -12,7 +12,8 @@
 
 namespace beagle {
 
-enum class Outcome : std::uint8_t { kOk, kCrash, kTimeout };
+/// kOutOfMemory: it was killed for exceeding TargetOptions::resident_limit.
+enum class Outcome : std::uint8_t { kOk, kCrash, kTimeout, kOutOfMemory };
 
 /// How much a batch wants to know of each run. Each level costs more and includes those before it.
 enum class Detail : std::uint8_t { kNovelty, kPathHash, kTrace };
@@ -27,9 +28,18 @@ struct RunResult {
   std::uint32_t path_hash = 0;
   /// Edge hits plus loop iterations: a stand-in for time that is the same in every run. Set with `trace`.
   std::uint64_t cost = 0;
-  /// Set under Detail::kTrace, and for every novel, crashed or timed-out run.
+  /// Set under Detail::kTrace, and for every run that is novel or not kOk.
   Trace trace;
 };
+
+/// The part of a full result that a batch asked for, so that all executors give the same.
+[[nodiscard]] inline RunResult as_much_as(Detail detail, RunResult result) {
+  if (detail != Detail::kTrace && !result.novel && result.outcome == Outcome::kOk) {
+    result.trace = {};
+    if (detail == Detail::kNovelty) result.path_hash = 0;
+  }
+  return result;
+}
 
 /// Inputs for one Executor::run(), and then their results. Reuse one: after warming up it allocates nothing.
 class Batch {

@@ -5,8 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include "base/wire/harvest.h"
-
 namespace beagle {
 
 Channel::Channel(const SeenCoverage& seen)
@@ -14,12 +12,10 @@ Channel::Channel(const SeenCoverage& seen)
       orders_{"beagle-orders", sizeof(wire::Orders), SharedMemory::Others::kRead},
       report_{"beagle-report", sizeof(wire::Report), SharedMemory::Others::kWrite},
       coverage_{"beagle-coverage", sizeof(wire::Coverage), SharedMemory::Others::kWrite},
-      harvest_{new wire::Harvest} {
+      reader_{seen} {
   report().edge_count = wire::pack_edge_count(0);
   report().obstacle = wire::kNoSystemCall;
 }
-
-Channel::~Channel() = default;
 
 void Channel::load(const Batch& batch) {
   if (batch.empty()) return;
@@ -36,21 +32,15 @@ void Channel::update_edge_count() {
     return;
   }
   edge_count_ = count;
-  trace_.resize(wire::blocks_for(count) * wire::kBlockSize);
+  trace_.resize(count);
 }
 
 RunResult Channel::harvest(Outcome outcome, int signal) {
   update_edge_count();
   auto& coverage = *reinterpret_cast<wire::Coverage*>(coverage_.data());
-  const std::uint32_t blocks = wire::blocks_for(edge_count_);
-  std::fill(coverage.counters + edge_count_, coverage.counters + blocks * wire::kBlockSize, 0);
-  wire::harvest(simd_, coverage.counters, seen_.memory().data(), blocks, *harvest_);
-  return {.outcome = outcome,
-          .signal = static_cast<std::uint8_t>(signal),
-          .novel = harvest_->novel,
-          .path_hash = wire::path_hash(*harvest_),
-          .cost = harvest_->hits + std::exchange(coverage.ticks, 0),
-          .trace = {trace_.data(), wire::write_trace(*harvest_, trace_.data())}};
+  RunResult result = reader_.read(coverage.counters, edge_count_, outcome, signal);
+  result.cost += std::exchange(coverage.ticks, 0);
+  return result;
 }
 
 std::uint32_t Channel::finished() const { return __atomic_load_n(&report().finished, __ATOMIC_ACQUIRE); }

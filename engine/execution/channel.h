@@ -1,28 +1,24 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+
 #include <optional>
 #include <vector>
 
 #include "base/shared_memory.h"
 #include "base/wire/protocol.h"
-#include "base/wire/simd.h"
+
 #include "engine/coverage/seen_coverage.h"
 #include "engine/execution/batch.h"
 #include "engine/execution/executor.h"
+#include "engine/execution/map_reader.h"
 
 namespace beagle {
-
-namespace wire {
-struct Harvest;
-}
 
 /// The fuzzer's side of the memory that it shares with the target. Whatever comes out of it has been checked.
 class Channel {
  public:
   explicit Channel(const SeenCoverage& seen);
-  ~Channel();
 
   [[nodiscard]] int orders_fd() const { return orders_.fd(); }
   [[nodiscard]] int seen_fd() const { return seen_.memory().fd(); }
@@ -37,6 +33,8 @@ class Channel {
 
   /// Empties the map into a result, whose trace is valid until the next call.
   RunResult harvest(Outcome outcome = Outcome::kOk, int signal = 0);
+
+  [[nodiscard]] MapReader& reader() { return reader_; }
 
   // A worker's progress.
   void reset_progress(std::uint32_t first) { report().finished = first; }
@@ -63,9 +61,8 @@ class Channel {
   SharedMemory orders_;
   SharedMemory report_;
   SharedMemory coverage_;
-  wire::Simd simd_ = wire::best_simd();
+  MapReader reader_;
   std::uint32_t edge_count_ = 0;
-  std::unique_ptr<wire::Harvest> harvest_;
   std::vector<Hit> trace_;
 };
 

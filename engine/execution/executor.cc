@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "base/error.h"
+#include "engine/execution/afl_executor.h"
 #include "engine/execution/fresh_executor.h"
 #include "engine/execution/persistent_executor.h"
 #include "engine/execution/rewind_executor.h"
@@ -30,13 +32,10 @@ std::unique_ptr<Executor> spawning(std::unique_ptr<Target> target) {
   return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kSpawn);
 }
 
-}  // namespace
-
-std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
-                                        ExecutorHooks hooks) {
-  const TargetFile file = inspect_target(options.command.at(0));
+std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const TargetFile& file,
+                                            const SeenCoverage& seen, ExecutorHooks hooks) {
   auto target = std::make_unique<Target>(options, file, seen, std::move(hooks));
-  if (options.mode == ExecMode::kSpawn) return spawning(std::move(target));
+  if (options.mode == ExecMode::kSpawn || !options.instrumented) return spawning(std::move(target));
 
   const wire::WorkerKind worker = worker_for(options.mode, file);
   if (file.deferred) target->start(wire::ForkPoint::kDeferred, worker);
@@ -54,6 +53,24 @@ std::unique_ptr<Executor> make_executor(const TargetOptions& options, const Seen
         fallback_notice(*target, ExecMode::kFork, "rewinding needs x86-64 and 270 MB of address space"));
   }
   return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kFork);
+}
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
+                                        ExecutorHooks hooks) {
+  const TargetFile file = inspect_target(options);
+  if (file.runtime == TargetFile::Runtime::kBeagle || !options.instrumented) {
+    return make_own_executor(options, file, seen, std::move(hooks));
+  }
+  if (file.runtime == TargetFile::Runtime::kUnknown) {
+    try {
+      return make_own_executor(options, file, seen, hooks);
+    } catch (const UserError&) {
+      // A wrapper hides which runtime it starts. If it is not AFL's either, that attempt explains.
+    }
+  }
+  return std::make_unique<AflExecutor>(options, file, seen, std::move(hooks));
 }
 
 }  // namespace beagle

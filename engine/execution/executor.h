@@ -29,11 +29,31 @@ struct TargetOptions {
   /// goes to stdin.
   std::vector<std::string> command;
   /// -f.
-  std::optional<std::filesystem::path> input_file;
+  std::optional<std::filesystem::path> input_file{};
   /// -m, in bytes of address space.
-  std::optional<std::uint64_t> memory_limit;
+  std::optional<std::uint64_t> memory_limit{};
   /// --exec; empty picks the fastest that suits the program.
-  std::optional<ExecMode> mode;
+  std::optional<ExecMode> mode{};
+  /// In bytes of memory really in use; 0 for none.
+  std::uint64_t resident_limit = std::uint64_t{2} << 30;
+
+  /// False for -n: any program will do, and it gives no coverage.
+  bool instrumented = true;
+  /// AFL_SKIP_BIN_CHECK: the program may be a wrapper around the instrumented one.
+  bool skip_binary_check = false;
+  /// AFL_PERSISTENT and AFL_DEFER_FORKSRV: act as if the program's file held those signatures.
+  bool force_persistent = false;
+  bool force_deferred = false;
+  /// NAME=VALUE, for the target alone.
+  std::vector<std::string> environment{};
+  /// The target writes to our stdout and stderr, and not to the null device.
+  bool show_output = false;
+  /// AFL_CRASH_EXITCODE.
+  std::optional<int> crash_exit_code{};
+  /// AFL_FORKSRV_INIT_TMOUT. The default allows for a busy machine and a sanitizer.
+  std::chrono::milliseconds start_limit{30'000};
+  /// AFL_MAP_SIZE, for a program built by AFL that does not announce its own.
+  std::optional<std::uint32_t> map_size{};
 };
 
 struct ExecutorHooks {
@@ -49,6 +69,12 @@ struct StackFrame {
   /// As in that file's symbol table. Below the top frame it is a return address.
   std::uint64_t address = 0;
   bool instrumented = false;
+};
+
+struct RawCounts {
+  RunResult result;
+  /// How often each edge was hit.
+  Bytes counts;
 };
 
 /// Runs the target on batches of inputs. It knows nothing of fuzzing beyond "is this coverage new?".
@@ -78,6 +104,12 @@ class Executor {
   [[nodiscard]] virtual std::vector<StackFrame> crash_stack(ByteView /*input*/,
                                                             std::chrono::milliseconds /*timeout*/) {
     return {};
+  }
+
+  /// Runs `input` in a fresh process, and keeps the counts as well as their buckets. Nothing if interrupted.
+  [[nodiscard]] virtual std::optional<RawCounts> raw_counts(ByteView /*input*/,
+                                                            std::chrono::milliseconds /*timeout*/) {
+    return std::nullopt;
   }
 
   /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.

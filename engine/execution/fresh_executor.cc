@@ -24,16 +24,12 @@ std::optional<RunResult> FreshExecutor::run_fresh(ByteView input, std::chrono::m
 bool FreshExecutor::run_next_fresh(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
   if (!target_->hooks().keep_going()) return false;
   const std::optional<RunResult> result = run_fresh(batch.input(batch.results().size()), timeout);
-  if (result) add_result(batch, detail, *result);
+  if (result) batch.add_result(as_much_as(detail, *result));
   return result.has_value();
 }
 
-void FreshExecutor::add_result(Batch& batch, Detail detail, RunResult result) {
-  if (detail != Detail::kTrace && !result.novel && result.outcome == Outcome::kOk) {
-    result.trace = {};
-    if (detail == Detail::kNovelty) result.path_hash = 0;
-  }
-  batch.add_result(result);
+std::optional<RawCounts> FreshExecutor::raw_counts(ByteView input, std::chrono::milliseconds timeout) {
+  return target_->channel().reader().with_counts([&] { return run_fresh(input, timeout); });
 }
 
 }  // namespace beagle

@@ -18,6 +18,8 @@ class FreshExecutor : public Executor {
                                                  std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView input,
                                                     std::chrono::milliseconds timeout) override;
+  [[nodiscard]] std::optional<RawCounts> raw_counts(ByteView input,
+                                                    std::chrono::milliseconds timeout) override;
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
 
@@ -31,8 +33,6 @@ class FreshExecutor : public Executor {
   [[nodiscard]] std::optional<RunResult> run_fresh(ByteView input, std::chrono::milliseconds timeout);
   /// Runs the first input of `batch` that has no result. Gives false if interrupted.
   [[nodiscard]] bool run_next_fresh(Batch& batch, Detail detail, std::chrono::milliseconds timeout);
-  /// Adds as much of a full result as was asked for.
-  static void add_result(Batch& batch, Detail detail, RunResult result);
 
  private:
   std::unique_ptr<Target> target_;

@@ -6,8 +6,6 @@
 #include <map>
 #include <string_view>
 
-#include "base/wire/protocol.h"
-
 namespace beagle {
 namespace {
 
@@ -26,14 +24,16 @@ void merge_options(std::string& options, std::string_view defaults) {
   options = std::string{defaults} + ":" + options + ":abort_on_error=1";
 }
 
-std::vector<std::string> target_environment() {
+void set(Environment& variables, std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals != std::string_view::npos)
+    variables[std::string{assignment.substr(0, equals)}] = assignment.substr(equals + 1);
+}
+
+std::vector<std::string> target_environment(const std::vector<std::string>& additions) {
   Environment variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text{*entry};
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  variables[BEAGLE_FUZZER_VARIABLE] = "1";
+  for (char** entry = environ; *entry != nullptr; ++entry) set(variables, *entry);
+  for (const std::string& addition : additions) set(variables, addition);
   // Symbols are then resolved once, and not in every run.
   if (!variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
   merge_options(variables["ASAN_OPTIONS"], std::string{kQuickSanitizer} + ":detect_odr_violation=0");
@@ -58,7 +58,7 @@ bool reads_stdin(const TargetOptions& options) {
 
 Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
                    const std::filesystem::path& input) {
-  Launch launch{program, options.command, target_environment(), options.memory_limit};
+  Launch launch{program, options.command, target_environment(options.environment), options.memory_limit};
   for (std::size_t index = 1; index < launch.arguments.size(); ++index) {
     std::string& argument = launch.arguments[index];
     const std::size_t at = argument.find(kPlaceholder);

@@ -46,10 +46,9 @@ bool PersistentExecutor::advance(Batch& batch, Detail detail, std::chrono::milli
     return run_next_fresh(batch, detail, timeout);
   }
   if (progress.stop == Worker::Stop::kPaused) return true;
-  const RunResult result = progress.stop == Worker::Stop::kDied ? target().result_of(progress.status)
-                                                                : channel.harvest(Outcome::kTimeout);
+  const RunResult result = target().result_of(progress.ending);
   if (result.outcome == Outcome::kCrash) crashes_.push_back({progress.finished, worker_start_});
-  add_result(batch, detail, result);
+  batch.add_result(as_much_as(detail, result));
   return target().hooks().keep_going();
 }
 
@@ -65,7 +64,7 @@ bool PersistentExecutor::crashes_at_end(std::span<const std::size_t> sequence,
         worker_.run({wire::Task::kTestNovelty, 0, static_cast<std::uint32_t>(spare_.size()), 0, 0}, timeout);
     sequence = sequence.subspan(progress.finished);
     if (worker_.alive()) continue;
-    const bool crashed = target().result_of(progress.status).outcome == Outcome::kCrash;
+    const bool crashed = target().result_of(progress.ending).outcome == Outcome::kCrash;
     return progress.stop == Worker::Stop::kDied && crashed && sequence.size() == 1;
   }
   worker_.retire();

@@ -7,6 +7,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// Where such a run stopped is chance.
+bool was_cut_short(const RunResult& result) {
+  return result.outcome == Outcome::kTimeout || result.outcome == Outcome::kOutOfMemory;
+}
+
 bool agree(const RunResult& left, const RunResult& right) {
   return left.outcome == right.outcome && left.signal == right.signal && left.path_hash == right.path_hash;
 }
@@ -78,7 +83,7 @@ bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::millis
   if (!rewind_alone(audited_, input, timeout)) return false;
   const Clock::time_point middle = Clock::now();
   std::optional<RunResult> result = audited_.results().front();
-  if (result->outcome != Outcome::kTimeout) {
+  if (!was_cut_short(*result)) {
     const RunResult rewound = *result;
     result = confirm(input, rewound, timeout);
     if (!result) return false;
@@ -87,7 +92,7 @@ bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::millis
     if (result->outcome != Outcome::kCrash) result = rewound;
   }
   judge_.audited();
-  add_result(batch, detail, *result);
+  batch.add_result(as_much_as(detail, *result));
   heed_judge();
   return true;
 }
@@ -95,8 +100,8 @@ bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::millis
 std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult& observed,
                                                  std::chrono::milliseconds timeout) {
   std::optional<RunResult> fresh = run_fresh(input, timeout);
-  if (!fresh || mode() != ExecMode::kRewind || observed.trace.empty() ||
-      observed.outcome == Outcome::kTimeout || fresh->outcome == Outcome::kTimeout) {
+  if (!fresh || mode() != ExecMode::kRewind || observed.trace.empty() || was_cut_short(observed) ||
+      was_cut_short(*fresh)) {
     return fresh;
   }
   if (agree(*fresh, observed)) {
@@ -115,7 +120,7 @@ void RewindExecutor::cross_examine(ByteView input, std::chrono::milliseconds tim
   const std::optional<RunResult> second = run_fresh(input, timeout);
   if (!second || !rewind_alone(repeated_, input, timeout)) return;
   const RunResult& rewound = repeated_.results().front();
-  bool to_blame = !agree(rewound, *second) && rewound.outcome != Outcome::kTimeout;
+  bool to_blame = !agree(rewound, *second) && !was_cut_short(rewound);
   if (to_blame) {
     const std::optional<RunResult> third = run_fresh(input, timeout);
     to_blame = third && agree(*third, *second);

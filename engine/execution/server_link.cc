@@ -2,17 +2,17 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdio>
-#include <ctime>
-#include <string_view>
+#include <utility>
 
 #include "base/error.h"
 #include "base/wire/protocol.h"
+#include "engine/execution/vital_signs.h"
 
 namespace beagle {
 namespace {
@@ -24,32 +24,14 @@ using Clock = std::chrono::steady_clock;
 /// For steps that run none of the program's code. Only a stopped server takes this long.
 constexpr auto kPatience = 10s;
 
+/// A program can fill a few hundred megabytes in this time, and no more.
+constexpr auto kMemoryCheckInterval = 40ms;
+
 void make_pipe(UniqueFd& read_end, UniqueFd& write_end) {
   std::array<int, 2> ends{};
   check(::pipe2(ends.data(), O_CLOEXEC), "create a pipe to the target");
   read_end.reset(ends[0]);
   write_end.reset(ends[1]);
-}
-
-nanoseconds processor_time(pid_t process) {
-  clockid_t clock = 0;
-  timespec time{};
-  if (::clock_getcpuclockid(process, &clock) != 0 || ::clock_gettime(clock, &time) != 0) return 0ns;
-  return std::chrono::seconds{time.tv_sec} + nanoseconds{time.tv_nsec};
-}
-
-/// Running or ready to; or dead, with its status on the way.
-bool wants_processor(pid_t process) {
-  std::array<char, 128> text{};
-  std::snprintf(text.data(), text.size(), "/proc/%d/stat", process);
-  const UniqueFd file{::open(text.data(), O_RDONLY | O_CLOEXEC)};
-  const ssize_t size = file ? ::read(file.get(), text.data(), text.size()) : 0;
-  // PID (NAME) STATE ..., where the name may hold anything.
-  const std::string_view line{text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
-  const std::size_t name_end = line.rfind(") ");
-  if (name_end == std::string_view::npos) return true;
-  const std::string_view state = line.substr(name_end + 2, 1);
-  return state == "R" || state == "Z";
 }
 
 /// A stretch of time in which a child has shown no progress.
@@ -68,7 +50,16 @@ struct Stall {
 
 }  // namespace
 
-ServerLink::ServerLink() {
+Verdict verdict_on(Reply reply, int crash_exit_code) {
+  if (reply.kind == Reply::Kind::kTimedOut) return {Outcome::kTimeout};
+  if (reply.kind == Reply::Kind::kOutOfMemory) return {Outcome::kOutOfMemory};
+  if (reply.kind != Reply::Kind::kWord) return {Outcome::kOk};
+  const auto status = static_cast<int>(reply.word);
+  if (WIFSIGNALED(status)) return {Outcome::kCrash, WTERMSIG(status)};
+  return {WIFEXITED(status) && WEXITSTATUS(status) == crash_exit_code ? Outcome::kCrash : Outcome::kOk};
+}
+
+ServerLink::ServerLink(std::uint64_t resident_limit) : resident_limit_{resident_limit} {
   // Holding the control pipe's far end too means that a write never raises SIGPIPE.
   make_pipe(control_read_, control_write_);
   make_pipe(status_read_, status_write_);
@@ -92,9 +83,29 @@ Reply ServerLink::receive(nanoseconds wait) {
   return {size == sizeof word ? Reply::Kind::kWord : Reply::Kind::kServerGone, word};
 }
 
-pid_t ServerLink::fork_child() {
+bool ServerLink::receive_bytes(std::span<std::uint8_t> bytes) {
+  pollfd readable{status_read_.get(), POLLIN, 0};
+  while (!bytes.empty()) {
+    if (retry_on_signal([&] { return ::poll(&readable, 1, static_cast<int>(kPatience / 1ms)); }) <= 0)
+      return false;
+    const ssize_t size =
+        retry_on_signal([&] { return ::read(status_read_.get(), bytes.data(), bytes.size()); });
+    if (size <= 0) return false;
+    bytes = bytes.subspan(static_cast<std::size_t>(size));
+  }
+  return true;
+}
+
+bool ServerLink::memory_check_due() {
+  const Clock::time_point now = Clock::now();
+  if (resident_limit_ == 0 || now - last_memory_check_ < kMemoryCheckInterval) return false;
+  last_memory_check_ = now;
+  return true;
+}
+
+pid_t ServerLink::fork_child(std::uint32_t command) {
   constexpr std::uint32_t kLargestProcessId = 1U << 22;
-  send(wire::kFork);
+  send(command);
   const Reply reply = receive(kPatience);
   const bool sensible = reply.kind == Reply::Kind::kWord && reply.word > 1 && reply.word <= kLargestProcessId;
   return sensible ? static_cast<pid_t>(reply.word) : 0;
@@ -103,13 +114,22 @@ pid_t ServerLink::fork_child() {
 Reply ServerLink::await(pid_t child, const std::function<Pulse()>& pulse,
                         const std::function<bool()>& keep_going) {
   Stall stall{0, Clock::now(), 0ns};
+  std::uint64_t resident = 0;
+  bool swelling = false;
   for (Pulse now = pulse();;) {
+    if (memory_check_due()) {
+      const std::uint64_t before = std::exchange(resident, resident_bytes(child));
+      if (resident > resident_limit_) return {Reply::Kind::kOutOfMemory};
+      swelling = resident > before + (2U << 20);
+    }
     const Reply reply = receive(std::clamp<nanoseconds>(now.limit / 4, 1ms, 50ms));
     if (reply.kind != Reply::Kind::kTimedOut) return reply;
     now = pulse();
+    // Filling memory takes seconds, and is not to be called a hang when there is time to tell the two apart.
+    const nanoseconds limit = swelling && now.limit >= 1s ? now.limit + 10s : now.limit;
     if (now.mark != stall.mark) {
       stall = {now.mark, Clock::now(), processor_time(child)};
-    } else if (stall.exceeds(now.limit, child)) {
+    } else if (stall.exceeds(limit, child)) {
       return receive(0ns);
     }
     if (!keep_going()) return {Reply::Kind::kInterrupted};

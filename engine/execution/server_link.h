@@ -5,16 +5,26 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "base/unique_fd.h"
+#include "engine/execution/batch.h"
 
 namespace beagle {
 
 struct Reply {
-  enum class Kind { kWord, kTimedOut, kInterrupted, kServerGone };
+  enum class Kind { kWord, kTimedOut, kOutOfMemory, kInterrupted, kServerGone };
   Kind kind;
   std::uint32_t word = 0;
 };
+
+struct Verdict {
+  Outcome outcome;
+  int signal = 0;
+};
+
+/// What the end of a wait says about the run. A word is a wait status.
+[[nodiscard]] Verdict verdict_on(Reply reply, int crash_exit_code);
 
 /// How a running child is doing. It times out once `mark` has stayed the same for `limit`.
 struct Pulse {
@@ -25,7 +35,8 @@ struct Pulse {
 /// The two pipes to a fork server.
 class ServerLink {
  public:
-  ServerLink();
+  /// `resident_limit` is for each child, in bytes; 0 for none.
+  explicit ServerLink(std::uint64_t resident_limit);
 
   /// The server's ends. Call handed_over() once it has them, so that its death shows.
   [[nodiscard]] int control_end() const { return control_read_.get(); }
@@ -36,8 +47,11 @@ class ServerLink {
   void send(std::uint32_t word);
   [[nodiscard]] Reply receive(std::chrono::nanoseconds wait);
 
+  /// Gives false unless all the bytes come soon.
+  [[nodiscard]] bool receive_bytes(std::span<std::uint8_t> bytes);
+
   /// Asks for a child and gives its process id, or 0 if the server has gone or makes no sense.
-  [[nodiscard]] pid_t fork_child();
+  [[nodiscard]] pid_t fork_child(std::uint32_t command = 0);
 
   /// Waits for a word while `child` works, at no cost to the child. A mark of 0 means that it has just been
   /// born. Time that the machine kept it waiting for a processor does not count against it, within reason.
@@ -48,6 +62,10 @@ class ServerLink {
   bool kill_child(pid_t child);
 
  private:
+  [[nodiscard]] bool memory_check_due();
+
+  std::uint64_t resident_limit_;
+  std::chrono::steady_clock::time_point last_memory_check_;
   UniqueFd control_read_;
   UniqueFd control_write_;
   UniqueFd status_read_;

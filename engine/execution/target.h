@@ -38,8 +38,8 @@ class Target {
   [[nodiscard]] std::optional<RunResult> run_fresh(ByteView input, std::chrono::nanoseconds timeout);
   [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView input, std::chrono::nanoseconds timeout);
 
-  /// The result of a process that ended with this wait status, from what it left in the map.
-  [[nodiscard]] RunResult result_of(int status);
+  /// The result of a process whose wait ended so, from what it left in the map.
+  [[nodiscard]] RunResult result_of(Reply reply);
 
   [[nodiscard]] Channel& channel() { return channel_; }
   [[nodiscard]] const Channel& channel() const { return channel_; }
@@ -51,15 +51,19 @@ class Target {
 
  private:
   struct Processes {
+    explicit Processes(std::uint64_t resident_limit)
+        : fresh_server{resident_limit}, worker_server{resident_limit} {}
+
     ServerLink fresh_server;
     ServerLink worker_server;
     std::optional<Supervisor> supervisor;
   };
 
   [[nodiscard]] Reply launch(int stderr_fd);
-  [[noreturn]] void explain_failure_to_start(Reply reply);
+
   [[nodiscard]] pid_t fork_fresh();
 
+  TargetOptions options_;
   TargetFile file_;
   ExecutorHooks hooks_;
   InputFile input_file_;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/wire/afl.h"
 #include "base/wire/module.h"
 #include "base/wire/protocol.h"
 
@@ -57,30 +58,50 @@ bool holds(const Bytes& file, const char* text) {
 }
 
 UserError unusable(const std::string& name, const Bytes& file) {
-  const std::string rebuild = "Rebuild it from clean with Beagle's CC=afl-cc CXX=afl-c++.";
   if (as_text(file).starts_with("#!")) {
     return UserError{{.problem = quote(name) + " is a script, not an instrumented program.",
                       .cause = "Build systems such as libtool put a script in front of the real program.",
                       .remedy = "Name the program that it starts (look in '.libs/'), or configure with "
                                 "--disable-shared."}};
   }
-  return UserError{{.problem = quote(name) + " is not instrumented for Beagle.",
-                    .cause = holds(file, "__AFL_SHM_ID") ? "It was built with another fuzzer's compiler."
-                                                         : "It was not built with afl-cc.",
-                    .remedy = rebuild}};
+  return UserError{{.problem = quote(name) + " is not instrumented.",
+                    .cause = "It was not built with afl-cc.",
+                    .remedy = "Rebuild it from clean with CC=afl-cc CXX=afl-c++."}};
+}
+
+TargetFile::Runtime runtime_in(const Bytes& file) {
+  if (!as_text(file).starts_with("\177ELF")) return TargetFile::Runtime::kUnknown;
+  if (holds(file, BEAGLE_RUNTIME_SIGNATURE)) return TargetFile::Runtime::kBeagle;
+  // A program built by another release of Beagle speaks AFL's protocol too.
+  return holds(file, wire::afl::kMapVariable) ? TargetFile::Runtime::kAfl : TargetFile::Runtime::kUnknown;
 }
 
 }  // namespace
 
-TargetFile inspect_target(const std::string& name) {
+TargetFile inspect_target(const TargetOptions& options) {
+  constexpr int kMemorySanitizerExitCode = 86;  // AFL's convention.
+  const std::string& name = options.command.at(0);
   const fs::path path = locate(name);
-  const Bytes file = read_file(path);
-  if (!holds(file, BEAGLE_RUNTIME_SIGNATURE)) throw unusable(name, file);
-  return {.path = fs::absolute(path),
-          .persistent = holds(file, BEAGLE_PERSISTENT_SIGNATURE),
-          .deferred = holds(file, BEAGLE_DEFERRED_SIGNATURE),
-          .address_sanitizer = holds(file, "__asan_init"),
-          .memory_sanitizer = holds(file, "__msan_init")};
+  const Bytes bytes = read_file(path);
+  TargetFile file{.path = fs::absolute(path),
+                  .runtime = runtime_in(bytes),
+                  .persistent = options.force_persistent || holds(bytes, BEAGLE_PERSISTENT_SIGNATURE),
+                  .deferred = options.force_deferred || holds(bytes, BEAGLE_DEFERRED_SIGNATURE),
+                  .address_sanitizer = holds(bytes, "__asan_init"),
+                  .memory_sanitizer = holds(bytes, "__msan_init")};
+  file.crash_exit_code = options.crash_exit_code ? *options.crash_exit_code & 0xff
+                         : file.memory_sanitizer ? kMemorySanitizerExitCode
+                                                 : -1;
+  if (file.runtime == TargetFile::Runtime::kUnknown && options.instrumented && !options.skip_binary_check) {
+    throw unusable(name, bytes);
+  }
+  if (options.memory_limit && (file.address_sanitizer || file.memory_sanitizer)) {
+    throw UserError{
+        {.problem = quote(name) + " cannot start under a memory limit.",
+         .cause = "Its sanitizer reserves terabytes of address space, and -m limits address space.",
+         .remedy = "Leave out -m, or give '-m none'."}};
+  }
+  return file;
 }
 
 }  // namespace beagle

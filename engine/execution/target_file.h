@@ -1,21 +1,27 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
+
+#include "engine/execution/executor.h"
 
 namespace beagle {
 
 /// What a program's file says about how to run it.
 struct TargetFile {
+  enum class Runtime { kBeagle, kAfl, kUnknown };
+
   std::filesystem::path path;
+  Runtime runtime = Runtime::kUnknown;
   /// It uses __AFL_LOOP, and __AFL_INIT. A libFuzzer harness does both.
   bool persistent = false;
   bool deferred = false;
   bool address_sanitizer = false;
   bool memory_sanitizer = false;
+  /// The exit code that counts as a crash, or -1.
+  int crash_exit_code = -1;
 };
 
-/// Finds the program as a shell would. Throws a UserError unless it is one that afl-cc linked.
-[[nodiscard]] TargetFile inspect_target(const std::string& name);
+/// Finds the program as a shell would. Throws a UserError if it cannot be run as `options` ask.
+[[nodiscard]] TargetFile inspect_target(const TargetOptions& options);
 
 }  // namespace beagle

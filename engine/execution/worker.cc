@@ -48,18 +48,18 @@ Pulse Worker::pulse(std::chrono::nanoseconds timeout) {
 }
 
 Worker::Progress Worker::settle(Reply reply) {
-  Progress progress{Stop::kDied, 0};
+  Progress progress{Stop::kDied, 0, reply};
   if (reply.kind == Reply::Kind::kServerGone) {
     target_.restart();
   } else if (reply.kind != Reply::Kind::kWord) {
     retire();
-    progress.stop = reply.kind == Reply::Kind::kTimedOut ? Stop::kTimedOut : Stop::kInterrupted;
+    if (reply.kind == Reply::Kind::kTimedOut) progress.stop = Stop::kTimedOut;
+    if (reply.kind == Reply::Kind::kInterrupted) progress.stop = Stop::kInterrupted;
   } else if (reply.word == wire::kPaused || reply.word == wire::kRetiring) {
     if (reply.word == wire::kRetiring) see_out();
     progress.stop = Stop::kPaused;
   } else {
     id_ = 0;
-    progress.status = static_cast<int>(reply.word);
   }
   return progress;
 }

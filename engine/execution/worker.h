@@ -16,6 +16,7 @@ class Worker {
   enum class Stop {
     /// No input was under way: the request is done, or the rest should be asked for again.
     kPaused,
+    /// By itself, or killed for its use of memory.
     kDied,
     kTimedOut,
     kInterrupted,
@@ -25,8 +26,8 @@ class Worker {
     Stop stop;
     /// The inputs before this one have records. Unless paused, this one's coverage is still in the map.
     std::uint32_t finished;
-    /// The wait status, if it died.
-    int status = 0;
+    /// For Target::result_of(), unless paused.
+    Reply ending{Reply::Kind::kServerGone};
   };
 
   explicit Worker(Target& target) : target_{target} {}
