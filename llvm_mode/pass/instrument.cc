@@ -12,6 +12,7 @@
 
 #include "base/wire/module.h"
 #include "llvm_mode/pass/placement.h"
+#include "llvm_mode/pass/source_map.h"
 
 namespace beagle::pass {
 namespace {
@@ -225,13 +226,17 @@ bool instrument(llvm::Module& module) {
                                               false,   llvm::GlobalValue::InternalLinkage,
                                               nullptr, "__sancov_gen_beagle_module"};
   Emitter emitter{*descriptor};
+  SourceMap sources;
   std::string identity = module.getSourceFileName();
   for (llvm::Function* function : functions) {
-    emitter.emit(*function, place_instrumentation(*function));
+    const Placement placement = place_instrumentation(*function);
+    sources.add(*function, placement, emitter.edge_count());
+    emitter.emit(*function, placement);
     function->addFnAttr(kInstrumented);
     identity += ' ' + function->getName().str() + ' ' + std::to_string(emitter.edge_count());
   }
   describe(*descriptor, emitter.edge_count(), llvm::xxHash64(identity));
+  sources.attach(module, llvm::xxHash64(identity), emitter.edge_count());
   add_constructor(*descriptor);
   return true;
 }

@@ -1,6 +1,7 @@
 // Hooks Beagle into clang's pipeline: clang -fpass-plugin=beagle-pass.so.
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 
@@ -10,11 +11,16 @@ namespace beagle::pass {
 namespace {
 
 /// Stops the optimiser from folding `a && b` into one branch, or a branch into a select. Each fold would
-/// take away an edge that tells the fuzzer it is getting closer.
+/// take away an edge that tells the fuzzer it is getting closer. It also keeps calls such as abort() apart,
+/// since two bugs would otherwise share one address and no line.
 struct KeepBranches : llvm::PassInfoMixin<KeepBranches> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
     for (llvm::Function& function : module) {
       if (!function.isDeclaration()) function.addFnAttr(llvm::Attribute::OptForFuzzing);
+      for (llvm::Instruction& instruction : llvm::instructions(function)) {
+        auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+        if (call != nullptr && call->doesNotReturn()) call->addFnAttr(llvm::Attribute::NoMerge);
+      }
     }
     return llvm::PreservedAnalyses::all();
   }
