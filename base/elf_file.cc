@@ -1,0 +1,90 @@
+#include "base/elf_file.h"
+
+#include <cxxabi.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+namespace beagle {
+namespace {
+
+template <typename Record>
+std::vector<Record> records(const Bytes& bytes) {
+  std::vector<Record> result(bytes.size() / sizeof(Record));
+  if (!result.empty()) std::memcpy(result.data(), bytes.data(), result.size() * sizeof(Record));
+  return result;
+}
+
+std::string_view name_at(const Bytes& table, std::size_t offset) {
+  const std::string_view rest = as_text(table).substr(std::min(offset, table.size()));
+  return rest.substr(0, rest.find('\0'));
+}
+
+}  // namespace
+
+ElfFile::ElfFile(const std::filesystem::path& path)
+    : file_{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)} {
+  struct stat status {};
+  if (!file_ || ::fstat(file_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  size_ = static_cast<std::uint64_t>(status.st_size);
+  for (const Elf64_Ehdr& header : records<Elf64_Ehdr>(read(0, sizeof(Elf64_Ehdr)))) {
+    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return;
+    sections_ = records<Elf64_Shdr>(read(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
+    names_ = contents(header.e_shstrndx);
+  }
+}
+
+Bytes ElfFile::read(std::uint64_t offset, std::uint64_t size) const {
+  if (offset > size_ || size > size_ - offset) return {};
+  Bytes bytes(size);
+  const ssize_t got = ::pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset));
+  if (got != static_cast<ssize_t>(size)) bytes.clear();
+  return bytes;
+}
+
+Bytes ElfFile::contents(std::size_t index) const {
+  if (index >= sections_.size() || sections_[index].sh_type == SHT_NOBITS) return {};
+  return read(sections_[index].sh_offset, sections_[index].sh_size);
+}
+
+bool ElfFile::has_section(std::string_view name) const {
+  return std::ranges::any_of(
+      sections_, [&](const Elf64_Shdr& header) { return name_at(names_, header.sh_name) == name; });
+}
+
+Bytes ElfFile::section(std::string_view name) const {
+  Bytes joined;
+  for (std::size_t i = 0; i < sections_.size(); ++i) {
+    if (name_at(names_, sections_[i].sh_name) != name) continue;
+    const Bytes part = contents(i);
+    joined.insert(joined.end(), part.begin(), part.end());
+  }
+  return joined;
+}
+
+std::vector<ElfFile::Symbol> ElfFile::functions() const {
+  std::vector<Symbol> result;
+  for (std::size_t i = 0; i < sections_.size(); ++i) {
+    if (sections_[i].sh_type != SHT_SYMTAB && sections_[i].sh_type != SHT_DYNSYM) continue;
+    const Bytes names = contents(sections_[i].sh_link);
+    for (const Elf64_Sym& symbol : records<Elf64_Sym>(contents(i))) {
+      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+      result.push_back({symbol.st_value, symbol.st_size, std::string{name_at(names, symbol.st_name)}});
+    }
+  }
+  std::ranges::stable_sort(result, {}, &Symbol::address);
+  return result;
+}
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> name{
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free};
+  return name ? name.get() : symbol;
+}
+
+}  // namespace beagle

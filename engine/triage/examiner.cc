@@ -1,0 +1,145 @@
+#include "engine/triage/examiner.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/triage/evidence.h"
+
+namespace beagle {
+namespace {
+
+/// Of each stack. The rest of a deep one only repeats itself.
+constexpr std::size_t kKeptFrames = 40;
+
+std::string source_line(const Frame& frame) {
+  constexpr std::size_t kLongest = 200;
+  std::error_code error;
+  if (frame.line == 0 || !std::filesystem::is_regular_file(frame.file, error)) return {};
+  std::ifstream file{frame.file};
+  std::string text;
+  for (std::uint32_t line = 0; line < frame.line; ++line) {
+    if (!std::getline(file, text)) return {};
+  }
+  text.erase(text.find_last_not_of(" \t\r") + 1);
+  return text.erase(0, text.find_first_not_of(" \t")).substr(0, kLongest);
+}
+
+}  // namespace
+
+Examiner::Examiner(const TargetOptions& target, const ExaminerOptions& options)
+    : target_{target}, replayer_{target, options.detect_leaks, options.keep_going} {}
+
+std::optional<Fault> Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
+  const Replay replay = replayer_.run(input, limit);
+  std::optional<Fault> fault = fault_of(replay);
+  if (!fault) return std::nullopt;
+  if (replay.ending == Replay::Ending::kSignalled) {
+    fault->signal = replay.code;
+    if (fault->stack.empty()) fault->stack = symbolizer_.symbolise(stack_from_runtime(input, limit));
+  }
+  place_fault(*fault);
+  if (fault->stack.size() > kKeptFrames) fault->stack.resize(kKeptFrames);
+  fault->source = source_line(fault->site);
+  fault->missing = what_is_missing(*fault);
+  return fault;
+}
+
+std::optional<Fault> Examiner::fault_of(const Replay& replay) {
+  using Ending = Replay::Ending;
+  if (replay.ending == Ending::kTimedOut || replay.ending == Ending::kOutOfMemory)
+    return stopped_fault(replay);
+  if (replay.ending == Ending::kInterrupted) return std::nullopt;
+
+  std::optional<Fault> fault = replay.code == 0 ? std::nullopt : sanitizer_fault(replay.errors);
+  if (fault) {
+    fault->sanitizer_report = with_symbols(fault->sanitizer_report);
+  } else if (replay.ending == Ending::kSignalled) {
+    const std::vector<PrintedStack> stacks = parse_printed_stacks(replay.stacks);
+    // A smashed stack can crash the printer, so the signals need not agree.
+    PrintedStack last = stacks.empty() ? PrintedStack{} : stacks.back();
+    if (stacks.empty()) last.signal = replay.code;
+    fault = signal_fault(last, replay.errors);
+  } else if (replay.code == target_.crash_exit_code) {
+    fault = Fault{.kind = "exit-code-" + std::to_string(replay.code), .output = tail_of(replay.errors)};
+  } else {
+    return std::nullopt;
+  }
+  fault->stack = symbolizer_.symbolise(fault->stack);
+  return fault;
+}
+
+/// Keeps the calls that all the samples share. The innermost of them holds the loop that does not end.
+Fault Examiner::stopped_fault(const Replay& replay) {
+  Fault fault{.kind = std::string{replay.ending == Replay::Ending::kTimedOut ? kHang : kOutOfMemory},
+              .effect = Effect::kResource,
+              .output = tail_of(replay.errors)};
+  const auto same_function = [](const Frame& a, const Frame& b) {
+    return a.module == b.module && a.function == b.function;
+  };
+  for (const PrintedStack& sample : parse_printed_stacks(replay.stacks)) {
+    const std::vector<Frame> stack = symbolizer_.symbolise(sample.frames);
+    if (fault.stack.empty()) fault.stack = stack;
+    const auto parting =
+        std::mismatch(fault.stack.rbegin(), fault.stack.rend(), stack.rbegin(), stack.rend(), same_function)
+            .first;
+    if (parting != fault.stack.rbegin()) fault.stack.erase(fault.stack.begin(), parting.base());
+  }
+  return fault;
+}
+
+/// Nothing can be preloaded into a static program, but one that afl-cc linked can walk its own stack.
+std::vector<Frame> Examiner::stack_from_runtime(ByteView input, std::chrono::milliseconds limit) {
+  if (input.size() > wire::kMaxInputSize || ElfFile{replayer_.program()}.has_section(".interp")) return {};
+  std::vector<Frame> stack;
+  try {
+    const SeenCoverage seen;
+    for (const StackFrame& frame : make_executor(target_, seen)->crash_stack(input, limit)) {
+      if (frame.library.empty())
+        stack.push_back({replayer_.program(), frame.address - (stack.empty() ? 0 : 1)});
+    }
+  } catch (const UserError&) {
+    // Another compiler built it. The fault says that it has no stack.
+  }
+  return stack;
+}
+
+std::string Examiner::with_symbols(std::string_view report) {
+  std::string text;
+  std::size_t depth = 0;
+  for (const std::string_view line : lines_of(report)) {
+    const std::optional<Frame> raw = parse_frame(line);
+    if (!raw) {
+      text.append(line).append("\n");
+      depth = 0;
+    } else if (depth < kKeptFrames) {
+      for (const Frame& frame : symbolizer_.symbolise({&*raw, 1})) {
+        text += format("    #%zu %s\n", depth++, describe(frame).c_str());
+      }
+    }
+  }
+  return text;
+}
+
+std::string Examiner::what_is_missing(const Fault& fault) const {
+  if (fault.stack.empty()) {
+    return "No stack could be had, so all faults of this kind count as one bug. A build with AFL_USE_ASAN=1 "
+           "would tell them apart.";
+  }
+  if (fault.site.line != 0) return {};
+  if (!symbolizer_.working()) {
+    return "llvm-symbolizer is missing or does not work, so there are no source lines and bugs are told "
+           "apart "
+           "by address. Install LLVM, or set LLVM_SYMBOLIZER_PATH.";
+  }
+  if (std::ranges::any_of(fault.stack, [](const Frame& frame) { return frame.user && frame.line != 0; })) {
+    return "The debug information has no line for this address. The optimiser may have merged several; -O1 "
+           "keeps more.";
+  }
+  return quote(std::filesystem::path{fault.site.module}.filename().native()) +
+         " has no debug information, so there are no source lines and bugs are told apart by address. Build "
+         "with -g, and do not strip.";
+}
+
+}  // namespace beagle

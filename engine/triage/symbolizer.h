@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/coprocess.h"
+#include "base/elf_file.h"
+#include "engine/triage/fault.h"
+
+namespace beagle {
+
+/// Whether `path` is part of the C or C++ library, the loader or a sanitizer.
+[[nodiscard]] bool is_system_library(const std::string& path);
+
+/// Turns addresses into functions and lines. One llvm-symbolizer serves for its whole life, started when
+/// first needed. Without that, or without debug information, names come from the symbol table.
+class Symbolizer {
+ public:
+  /// Completes frames that have only a module and an address. Each inlined call adds a frame.
+  [[nodiscard]] std::vector<Frame> symbolise(std::span<const Frame> stack);
+
+  /// False once llvm-symbolizer has turned out to be missing or broken.
+  [[nodiscard]] bool working() const { return !failed_; }
+
+ private:
+  struct Resolved {
+    std::vector<Frame> frames;
+    /// A sanitizer's stand-in for a function of the C library.
+    bool interceptor = false;
+  };
+
+  const Resolved& resolve(const Frame& raw);
+  [[nodiscard]] std::vector<Frame> ask(const Frame& raw);
+  [[nodiscard]] std::string symbol_at(const Frame& raw);
+
+  std::optional<Coprocess> process_;
+  bool failed_ = false;
+  std::map<std::pair<std::string, std::uint64_t>, Resolved> resolved_;
+  std::map<std::string, std::vector<ElfFile::Symbol>> symbols_;
+};
+
+}  // namespace beagle
