@@ -123,6 +123,13 @@ struct StackFrame {
   char library[247];
 };
 
+/// Ties a stretch of the map to a unit of base/wire/source_map.h.
+struct ModuleRecord {
+  std::uint64_t id;
+  std::uint32_t first_edge;
+};
+
+inline constexpr std::uint32_t kMaxLibraries = 256;
 inline constexpr std::uint32_t kMaxModules = 1U << 17;
 inline constexpr std::uint32_t kMaxStackFrames = 48;
 /// A worker pauses once it has written this many hits, so that one more trace always fits.
@@ -146,6 +153,11 @@ struct Report {
   ModuleSlot modules[kMaxModules];
   std::uint8_t mutants[kMaxBatchBytes];
   std::uint32_t hits[kHitBudget + kMaxEdges];
+  /// The modules and the instrumented libraries, in the order in which they were first loaded.
+  std::uint32_t module_count;
+  std::uint32_t library_count;
+  ModuleRecord module_records[kMaxModules];
+  char libraries[kMaxLibraries][kMaxPath];
 };
 
 constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint64_t{~count} << 32 | count; }

@@ -88,6 +88,19 @@ std::optional<ByteView> Channel::mutant(std::uint32_t index) const {
   return ByteView{report().mutants + record.start, record.size};
 }
 
+MapLayout Channel::map_layout() const {
+  MapLayout layout;
+  const wire::Report& shared = report();
+  for (const wire::ModuleRecord& record :
+       std::span{shared.module_records, std::min(shared.module_count, wire::kMaxModules)}) {
+    layout.modules.push_back({record.id, record.first_edge});
+  }
+  for (const auto& name : std::span{shared.libraries, std::min(shared.library_count, wire::kMaxLibraries)}) {
+    layout.libraries.emplace_back(name, ::strnlen(name, sizeof name));
+  }
+  return layout;
+}
+
 std::vector<StackFrame> Channel::take_stack() {
   std::vector<StackFrame> frames;
   const std::uint32_t depth = std::min(std::exchange(report().stack_depth, 0), wire::kMaxStackFrames);

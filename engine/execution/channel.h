@@ -51,6 +51,7 @@ class Channel {
   [[nodiscard]] std::optional<ByteView> mutant(std::uint32_t index) const;
   /// Reading it resets it.
   [[nodiscard]] std::vector<StackFrame> take_stack();
+  [[nodiscard]] MapLayout map_layout() const;
 
  private:
   [[nodiscard]] wire::Report& report() const { return *reinterpret_cast<wire::Report*>(report_.data()); }

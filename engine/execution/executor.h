@@ -71,6 +71,18 @@ struct StackFrame {
   bool instrumented = false;
 };
 
+/// Whose counters lie where in the map.
+struct MapLayout {
+  struct Module {
+    /// As in base/wire/source_map.h.
+    std::uint64_t id;
+    std::uint32_t first_edge;
+  };
+  std::vector<Module> modules;
+  /// The instrumented ones, as the loader names them.
+  std::vector<std::string> libraries;
+};
+
 struct RawCounts {
   RunResult result;
   /// How often each edge was hit.
@@ -117,6 +129,9 @@ class Executor {
   /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is. If
   /// the inputs grow, those that no longer fit are dropped from the end.
   virtual void mutate(Batch& /*batch*/, std::uint32_t /*seed*/) {}
+
+  /// Of the code loaded so far. Empty for a program that afl-cc did not build.
+  [[nodiscard]] virtual MapLayout map_layout() const { return {}; }
 
   /// May change during a campaign.
   [[nodiscard]] virtual ExecMode mode() const = 0;

@@ -20,6 +20,7 @@ class FreshExecutor : public Executor {
                                                     std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::optional<RawCounts> raw_counts(ByteView input,
                                                     std::chrono::milliseconds timeout) override;
+  [[nodiscard]] MapLayout map_layout() const override { return target_->channel().map_layout(); }
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
 

@@ -54,14 +54,25 @@ std::uint32_t extend_map(wire::Report& report, std::uint32_t edges) {
   }
 }
 
+void announce(wire::Report& report, const wire::ModuleRecord& record, const LoadedFile& file) {
+  const auto next = [](std::uint32_t& count) { return __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED); };
+  report.module_records[next(report.module_count) % wire::kMaxModules] = record;
+  if (file.name[0] == '\0' || is_instrumented(file)) return;
+  copy_bytes(report.libraries[next(report.library_count) % wire::kMaxLibraries], file.name,
+             smaller<std::size_t>(text_length(file.name) + 1, wire::kMaxPath));
+}
+
 /// The first process to load a module places it for all. Returns where its counters end, or 0.
-std::uint32_t place(wire::Report& report, std::uint64_t key, std::uint32_t edges) {
+std::uint32_t place(wire::Report& report, const wire::Module& module, const LoadedFile& file) {
+  const std::uint64_t key = key_of(module, file);
   for (std::uint32_t probe = 0; probe < wire::kMaxModules; ++probe) {
     wire::ModuleSlot& slot = report.modules[((key >> 40) + probe) % wire::kMaxModules];
     std::uint64_t holder = 0;
     __atomic_compare_exchange_n(&slot.key, &holder, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     if (holder != 0 && holder != key) continue;
-    if (slot.end == 0) slot.end = extend_map(report, edges);
+    if (slot.end != 0) return slot.end;
+    slot.end = extend_map(report, module.edge_count);
+    if (slot.end != 0) announce(report, {module.id, slot.end - module.edge_count}, file);
     return slot.end;
   }
   return 0;
@@ -72,7 +83,7 @@ void register_module(wire::Module& module) {
   if (fuzzer == nullptr || module.version != wire::kModuleVersion || module.edge_count == 0) return;
   LoadedFile file{"", 0};
   find_loaded_file(address_of(&module), file);
-  const std::uint32_t end = place(*fuzzer->report, key_of(module, file), module.edge_count);
+  const std::uint32_t end = place(*fuzzer->report, module, file);
   if (end < module.edge_count || end > wire::kMaxEdges) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
   module.ticks = &fuzzer->coverage->ticks;
