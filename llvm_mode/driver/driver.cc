@@ -20,6 +20,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 [[gnu::weak]] int LLVMFuzzerInitialize(int* argc, char*** argv);
 }
 
+int __afl_sharedmem_fuzzing = 1;
+
 namespace {
 
 using beagle::runtime::mark_arguments_valid;

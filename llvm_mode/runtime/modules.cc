@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "base/wire/module.h"
+#include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/connection.h"
 #include "llvm_mode/runtime/system.h"
 
@@ -80,9 +81,17 @@ std::uint32_t place(wire::Report& report, const wire::Module& module, const Load
 
 void register_module(wire::Module& module) {
   const Connection* const fuzzer = connection();
-  if (fuzzer == nullptr || module.version != wire::kModuleVersion || module.edge_count == 0) return;
+  AflHost* const host = fuzzer == nullptr ? AflHost::get() : nullptr;
+  if ((fuzzer == nullptr && host == nullptr) || module.version != wire::kModuleVersion ||
+      module.edge_count == 0)
+    return;
   LoadedFile file{"", 0};
   find_loaded_file(address_of(&module), file);
+  if (host != nullptr) {
+    std::uint8_t* const counters = host->place(key_of(module, file), module.edge_count);
+    if (counters != nullptr) module.counters = counters;
+    return;
+  }
   const std::uint32_t end = place(*fuzzer->report, module, file);
   if (end < module.edge_count || end > wire::kMaxEdges) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);

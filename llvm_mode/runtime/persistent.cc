@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/wire/module.h"
+#include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/input_file.h"
@@ -118,6 +119,21 @@ bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
   return true;
 }
 
+void fill_without_worker() {
+  const AflHost* const host = AflHost::get();
+  if (host != nullptr && host->shares_input()) return buffer.fill(host->shared_input());
+  buffer.fill_from_stdin();
+}
+
+/// Under another fuzzer, or none. Leaves the input in the buffer if the program wants it there.
+bool next_foreign_round(std::uint64_t limit) {
+  AflHost* const host = AflHost::get();
+  if (host == nullptr) return rounds++ == 0;
+  if (!host->next_round(limit)) return false;
+  if (__afl_sharedmem_fuzzing != 0) fill_without_worker();
+  return true;
+}
+
 void deliver(const wire::Setup& setup, Input input) {
   if (__afl_sharedmem_fuzzing != 0) return buffer.fill(input);
   if (!is_persistent_worker()) return;  // The fuzzer has written the file.
@@ -133,7 +149,7 @@ namespace runtime = beagle::runtime;
 
 [[gnu::visibility("default")]] int __afl_persistent_loop(unsigned limit) {
   const runtime::Connection* const fuzzer = runtime::connection();
-  if (fuzzer == nullptr) return runtime::rounds++ == 0 ? 1 : 0;
+  if (fuzzer == nullptr) return runtime::next_foreign_round(limit) ? 1 : 0;
   runtime::Input input{};
   if (!runtime::next_round(*fuzzer, limit, input)) return 0;
   runtime::deliver(fuzzer->orders->setup, input);
@@ -143,18 +159,31 @@ namespace runtime = beagle::runtime;
 [[gnu::visibility("default")]] unsigned char* __beagle_input_buffer() { return runtime::buffer.data(); }
 
 [[gnu::visibility("default")]] unsigned __beagle_input_length() {
-  if (!runtime::buffer.filled()) runtime::buffer.fill_from_stdin();
+  if (!runtime::buffer.filled()) runtime::fill_without_worker();
   return runtime::buffer.size();
 }
 
-[[gnu::visibility("default")]] int __beagle_is_fuzzing() { return runtime::connection() != nullptr ? 1 : 0; }
+[[gnu::visibility("default")]] int __beagle_is_fuzzing() {
+  const bool for_afl = runtime::AflHost::get() != nullptr && runtime::AflHost::get()->is_fuzzing();
+  return runtime::connection() != nullptr || for_afl ? 1 : 0;
+}
 
 [[gnu::visibility("default")]] int __beagle_next_input(const std::uint8_t** data, std::size_t* size) {
   runtime::Input input{};
-  if (!runtime::next_round(*runtime::connection(), UINT64_MAX, input)) return 0;
+  if (const runtime::Connection* const fuzzer = runtime::connection()) {
+    if (!runtime::next_round(*fuzzer, UINT64_MAX, input)) return 0;
+  } else {
+    // AFL keeps no history, so its processes are replaced often enough that leaks do not matter.
+    constexpr std::uint64_t kRoundsUnderAfl = 100'000;
+    if (!runtime::next_foreign_round(kRoundsUnderAfl)) return 0;
+    input = {runtime::buffer.data(), runtime::buffer.size()};
+  }
   *data = input.data;
   *size = input.size;
   return 1;
 }
 
-[[gnu::visibility("default")]] void __beagle_reject_input() { runtime::connection()->clear_coverage(); }
+[[gnu::visibility("default")]] void __beagle_reject_input() {
+  if (const runtime::Connection* const fuzzer = runtime::connection()) return fuzzer->clear_coverage();
+  runtime::AflHost::get()->clear_coverage();
+}

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "base/wire/module.h"
+#include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/connection.h"
 #include "llvm_mode/runtime/crash_stack.h"
@@ -141,6 +142,7 @@ void become_child(const Connection& fuzzer) {
 
 void reach(wire::ForkPoint point) {
   const Connection* const fuzzer = connection();
+  if (fuzzer == nullptr && AflHost::get() != nullptr) AflHost::get()->reach(point);
   if (fuzzer == nullptr || past_fork_point) return;
   const wire::ForkPoint wanted = fuzzer->orders->setup.fork_point;
   if (wanted != point && wanted != wire::ForkPoint::kNone) return;

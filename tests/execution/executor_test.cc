@@ -41,7 +41,7 @@ TEST_P(Mode, TellsEachEndingAndGoesOnAfterIt) {
   Rig rig{{endings()}, GetParam()};
   EXPECT_EQ(rig.endings({"", "a", "x", "c", "d", "e", "i", "s", "s", "u", "x"}),
             "ok 6 ok 11 8 ok 4 11 11 11 ok");
-  EXPECT_EQ(rig.endings({"b\x20", "b\x01", "b\x20", {'b', 0}}), "ok 11 ok 11");
+  EXPECT_EQ(rig.endings({"b\x40", "b\x01", "b\x20", "b\x21", "b\x40"}), "ok 11 ok 11 ok");
   EXPECT_EQ(rig.endings({"x", "h", "x", "z", "a"}, 200ms), "ok timeout ok timeout 6");
   EXPECT_EQ(rig.executor->mode(), GetParam());
 }
@@ -97,6 +97,13 @@ TEST_P(Mode, HoldsTheProgramToItsMemoryLimit) {
   Rig rig{TargetOptions{{endings()}, {}, 50U << 20, GetParam()}};
   EXPECT_EQ(rig.endings({"m\x20", "m\x40", "m\x20"}), "ok 11 ok");
   EXPECT_EQ(rig.executor->mode(), GetParam());
+}
+
+TEST_P(Mode, EndsAProgramThatFillsMemory) {
+  Rig rig{TargetOptions{.command = {endings()}, .mode = GetParam(), .resident_limit = 64U << 20}};
+  const std::span<const RunResult> results = rig.run({"g", "m\x7f"});
+  EXPECT_EQ(results[0].outcome, Outcome::kOutOfMemory);
+  EXPECT_EQ(results[1].outcome, Outcome::kOk) << "memory that is never touched does not count";
 }
 
 TEST_P(Mode, OutlivesAnUnrulyProgramAndLeavesNothingRunning) {

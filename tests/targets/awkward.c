@@ -41,7 +41,7 @@ static void counter(void) {
 }
 
 static void leak_memory(void) {
-  const size_t sizes[] = {24, 4000, 100000, 100000, input[3] < 16 ? 300000 : 8};
+  const size_t sizes[] = {24, 4000, input[3] < 32 ? 100000 : 8, 100000, input[3] < 8 ? 300000 : 8};
   for (size_t index = 0; index < sizeof sizes / sizeof *sizes; ++index) {
     char* block = calloc(1, sizes[index]);
     sink = block;
@@ -67,7 +67,7 @@ static void options(void) {
 
 static void locale(void) {
   expect(strcmp(setlocale(LC_ALL, NULL), "C") == 0);
-  if (input[3] < 16) expect(setlocale(LC_ALL, "C.UTF-8") != NULL && MB_CUR_MAX > 1);
+  if (input[3] < 8) expect(setlocale(LC_ALL, "C.UTF-8") != NULL && MB_CUR_MAX > 1);
 }
 
 static void local_time(void) {
@@ -189,7 +189,7 @@ static void delete_input(void) { expect(unlink(path) == 0 && access(path, F_OK) 
 static char large_static[100 << 20];
 
 static void large_state(void) {
-  const size_t at = (size_t)input[3] * 400000;
+  const size_t at = input[3] < 8 ? (size_t)input[3] * 13000000 : 0;
   expect(((volatile char*)large_static)[at]++ == 0 && start_up_heap[at]++ == 1);
 }
 

@@ -49,7 +49,7 @@ int main(int argc, char** argv) {
       abort();
     case 'b':  // Far past the end of the heap, unless the heap has just grown.
       block = sbrk(input[1] * 4096L);
-      block[40000] = 1;
+      block[input[1] < 33 ? 40000 : 200000] = 1;
       return 0;
     case 'c':
       *(volatile char*)"constant" = 0;
@@ -62,6 +62,8 @@ int main(int argc, char** argv) {
       block = malloc(16);
       free(block);
       return input[1] != 0 ? block[0] : 0;
+    case 'g':
+      for (;;) block = memset(malloc(1 << 20), 1, 1 << 20);
     case 'h':
       for (;;) zero = 0;
     case 'i':

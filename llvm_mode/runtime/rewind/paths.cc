@@ -24,6 +24,18 @@ bool names_a_descriptor(const char* path) {
   return false;
 }
 
+/// Long enough to stand for the text: two of a program's paths will not collide.
+std::uint64_t hash_of(const char* path) {
+  std::uint64_t hash = 0;
+  for (std::uint64_t word = 0;; word = 0) {
+    int shift = 0;
+    for (; shift < 64 && *path != '\0'; shift += 8)
+      word |= std::uint64_t{static_cast<std::uint8_t>(*path++)} << shift;
+    hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15;
+    if (shift < 64) return hash;
+  }
+}
+
 /// Files under /proc and /sys say that they are empty, or a page long, and change by themselves.
 bool load_whole(const char* path, const struct stat& status, std::uint8_t* storage, std::uint32_t capacity) {
   if (!S_ISREG(status.st_mode) || status.st_blocks == 0 || status.st_size >= capacity) return false;
@@ -38,6 +50,7 @@ bool load_whole(const char* path, const struct stat& status, std::uint8_t* stora
 
 bool Paths::start(const wire::Setup& setup) {
   input_.path = setup.input_path;
+  input_hash_ = hash_of(input_.path);
   return sys(SYS_stat, "/dev/null", &null_status_) == 0 && sys(SYS_stat, input_.path, &input_.status) == 0;
 }
 
@@ -57,7 +70,8 @@ bool Paths::is_null_device(const struct stat& status) const {
 }
 
 Destination Paths::look_up(int folder, const char* path) {
-  if (names_a_descriptor(path)) give_up();
+  const std::uint64_t hash = hash_of(path);
+  if (hash != input_hash_ && names_a_descriptor(path)) give_up();
   if (in_prefix()) {
     struct stat status;
     if (sys(SYS_newfstatat, folder, path, &status, 0) != 0) return kAskKernel;
@@ -65,11 +79,11 @@ Destination Paths::look_up(int folder, const char* path) {
     return is_null_device(status) ? Destination{Kind::kNullDevice, true, nullptr} : kAskKernel;
   }
   if (files_changed_) return kAskKernel;
-  if (same_text(path, input_.path)) return {Kind::kMemory, false, &input_};
+  if (hash == input_hash_) return {Kind::kMemory, false, &input_};
   if (!files_ever_changed_ && (path[0] == '/' || (folder == AT_FDCWD && !moved_))) {
     for (std::uint32_t index = 0; index < count_; ++index) {
+      if (hashes_[index] != hash) continue;
       const Entry& entry = entries_[index];
-      if (!same_text(entry.path, path)) continue;
       // The caller asks the kernel about a link itself, and may be led to the input.
       if (entry.destination.is_link && entry.destination.file == &input_) write_out_input();
       return entry.destination;
@@ -80,7 +94,7 @@ Destination Paths::look_up(int folder, const char* path) {
       Entry& entry = entries_[count_];
       copy_bytes(entry.path, path, size);
       entry.destination = examine(entry, contents_[count_]);
-      ++count_;
+      hashes_[count_++] = hash;
       return entry.destination;
     }
   }

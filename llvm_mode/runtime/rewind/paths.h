@@ -68,6 +68,8 @@ class Paths {
   /// In any run. What the entries say may be out of date for good.
   bool files_ever_changed_;
   std::uint32_t count_;
+  std::uint64_t input_hash_;
+  std::uint64_t hashes_[kCapacity];
   Entry entries_[kCapacity];
   std::uint8_t contents_[kCapacity][kMaxFileSize];
 };

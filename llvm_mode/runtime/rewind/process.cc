@@ -184,15 +184,14 @@ long Process::handle(const Call& call) {
 int Process::protection_to_restore(std::uintptr_t address) const {
   const Region* const region = regions.containing(address);
   if (region != nullptr && region->tracked()) return region->protection;
-  return mappings.is_kept(address) ? PROT_READ | PROT_WRITE : PROT_NONE;
+  return heap.is_kept(address) || mappings.is_kept(address) ? PROT_READ | PROT_WRITE : PROT_NONE;
 }
 
 bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) {
   if (!regions.read(own_memory)) return false;
-  heap.remember();
+  heap.remember(regions);
   files.descriptors.remember();
-  signals.remember(regions.containing(stack_pointer));
-  return snapshot.take(regions);
+  return signals.remember(regions.containing(stack_pointer)) && snapshot.take(regions);
 }
 
 bool Process::undo() {

@@ -59,6 +59,7 @@ const char* Regions::parse_line(const char* text, std::uintptr_t own_memory) {
   region.anonymous = take_hexadecimal(text) == 0;
   --text;
   while (*text == ' ') ++text;
+  region.heap = starts_with(text, "[heap]");
   // The stack grows with the protection of its lowest page, so that one stays as it is.
   if (starts_with(text, "[stack]")) region.start += kPageSize;
   while (*text != '\0' && *text++ != '\n') {

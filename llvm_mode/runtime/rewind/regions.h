@@ -11,6 +11,7 @@ struct Region {
   int protection;
   bool shared;
   bool anonymous;
+  bool heap;
 
   /// Its contents are part of the snapshot.
   [[nodiscard]] bool tracked() const;

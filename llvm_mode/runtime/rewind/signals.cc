@@ -28,6 +28,7 @@ constexpr std::uint64_t kOurs =
     bit(SIGSEGV) | bit(SIGBUS) | bit(SIGFPE) | bit(SIGILL) | bit(SIGTRAP) | bit(SIGSYS);
 constexpr std::uint64_t kIgnoredByDefault = bit(SIGCHLD) | bit(SIGCONT) | bit(SIGURG) | bit(SIGWINCH);
 constexpr std::uint64_t kStopping = bit(SIGSTOP) | bit(SIGTSTP) | bit(SIGTTIN) | bit(SIGTTOU);
+constexpr std::uint64_t kUncatchable = bit(SIGKILL) | bit(SIGSTOP);
 constexpr long kMaskSize = sizeof(std::uint64_t);
 constexpr std::uint64_t kHasRestorer = 0x04000000;
 constexpr std::uintptr_t kDefaultAction = 0;
@@ -35,12 +36,6 @@ constexpr std::uintptr_t kIgnore = 1;
 
 long change_mask(int how, std::uint64_t signals, std::uint64_t* before = nullptr) {
   return sys(SYS_rt_sigprocmask, how, &signals, before, kMaskSize);
-}
-
-std::uint64_t current_mask() {
-  std::uint64_t mask = 0;
-  change_mask(SIG_BLOCK, 0, &mask);
-  return mask;
 }
 
 }  // namespace
@@ -63,40 +58,62 @@ bool Signals::start(Handler handler, const stack_t& stack) {
     if (!is_ours && action.handler > kIgnore && install(signal, action) != 0) return false;
   }
   if (change_mask(SIG_UNBLOCK, kOurs, &now_.blocked) != 0) return false;
-  now_.blocked &= kOurs;
   return sys(SYS_sigaltstack, &stack, &now_.stack) == 0;
 }
 
-void Signals::remember(const Region* stack) {
+bool Signals::install_changed() const {
+  for (std::uint64_t left = changed_actions_ & ~kOurs; left != 0; left &= left - 1) {
+    const int signal = __builtin_ctzll(left) + 1;
+    if (install(signal, now_.actions[signal]) != 0) return false;
+  }
+  return change_mask(SIG_SETMASK, now_.blocked & ~kOurs) == 0;
+}
+
+bool Signals::remember(const Region* stack) {
+  const bool installed = install_changed();
   copy_bytes(&remembered_, &now_, sizeof now_);
-  remembered_mask_ = current_mask();
   program_stack_ = stack;
   touched_ = false;
   changed_actions_ = 0;
+  return installed;
 }
 
 bool Signals::undo() {
   if (!touched_) return true;
-  bool undone = true;
-  const itimerval disarmed{};
-  for (int timer = ITIMER_REAL; timer <= ITIMER_PROF; ++timer) {
-    if ((armed_timers_ & 1U << timer) != 0 && sys(SYS_setitimer, timer, &disarmed, nullptr) != 0)
-      undone = false;
+  if (delivery_possible_) {
+    const itimerval disarmed{};
+    for (int timer = ITIMER_REAL; timer <= ITIMER_PROF; ++timer) {
+      if ((armed_timers_ & 1U << timer) != 0 && sys(SYS_setitimer, timer, &disarmed, nullptr) != 0)
+        return false;
+    }
+    read_back();
+    std::uint64_t pending = 0;
+    if (now_.blocked != 0 && (sys(SYS_rt_sigpending, &pending, kMaskSize) != 0 || pending != 0)) return false;
   }
-  std::uint64_t pending = 0;
-  if (delivery_possible_ && (sys(SYS_rt_sigpending, &pending, kMaskSize) != 0 || pending != 0)) return false;
-  for (int signal = 1; signal < kLimit; ++signal) {
-    const Action& action = remembered_.actions[signal];
-    const bool may_have_reset_itself = delivery_possible_ && (action.flags & SA_RESETHAND) != 0;
-    if ((changed_actions_ & bit(signal)) == 0 && !may_have_reset_itself) continue;
-    now_.actions[signal] = action;
-    if ((kOurs & bit(signal)) == 0 && install(signal, action) != 0) undone = false;
+  for (std::uint64_t left = changed_actions_; left != 0; left &= left - 1) {
+    const int signal = __builtin_ctzll(left) + 1;
+    now_.actions[signal] = remembered_.actions[signal];
   }
   now_.blocked = remembered_.blocked;
   now_.stack = remembered_.stack;
+  const bool undone = !delivery_possible_ || install_changed();
   touched_ = delivery_possible_ = false;
   changed_actions_ = armed_timers_ = 0;
-  return change_mask(SIG_SETMASK, remembered_mask_) == 0 && undone;
+  return undone;
+}
+
+// Delivering a signal blocks others while its handler runs, and may reset that handler.
+void Signals::read_back() {
+  if (!delivery_possible_) return;
+  std::uint64_t blocked = 0;
+  if (change_mask(SIG_BLOCK, 0, &blocked) == 0) now_.blocked = blocked | (now_.blocked & kOurs);
+  for (int signal = 1; signal < kLimit; ++signal) {
+    Action& action = now_.actions[signal];
+    if ((action.flags & SA_RESETHAND) == 0 || (kOurs & bit(signal)) != 0) continue;
+    Action real{};
+    if (sys(SYS_rt_sigaction, signal, nullptr, &real, kMaskSize) == 0) action.handler = real.handler;
+    changed_actions_ |= bit(signal);
+  }
 }
 
 bool Signals::is_handled_by_program(int signal) const { return now_.actions[signal].handler > kIgnore; }
@@ -104,35 +121,30 @@ bool Signals::is_handled_by_program(int signal) const { return now_.actions[sign
 long Signals::set_action(const Call& call) {
   const int signal = call.integer(0);
   if (signal < 1 || signal >= kLimit || call[3] != kMaskSize) return -EINVAL;
-  const bool is_ours = (kOurs & bit(signal)) != 0;
-  Action before = now_.actions[signal];
-  if (!is_ours && delivery_possible_ && (before.flags & SA_RESETHAND) != 0) {
-    sys(SYS_rt_sigaction, signal, nullptr, &before, kMaskSize);
-  }
+  read_back();
+  const Action before = now_.actions[signal];
   if (call[1] != 0) {
-    const Action wanted = *pointer<const Action>(call[1]);
-    const long result = is_ours ? 0 : install(signal, wanted);
-    if (failed(result)) return result;
-    now_.actions[signal] = wanted;
+    if ((kUncatchable & bit(signal)) != 0) return -EINVAL;
+    now_.actions[signal] = *pointer<const Action>(call[1]);
     changed_actions_ |= bit(signal);
     touched_ = true;
+    if (delivery_possible_ && (kOurs & bit(signal)) == 0 && install(signal, now_.actions[signal]) != 0)
+      give_up();
   }
   if (call[2] != 0) *pointer<Action>(call[2]) = before;
   return 0;
 }
 
 long Signals::set_mask(const Call& call) {
-  if (call[3] != kMaskSize) return -EINVAL;
   const int how = call[1] != 0 ? call.integer(0) : SIG_BLOCK;
-  const std::uint64_t signals = call[1] != 0 ? *pointer<const std::uint64_t>(call[1]) : 0;
+  if (call[3] != kMaskSize || how < SIG_BLOCK || how > SIG_SETMASK) return -EINVAL;
+  const std::uint64_t signals = call[1] != 0 ? *pointer<const std::uint64_t>(call[1]) & ~kUncatchable : 0;
+  read_back();
+  const std::uint64_t before = now_.blocked;
+  now_.blocked = how == SIG_BLOCK ? before | signals : how == SIG_UNBLOCK ? before & ~signals : signals;
   touched_ = true;
-  std::uint64_t before = 0;
-  const long result = change_mask(how, signals & ~kOurs, &before);
-  if (failed(result)) return result;
-  if (call[2] != 0) *pointer<std::uint64_t>(call[2]) = before | now_.blocked;
-  if (how == SIG_SETMASK) now_.blocked = 0;
-  now_.blocked = how == SIG_UNBLOCK ? now_.blocked & ~signals : now_.blocked | (signals & kOurs);
-  return 0;
+  if (call[2] != 0) *pointer<std::uint64_t>(call[2]) = before;
+  return delivery_possible_ ? change_mask(SIG_SETMASK, now_.blocked & ~kOurs) : 0;
 }
 
 long Signals::set_stack(const Call& call) {
@@ -148,15 +160,12 @@ long Signals::set_stack(const Call& call) {
 long Signals::send_to_self(const Call& call, int signal) {
   if (signal < 1 || signal >= kLimit) return call.make();
   leave_prefix();
-  const bool is_ours = (kOurs & bit(signal)) != 0;
-  Action action = now_.actions[signal];
-  if (!is_ours) sys(SYS_rt_sigaction, signal, nullptr, &action, kMaskSize);
-  if (action.handler == kDefaultAction && (kIgnoredByDefault & bit(signal)) == 0) {
-    const bool blocked = ((current_mask() | now_.blocked) & bit(signal)) != 0;
-    if (blocked || (kStopping & bit(signal)) != 0) give_up();
+  read_back();
+  if (now_.actions[signal].handler == kDefaultAction && (kIgnoredByDefault & bit(signal)) == 0) {
+    if (((now_.blocked | kStopping) & bit(signal)) != 0) give_up();
     crash(signal);
   }
-  if (is_ours) give_up();
+  if ((kOurs & bit(signal)) != 0) give_up();
   expect_delivery();
   return call.make();
 }
@@ -174,6 +183,7 @@ long Signals::set_timer(const Call& call) {
 void Signals::expect_delivery() {
   if (delivery_possible_) return;
   touched_ = delivery_possible_ = true;
+  if (!install_changed()) give_up();
   if (program_stack_ == nullptr) return;
   prepare_for_kernel(program_stack_->start, program_stack_->end - program_stack_->start);
 }

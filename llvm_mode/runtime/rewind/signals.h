@@ -10,8 +10,9 @@ namespace beagle::runtime {
 
 /// The program's signal handlers, mask and timers.
 ///
-/// The runtime needs the signals of faults for itself, so what the program does with those is only noted. The
-/// others are really installed and delivered.
+/// Nobody else sends the program signals, so what it does with them is only noted until it arms a timer or
+/// signals itself. Then the kernel is told, and delivers them for real. The signals of faults always stay the
+/// runtime's.
 class Signals {
  public:
   using Handler = void (*)(int, siginfo_t*, void*);
@@ -19,7 +20,7 @@ class Signals {
   /// Sends the runtime's signals to `handler`, on `stack`.
   [[nodiscard]] bool start(Handler handler, const stack_t& stack);
   /// `stack` is the program's, where the kernel will put its handlers' frames.
-  void remember(const Region* stack);
+  [[nodiscard]] bool remember(const Region* stack);
   /// Gives false if a signal is left pending.
   [[nodiscard]] bool undo();
 
@@ -48,17 +49,17 @@ class Signals {
 
   struct View {
     Action actions[kLimit];
-    /// The part of the mask that is only noted.
     std::uint64_t blocked;
     stack_t stack;
   };
 
   static long install(int signal, Action action);
+  [[nodiscard]] bool install_changed() const;
   void expect_delivery();
+  void read_back();
 
   View now_;
   View remembered_;
-  std::uint64_t remembered_mask_;
   const Region* program_stack_;
   // What this run has done.
   bool touched_;
