@@ -25,6 +25,7 @@ is_present() {
   case $1 in
     llvm) llvm --version >/dev/null ;;
     clang) clang --version >/dev/null ;;
+    afl++) [[ -x /usr/bin/afl-clang-fast ]] ;;
     llvm-dev) [[ -e $(llvm --includedir)/llvm/Pass.h ]] ;;
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.asan*" >/dev/null ;;
     libgtest-dev) has_header gtest/gtest.h ;;

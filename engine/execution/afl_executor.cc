@@ -110,7 +110,7 @@ std::optional<RunResult> AflExecutor::run_one(ByteView input, std::chrono::milli
   killed_last_child_ = !ended;
   if (reply.kind == Reply::Kind::kServerGone || (!ended && !server.kill_child(child))) start();
   if (mode_ != ExecMode::kPersistent) end_paused_child();
-  const auto [outcome, signal] = verdict_on(reply, file_.crash_exit_code);
+  const auto [outcome, signal] = ending_of(reply, file_.crash_exit_code);
   const RunResult result = reader_.read(map_.data(), edge_count_, outcome, signal);
   return reply.kind != Reply::Kind::kInterrupted ? std::optional{result} : std::nullopt;
 }

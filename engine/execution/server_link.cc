@@ -50,7 +50,7 @@ struct Stall {
 
 }  // namespace
 
-Verdict verdict_on(Reply reply, int crash_exit_code) {
+Ending ending_of(Reply reply, int crash_exit_code) {
   if (reply.kind == Reply::Kind::kTimedOut) return {Outcome::kTimeout};
   if (reply.kind == Reply::Kind::kOutOfMemory) return {Outcome::kOutOfMemory};
   if (reply.kind != Reply::Kind::kWord) return {Outcome::kOk};

@@ -18,13 +18,13 @@ struct Reply {
   std::uint32_t word = 0;
 };
 
-struct Verdict {
+struct Ending {
   Outcome outcome;
   int signal = 0;
 };
 
 /// What the end of a wait says about the run. A word is a wait status.
-[[nodiscard]] Verdict verdict_on(Reply reply, int crash_exit_code);
+[[nodiscard]] Ending ending_of(Reply reply, int crash_exit_code);
 
 /// How a running child is doing. It times out once `mark` has stayed the same for `limit`.
 struct Pulse {

@@ -111,7 +111,7 @@ std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseco
 }
 
 RunResult Target::result_of(Reply reply) {
-  const auto [outcome, signal] = verdict_on(reply, file_.crash_exit_code);
+  const auto [outcome, signal] = ending_of(reply, file_.crash_exit_code);
   return channel_.harvest(outcome, signal);
 }
 
