@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "base/wire/comparisons.h"
 #include "base/wire/limits.h"
 
 namespace beagle::wire {
@@ -81,6 +82,8 @@ struct Orders {
   Request request;
   /// A fresh process should fill Report::stack if it crashes.
   bool record_stack;
+  /// A fresh process should fill Report::comparisons.
+  bool log_comparisons;
   /// A fresh process's input, which is also in the file.
   std::uint32_t fresh_size;
   /// Input n is inputs[offsets[n]] up to inputs[offsets[n + 1]].
@@ -158,6 +161,7 @@ struct Report {
   std::uint32_t library_count;
   ModuleRecord module_records[kMaxModules];
   char libraries[kMaxLibraries][kMaxPath];
+  ComparisonLog comparisons;
 };
 
 constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint64_t{~count} << 32 | count; }

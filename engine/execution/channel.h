@@ -10,6 +10,7 @@
 
 #include "engine/coverage/seen_coverage.h"
 #include "engine/execution/batch.h"
+#include "engine/execution/comparison_log.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/map_reader.h"
 
@@ -53,6 +54,10 @@ class Channel {
   [[nodiscard]] std::vector<StackFrame> take_stack();
   [[nodiscard]] MapLayout map_layout() const;
 
+  void clear_comparisons() { report().comparisons.count = 0; }
+  /// Valid until the next call.
+  [[nodiscard]] std::span<const Comparison> comparisons() { return comparisons_.read(report().comparisons); }
+
  private:
   [[nodiscard]] wire::Report& report() const { return *reinterpret_cast<wire::Report*>(report_.data()); }
   void update_edge_count();
@@ -65,6 +70,7 @@ class Channel {
   MapReader reader_;
   std::uint32_t edge_count_ = 0;
   std::vector<Hit> trace_;
+  ComparisonLog comparisons_;
 };
 
 }  // namespace beagle

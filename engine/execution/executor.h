@@ -6,12 +6,14 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/coverage/seen_coverage.h"
 #include "engine/execution/batch.h"
+#include "engine/execution/comparison.h"
 
 namespace beagle {
 
@@ -123,6 +125,17 @@ class Executor {
                                                             std::chrono::milliseconds /*timeout*/) {
     return std::nullopt;
   }
+
+  /// Runs `input` in a fresh process, and gives its comparisons in the order made, valid until the next
+  /// call. Repeats are left out, and a busy site gives only its first ones. Empty if the target logs none.
+  [[nodiscard]] virtual std::span<const Comparison> comparisons(ByteView /*input*/,
+                                                                std::chrono::milliseconds /*timeout*/) {
+    return {};
+  }
+
+  /// The constants that the code loaded so far compares with, each once: strings, then little-endian
+  /// integers. It reads the program's files.
+  [[nodiscard]] virtual std::vector<Bytes> program_tokens() const { return {}; }
 
   /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
   [[nodiscard]] virtual bool has_mutator() const { return false; }

@@ -20,6 +20,9 @@ class FreshExecutor : public Executor {
                                                     std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::optional<RawCounts> raw_counts(ByteView input,
                                                     std::chrono::milliseconds timeout) override;
+  [[nodiscard]] std::span<const Comparison> comparisons(ByteView input,
+                                                        std::chrono::milliseconds timeout) override;
+  [[nodiscard]] std::vector<Bytes> program_tokens() const override { return target_->program_tokens(); }
   [[nodiscard]] MapLayout map_layout() const override { return target_->channel().map_layout(); }
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }

@@ -124,4 +124,18 @@ std::vector<StackFrame> Target::crash_stack(ByteView input, std::chrono::nanosec
   return stack;
 }
 
+std::span<const Comparison> Target::comparisons(ByteView input, std::chrono::nanoseconds timeout) {
+  channel_.clear_comparisons();
+  channel_.orders().log_comparisons = true;
+  static_cast<void>(run_fresh(input, timeout));
+  channel_.orders().log_comparisons = false;
+  return channel_.comparisons();
+}
+
+std::vector<Bytes> Target::program_tokens() const {
+  std::vector<std::filesystem::path> files{file_.path};
+  for (const std::string& library : channel_.map_layout().libraries) files.emplace_back(library);
+  return read_tokens(files);
+}
+
 }  // namespace beagle

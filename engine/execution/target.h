@@ -37,6 +37,8 @@ class Target {
   /// Runs `input` in a new process. The trace lasts until the channel is next used. Nothing if interrupted.
   [[nodiscard]] std::optional<RunResult> run_fresh(ByteView input, std::chrono::nanoseconds timeout);
   [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView input, std::chrono::nanoseconds timeout);
+  [[nodiscard]] std::span<const Comparison> comparisons(ByteView input, std::chrono::nanoseconds timeout);
+  [[nodiscard]] std::vector<Bytes> program_tokens() const;
 
   /// The result of a process whose wait ended so, from what it left in the map.
   [[nodiscard]] RunResult result_of(Reply reply);
