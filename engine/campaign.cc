@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "engine/fuzzer.h"
 #include "engine/mutation/dictionary.h"
 
@@ -53,6 +54,22 @@ std::vector<SeedFile> gather_seeds(const CampaignOptions& options, const fs::pat
   return seeds;
 }
 
+void shuffle(std::vector<SeedFile>& seeds, std::uint64_t random_seed) {
+  Rng rng{random_seed};
+  for (auto left = static_cast<std::uint32_t>(seeds.size()); left > 1; --left) {
+    std::swap(seeds[left - 1], seeds[rng.below(left)]);
+  }
+}
+
+/// A bitmap has a bit cleared for each bucket seen.
+void add_bitmap(SeenCoverage& seen, const fs::path& path) {
+  const Bytes unseen = read_small_file(path, wire::kMaxEdges);
+  for (std::uint32_t edge = 0; edge < unseen.size(); ++edge) {
+    const Hit buckets = make_hit(edge, static_cast<std::uint8_t>(~unseen[edge]));
+    if (bucket_of(buckets) != 0) seen.add({&buckets, 1});
+  }
+}
+
 /// Makes `folder` ready to write, and gives the state of the campaign that goes on in it, if one does.
 SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, CampaignObserver& observer) {
   SavedState state;
@@ -80,10 +97,12 @@ CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedule
 
   const fs::path root = instance_folder(options);
   std::vector<SeedFile> seeds = gather_seeds(options, root, observer);
+  if (options.shuffle_seeds) shuffle(seeds, statistics.random_seed);
   Tokens tokens = load_tokens(options, observer);
   CustomMutators mutators{options.mutator_libraries, options.post_library,
                           static_cast<std::uint32_t>(statistics.random_seed)};
   SeenCoverage seen;
+  if (options.bitmap) add_bitmap(seen, *options.bitmap);
   Runner runner{options, start_target, seen, mutators, statistics, clock, observer};
 
   OutputFolder folder{root};

@@ -50,6 +50,7 @@ Fuzzer::Fuzzer(const Preparations& preparations)
       havoc_{bench_},
       speedometer_{statistics},
       reports_{folder, options, statistics, schedulers, seen} {
+  bench_.batch.limit_lengths(options.min_length > 1 ? options.min_length : 0, options.max_length);
   schedulers.seed->init(rng_);
   schedulers.energy->init(rng_);
   statistics.mutation_scheduler = schedulers.mutation->name();
@@ -91,7 +92,7 @@ void Fuzzer::load(const SavedState& state, std::vector<SeedFile> seeds) {
       statistics.timeout > 0ms ? std::optional{statistics.timeout} : std::nullopt;
   statistics.timeout = options.timeout.value_or(std::max(kFirstTimeout, statistics.timeout));
 
-  Loader loader{runner, seen, calibrator_, findings_, corpus_, statistics, observer};
+  Loader loader{options, runner, seen, calibrator_, findings_, corpus_, statistics, observer};
   loader.list_queue(folder, seeds);
   restore(state, "corpus", [&](StateReader& in) { corpus_.load(in); });
   findings_.resume();

@@ -11,6 +11,7 @@ namespace beagle {
 enum class FindingKind {
   kCrash,             ///< Crashes a fresh process.
   kHang,              ///< Exceeds the hang limit in a fresh process.
+  kOutOfMemory,       ///< Exceeds the limit on resident memory in a fresh process.
   kSequenceCrash,     ///< Crashes only after other inputs, which are saved with it.
   kUnconfirmedCrash,  ///< Crashed once, and nothing that was tried repeats it.
 };

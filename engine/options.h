@@ -41,6 +41,18 @@ struct CampaignOptions {
   /// Off under AFL_DISABLE_TRIM.
   bool trim = true;
 
+  /// -C: seeds must crash, and only inputs that crash join the queue.
+  bool crash_exploration = false;
+  /// -B: a fuzz_bitmap whose coverage counts as seen.
+  std::optional<std::filesystem::path> bitmap;
+  /// -g and -G: a mutant is padded with zeroes or cut to fit.
+  std::uint32_t min_length = 1;
+  std::uint32_t max_length = wire::kMaxInputSize;
+  /// AFL_EXIT_ON_SEED_ISSUES: a seed that crashes or times out is an error.
+  bool strict_seeds = false;
+  /// AFL_SHUFFLE_QUEUE.
+  bool shuffle_seeds = false;
+
   /// AFL_CUSTOM_MUTATOR_LIBRARY, split at each ';'.
   std::vector<std::filesystem::path> mutator_libraries;
   /// AFL_CUSTOM_MUTATOR_ONLY: if there is a custom mutator, use no other.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/findings/crash_exploration.h"
+
 namespace beagle {
 namespace {
 
@@ -44,6 +46,7 @@ void Runner::replay(Batch& batch) {
 void Runner::run_as_is(Batch& batch, Detail detail, Stage stage) {
   const CampaignClock::Duration start = clock_.elapsed();
   executor_->run(batch, detail, statistics_.timeout);
+  if (options_.crash_exploration) std::ranges::for_each(batch.results_to_change(), show_as_exploration);
   measure_pace(batch.results(), clock_.elapsed() - start);
   count(batch.results().size(), stage);
   rethrow_failure();
@@ -94,7 +97,10 @@ std::optional<RunResult> Runner::confirm(ByteView bytes, const RunResult& observ
   poll();
   confirming_ = true;
   std::optional<RunResult> result;
-  if (keep_going()) result = executor_->confirm(bytes, observed, hang_timeout());
+  const bool exploring = options_.crash_exploration;
+  if (keep_going())
+    result = executor_->confirm(bytes, exploring ? as_it_ran(observed) : observed, hang_timeout());
+  if (result && exploring) show_as_exploration(*result);
   confirming_ = false;
   if (result) count(1, Stage::kCalibrate);
   rethrow_failure();

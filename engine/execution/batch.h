@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -56,7 +57,15 @@ class Batch {
   /// Where to build the next input in place: wire::kMaxInputSize bytes. Needs !full().
   [[nodiscard]] std::span<std::uint8_t> next_input() { return {&bytes_[used()], wire::kMaxInputSize}; }
   /// Keeps the first `size` bytes of next_input() as an input.
-  void commit(std::size_t size) { ends_.push_back(used() + static_cast<std::uint32_t>(size)); }
+  void commit(std::size_t size) {
+    if (size < min_length_) std::memset(&bytes_[used() + size], 0, min_length_ - size);
+    ends_.push_back(used() + std::clamp(static_cast<std::uint32_t>(size), min_length_, max_length_));
+  }
+  /// From now on inputs are padded with zeroes or cut to fit. Needs min <= max <= wire::kMaxInputSize.
+  void limit_lengths(std::uint32_t min, std::uint32_t max) {
+    min_length_ = min;
+    max_length_ = max;
+  }
   /// Needs !full(), and an input within wire::kMaxInputSize.
   void add(ByteView input) {
     if (!input.empty()) std::memcpy(next_input().data(), input.data(), input.size());
@@ -68,6 +77,9 @@ class Batch {
   }
   /// In input order. Fewer than size() only if the run was interrupted.
   [[nodiscard]] std::span<const RunResult> results() const { return results_; }
+
+  /// Once the run is over.
+  [[nodiscard]] std::span<RunResult> results_to_change() { return results_; }
 
   // The rest is for executors.
 
@@ -87,6 +99,8 @@ class Batch {
   [[nodiscard]] std::uint32_t used() const { return offset(size()); }
   Trace keep(Trace trace);
 
+  std::uint32_t min_length_ = 0;
+  std::uint32_t max_length_ = wire::kMaxInputSize;
   std::unique_ptr<std::uint8_t[]> bytes_;
   std::vector<std::uint32_t> ends_;
   std::vector<RunResult> results_;

@@ -137,7 +137,8 @@ void PersistentExecutor::mutate(Batch& batch, std::uint32_t seed) {
     }
     if (failed && !spare_.full()) spare_.add(batch.input(request.first++));
   }
-  std::swap(batch, spare_);
+  batch.clear();
+  for (std::size_t index = 0; index < spare_.size() && !batch.full(); ++index) batch.add(spare_.input(index));
 }
 
 }  // namespace beagle

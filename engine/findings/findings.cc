@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "engine/findings/crash_exploration.h"
 
 namespace beagle {
 namespace {
@@ -32,17 +33,23 @@ Findings::Findings(Runner& runner, Archive& archive, Statistics& statistics, con
       hangs_{Shelf::kHangs, kMaxHangs, statistics.saved_hangs},
       unconfirmed_{Shelf::kUnconfirmed, kMaxCrashes, statistics.unconfirmed_crashes} {}
 
-bool Findings::wanted(const Kind& kind, Trace trace) {
-  return kind.count < kind.limit && kind.history.is_new(trace);
+bool Findings::wanted(const Kind& kind, Trace trace) const {
+  // Without coverage there is no telling two findings apart.
+  return kind.count < kind.limit && (!options_.target.instrumented || kind.history.is_new(trace));
+}
+
+void Findings::note_find(const Candidate& candidate) {
+  if (!options_.crash_exploration) return;
+  ++statistics_.total_crashes;
+  record_confirmed({candidate.input, as_it_ran(candidate.result), candidate.origin, candidate.run});
 }
 
 bool Findings::judge(const Candidate& candidate, std::size_t index) {
   if (candidate.result.outcome == Outcome::kCrash) return judge_crash(candidate, index);
   ++statistics_.total_timeouts;
   const Trace trace = candidate.result.trace;
-  if (waiting_.size() == kMaxWaitingTimeouts || hangs_.count >= hangs_.limit || !timeouts_.is_new(trace)) {
-    return false;
-  }
+  const bool is_new = !options_.target.instrumented || timeouts_.is_new(trace);
+  if (waiting_.size() == kMaxWaitingTimeouts || hangs_.count >= hangs_.limit || !is_new) return false;
   timeouts_.add(trace);
   const ByteView bytes = runner_.as_run(candidate.input);
   waiting_.push_back(
@@ -77,7 +84,12 @@ bool Findings::record_confirmed(const Candidate& candidate) {
   const bool crash = candidate.result.outcome == Outcome::kCrash;
   Kind& kind = crash ? crashes_ : hangs_;
   if (!wanted(kind, candidate.result.trace)) return false;
-  store(kind, crash ? FindingKind::kCrash : FindingKind::kHang, candidate);
+  const bool swollen = candidate.result.outcome == Outcome::kOutOfMemory;
+  store(kind,
+        crash     ? FindingKind::kCrash
+        : swollen ? FindingKind::kOutOfMemory
+                  : FindingKind::kHang,
+        candidate);
   if (crash && options_.stop_at_first_crash) runner_.stop(StopReason::kFirstCrash);
   return crash;
 }
@@ -104,7 +116,8 @@ bool Findings::confirm_timeouts() {
 
 void Findings::store(Kind& kind, FindingKind label, const Candidate& candidate) {
   std::string fields = origin_fields(candidate.origin);
-  if (label != FindingKind::kHang) fields.insert(0, format("sig:%02u,", unsigned{candidate.result.signal}));
+  if (label == FindingKind::kOutOfMemory) fields += ",label:out-of-memory";
+  if (kind.shelf != Shelf::kHangs) fields.insert(0, format("sig:%02u,", unsigned{candidate.result.signal}));
   if (label == FindingKind::kSequenceCrash) fields += kSequenceLabel;
   if (label == FindingKind::kUnconfirmedCrash) fields += ",label:unconfirmed";
   const fs::path path = archive_.add(
@@ -114,7 +127,7 @@ void Findings::store(Kind& kind, FindingKind label, const Candidate& candidate) 
   ++kind.count;
   kind.history.add(candidate.result.trace);
   if (label == FindingKind::kSequenceCrash) ++statistics_.sequence_crashes;
-  if (label == FindingKind::kHang) statistics_.last_hang = CampaignClock::unix_time();
+  if (kind.shelf == Shelf::kHangs) statistics_.last_hang = CampaignClock::unix_time();
   if (label == FindingKind::kCrash) {
     statistics_.last_crash = CampaignClock::unix_time();
     statistics_.runs_since_crash = 0;
@@ -149,7 +162,8 @@ void Findings::replay_crashes() {
     batch.add(read_file(path));
     runner_.replay(batch);
     if (runner_.stopping()) return;
-    if (batch.results()[0].outcome == Outcome::kCrash) crashes_.history.add(batch.results()[0].trace);
+    const RunResult result = options_.crash_exploration ? as_it_ran(batch.results()[0]) : batch.results()[0];
+    if (result.outcome == Outcome::kCrash) crashes_.history.add(result.trace);
   }
 }
 

@@ -33,6 +33,8 @@ class Findings {
   bool judge(const Candidate& candidate, std::size_t index);
   /// For a crash or timeout that a fresh process has just shown. Its input is from Runner::as_run().
   bool record_confirmed(const Candidate& candidate);
+  /// For each find that a fresh process has just shown, since under -C it is a crash too.
+  void note_find(const Candidate& candidate);
   /// Tries the timeouts that are waiting, as far as their share of the time allows.
   bool confirm_timeouts();
 
@@ -62,7 +64,7 @@ class Findings {
   bool judge_crash(const Candidate& candidate, std::size_t index);
   void keep_unconfirmed(const Candidate& candidate, std::size_t index);
   [[nodiscard]] bool may_confirm_timeout() const;
-  [[nodiscard]] static bool wanted(const Kind& kind, Trace trace);
+  [[nodiscard]] bool wanted(const Kind& kind, Trace trace) const;
   void store(Kind& kind, FindingKind label, const Candidate& candidate);
   void replay_crashes();
 

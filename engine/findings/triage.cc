@@ -40,6 +40,7 @@ Verdict Triage::judge_novel(const Candidate& candidate) {
 
   const Novelty novelty = settle_novelty(candidate.result.trace, fresh->trace);
   if (novelty == Novelty::kNone) return {};
+  findings_.note_find({bytes, *fresh, candidate.origin, candidate.run});
   // Two processes that agree on every edge have shown as much as AFL's eight runs nearly always do.
   std::optional<Calibration> calibration;
   if (tuning_.calibrate_every_find || fresh->path_hash != candidate.result.path_hash) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "engine/findings/crash_exploration.h"
 
 namespace beagle {
 namespace {
@@ -15,9 +16,10 @@ constexpr std::size_t kMaxMissingIds = 1'000'000;
 
 }  // namespace
 
-Loader::Loader(Runner& runner, SeenCoverage& seen, Calibrator& calibrator, Findings& findings, Corpus& corpus,
-               Statistics& statistics, CampaignObserver& observer)
-    : runner_{runner},
+Loader::Loader(const CampaignOptions& options, Runner& runner, SeenCoverage& seen, Calibrator& calibrator,
+               Findings& findings, Corpus& corpus, Statistics& statistics, CampaignObserver& observer)
+    : options_{options},
+      runner_{runner},
       seen_{seen},
       calibrator_{calibrator},
       findings_{findings},
@@ -60,9 +62,11 @@ void Loader::load(const std::vector<SeedFile>& seeds, const fs::path& source) {
   observer_.loading(total, total);
   skipped_.summarise();
   if (statistics_.corpus_count == 0) {
-    throw skipped_.nothing_usable(source,
-                                  "Add a seed that the target runs to its end. Try one by hand, and raise -t "
-                                  "or -m if it needs more time or memory.");
+    throw skipped_.nothing_usable(
+        source, options_.crash_exploration
+                    ? "Give -i inputs that crash the target, or leave out -C."
+                    : "Add a seed that the target runs to its end. Try one by hand, and raise -t "
+                      "or -m if it needs more time or memory.");
   }
 }
 
@@ -127,6 +131,10 @@ bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult
     skip(path, *fresh);
     return false;
   }
+  if (options_.crash_exploration && !is_explored_crash(*fresh)) {
+    skipped_.add(path, "does not crash, and -C explores crashes.");
+    return false;
+  }
   // What ran before it is to blame.
   if (first.outcome == Outcome::kCrash) findings_.judge({bytes, first, {}, statistics_.runs}, 0);
   return true;
@@ -146,13 +154,20 @@ std::optional<Calibration> Loader::calibrate(const fs::path& path, ByteView byte
 }
 
 void Loader::skip(const fs::path& path, const RunResult& result) {
+  std::string reason = format("results in a crash (signal %u).", unsigned{result.signal});
   if (result.outcome == Outcome::kTimeout) {
-    skipped_.add(path, "results in a timeout (" + std::to_string(statistics_.timeout.count()) + " ms).");
+    reason = "results in a timeout (" + std::to_string(statistics_.timeout.count()) + " ms).";
+  } else if (result.outcome == Outcome::kOutOfMemory) {
+    reason = "runs out of memory (" + std::to_string(options_.target.resident_limit >> 20) + " MB).";
   } else if (result.signal == 0) {
-    skipped_.add(path, "results in a crash (a sanitizer's report).");
-  } else {
-    skipped_.add(path, format("results in a crash (signal %u).", unsigned{result.signal}));
+    reason = "results in a crash (an exit code that counts as one).";
   }
+  if (options_.strict_seeds) {
+    throw UserError{{.problem = "Test case " + quote(path.native()) + " " + reason,
+                     .cause = "AFL_EXIT_ON_SEED_ISSUES makes that an error.",
+                     .remedy = "Remove the seed, or unset the variable to have it skipped."}};
+  }
+  skipped_.add(path, reason);
 }
 
 std::chrono::milliseconds Loader::timeout(std::optional<std::chrono::milliseconds> earlier) const {

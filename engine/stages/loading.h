@@ -17,8 +17,8 @@ namespace beagle {
 /// is run again, so a rebuilt target needs no special care.
 class Loader {
  public:
-  Loader(Runner& runner, SeenCoverage& seen, Calibrator& calibrator, Findings& findings, Corpus& corpus,
-         Statistics& statistics, CampaignObserver& observer);
+  Loader(const CampaignOptions& options, Runner& runner, SeenCoverage& seen, Calibrator& calibrator,
+         Findings& findings, Corpus& corpus, Statistics& statistics, CampaignObserver& observer);
 
   /// Lists the queue's files in the corpus. Any that the campaign did not name are added to `seeds`.
   void list_queue(const OutputFolder& folder, std::vector<SeedFile>& seeds);
@@ -37,6 +37,7 @@ class Loader {
   std::optional<Calibration> calibrate(const std::filesystem::path& path, ByteView bytes, SeedId id);
   void skip(const std::filesystem::path& path, const RunResult& result);
 
+  const CampaignOptions& options_;
   Runner& runner_;
   SeenCoverage& seen_;
   Calibrator& calibrator_;

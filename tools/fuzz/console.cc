@@ -33,6 +33,8 @@ std::string_view name_of(FindingKind kind) {
       return "Crash";
     case FindingKind::kHang:
       return "Hang";
+    case FindingKind::kOutOfMemory:
+      return "Out of memory";
     case FindingKind::kSequenceCrash:
       return "Crash that needs earlier inputs";
     case FindingKind::kUnconfirmedCrash:
