@@ -35,8 +35,8 @@ void DarwinReferenceScheduler::init(std::span<const std::string_view> operators,
 void DarwinReferenceScheduler::set_usable(OperatorSet usable) {
   genes_ = (genes_ & usable) != 0 ? genes_ & usable : usable;
   gene_list_.clear();
-  for (OperatorId id = 0; id < operator_count_; ++id) {
-    if (contains(genes_, id)) gene_list_.push_back(id);
+  for (std::size_t id = 0; id < operator_count_; ++id) {
+    if (contains(genes_, id)) gene_list_.push_back(static_cast<OperatorId>(id));
   }
 }
 
