@@ -146,7 +146,7 @@ TEST_F(Comparing, FailuresAreExplained) {
        "status 3.*\\| no such thing"},
       {"-i seeds -o study --config 'a=-x nowhere' ./target", "Trial 1 of 'a' failed.*nowhere"},
       {"-i seeds -o study --config a /bin/cat", "afl-cc"},
-      {"-i nowhere -o study --config a ./target", "no seeds in 'nowhere'"},
+      {"-i nowhere -o study --config a ./target", "no inputs in 'nowhere'"},
       {"-i seeds -o seeds --config a ./target", "holds no comparison"},
   };
   for (const auto& [arguments, pattern] : mistakes) {

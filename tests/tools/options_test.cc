@@ -7,6 +7,7 @@
 
 #include "base/rng.h"
 #include "tests/support/commands.h"
+#include "tools/cli/help.h"
 #include "tools/cli/layout.h"
 #include "tools/compare/options.h"
 
@@ -171,6 +172,7 @@ void expect_documented(const CommandTable& table, const char* page) {
   for (const OptionGroup& group : table.groups)
     options.insert(options.end(), group.options.begin(), group.options.end());
   for (const Option& option : options) {
+    if (option.hidden) continue;
     EXPECT_THAT(help, HasSubstr("\n  " + std::string{option.name}));
     EXPECT_NE(manual.find("`" + std::string{option.name}), std::string::npos)
         << page << " lacks " << option.name;

@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <numeric>
 #include <set>
-#include <sstream>
 #include <utility>
 
 #include "base/text.h"
 #include "base/version.h"
+#include "tools/cli/help.h"
 #include "tools/cli/layout.h"
 
 namespace beagle {
@@ -50,10 +50,6 @@ std::optional<std::string_view> closest(std::string_view word, const std::vector
   return best;
 }
 
-std::string usage_of(const Option& option) {
-  return std::string{option.name} + (option.value.empty() ? "" : " ") + std::string{option.value};
-}
-
 std::string purpose_of(const Option& option) {
   return usage_of(option) + ": " + option.help.substr(0, option.help.find_first_of(";\n")) + ".";
 }
@@ -71,11 +67,7 @@ class Parser {
     while (!rest_.empty() && rest_.front().size() > 1 && rest_.front().starts_with('-')) {
       const std::string& word = take();
       if (word == "--") break;
-      if (word == "--help" || word == "-h") return {.reply = help_text(table_), .operands = {}};
-      if (word == "--version") {
-        return {.reply = std::string{table_.name} + " (Beagle) " + std::string{kVersion} + "\n",
-                .operands = {}};
-      }
+      if (auto reply = information(word)) return {.reply = std::move(reply), .operands = {}};
       word.starts_with("--") ? parse_long(word) : parse_letters(word);
     }
     for (const Option* option : options_) {
@@ -85,6 +77,15 @@ class Parser {
   }
 
  private:
+  [[nodiscard]] std::optional<std::string> information(const std::string& word) const {
+    if (word == "--help" || word == "-h") return help_text(table_);
+    if (word == "--help=man") return man_page(table_);
+    if (word == "--help=bash") return bash_completion(table_);
+    // A lone -V is how classic AFL's commands are asked.
+    if (word != "--version" && (word != "-V" || !given_.empty() || !rest_.empty())) return std::nullopt;
+    return std::string{table_.name} + " (Beagle) " + std::string{kVersion} + "\n";
+  }
+
   const std::string& take() {
     const std::string& word = rest_.front();
     rest_ = rest_.subspan(1);
@@ -132,7 +133,9 @@ class Parser {
                        .cause = "It counts once, and the two may disagree.",
                        .remedy = "Remove one. The target's own options go after '--'."}};
     }
-    if (!option.value.empty()) {
+    if (option.is_value != nullptr) {
+      if (!value && !rest_.empty() && option.is_value(rest_.front())) value = take();
+    } else if (!option.value.empty()) {
       if (!value && !rest_.empty() && rest_.front() != "--") value = take();
       if (value.value_or("").empty()) {
         throw UserError{{.problem = name + " needs a value.",
@@ -171,24 +174,6 @@ class Parser {
   std::vector<const Option*> options_;
   std::set<const Option*> given_;
 };
-
-constexpr std::size_t kHelpWidth = 80;
-constexpr std::size_t kHelpColumn = 28;
-
-std::string help_entry(const std::string& usage, const std::string& help) {
-  std::string entry;
-  std::string left = "  " + usage;
-  if (left.size() + 2 > kHelpColumn) entry += std::exchange(left, "") + "\n";
-  std::istringstream paragraphs{help};
-  for (std::string paragraph; std::getline(paragraphs, paragraph);) {
-    const std::size_t hanging = paragraph.starts_with("- ") ? 2 : 0;
-    std::size_t column = kHelpColumn;
-    for (const std::string& line : wrap(paragraph, kHelpWidth - kHelpColumn - hanging)) {
-      entry += pad_right(std::exchange(left, ""), std::exchange(column, kHelpColumn + hanging)) + line + "\n";
-    }
-  }
-  return entry;
-}
 
 }  // namespace
 
@@ -259,21 +244,8 @@ UserError no_target_error(const CommandTable& table) {
                     .remedy = "For example: " + std::string{table.example}}};
 }
 
-std::string help_text(const CommandTable& table) {
-  std::string text = "Usage: " + std::string{table.name} + " " + std::string{table.synopsis} + "\n\n";
-  for (const std::string& line : wrap(table.summary, kHelpWidth)) text += line + "\n";
-  for (const OptionGroup& group : table.groups) {
-    text += "\n" + std::string{group.title} + ":\n";
-    for (const Option& option : group.options) text += help_entry(usage_of(option), option.help);
-  }
-  text += "\nInformation:\n" + help_entry("-h, --help", "this text") + help_entry("--version", "the version");
-  if (!table.variables.empty()) text += "\nEnvironment:\n";
-  for (const Option& variable : table.variables) {
-    text += help_entry(
-        std::string{variable.name} + "=" + std::string{variable.value.empty() ? "1" : variable.value},
-        variable.help);
-  }
-  return text + "\nExample:\n  " + std::string{table.example} + "\n";
+std::string usage_of(const Option& option) {
+  return std::string{option.name} + (option.value.empty() ? "" : " ") + std::string{option.value};
 }
 
 }  // namespace beagle

@@ -11,7 +11,8 @@
 
 #include "base/error.h"
 
-// A command declares each option once, in a table. Parsing and --help are both driven by that table.
+// A command declares each option once, in a table. That table drives parsing, --help, the man page
+// (--help=man) and bash completion (--help=bash).
 namespace beagle {
 
 /// The text given for an option. Each reading throws a UserError that names the option.
@@ -49,7 +50,17 @@ struct Option {
   std::function<void(const OptionValue&)> apply;
   bool required = false;
   bool repeatable = false;
+  /// If set, the value may be left out, and this says whether the next word is one.
+  bool (*is_value)(std::string_view word) = nullptr;
+  /// Understood for the sake of AFL's users, but not offered.
+  bool hidden = false;
 };
+
+[[nodiscard]] inline std::vector<Option> joined(std::vector<Option> first,
+                                                const std::vector<Option>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 struct OptionGroup {
   std::string_view title;
@@ -79,7 +90,8 @@ struct ParsedArguments {
 [[nodiscard]] ParsedArguments parse_arguments(const CommandTable& table,
                                               std::span<const std::string> arguments);
 
-[[nodiscard]] std::string help_text(const CommandTable& table);
+/// "-i SEEDS".
+[[nodiscard]] std::string usage_of(const Option& option);
 
 /// For a command that runs a target and was given no operands.
 [[nodiscard]] UserError no_target_error(const CommandTable& table);

@@ -6,27 +6,12 @@
 #include <map>
 #include <sstream>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "tools/cli/inputs.h"
 
 namespace beagle::compare {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The regular files below `folder`, in name order. Hidden ones are fuzzers' own state.
-std::vector<fs::path> files_below(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry{folder}, end; entry != end; ++entry) {
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file()) {
-      files.push_back(entry->path());
-    }
-  }
-  std::sort(files.begin(), files.end());
-  return files;
-}
 
 /// The number that follows the first `label` in `text`, after any blanks and colons.
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label) {
@@ -147,18 +132,6 @@ Harvest harvest(const FinishedCommand& command, const Budget& budget) {
   keep_in_order(found.corpus, budget);
   keep_in_order(found.crashes, budget);
   return found;
-}
-
-std::vector<fs::path> seed_files(const fs::path& seeds) {
-  std::error_code error;
-  if (fs::is_regular_file(seeds, error)) return {seeds};
-  std::vector<fs::path> files;
-  if (fs::is_directory(seeds, error))
-    files = files_below(fs::is_directory(seeds / "queue") ? seeds / "queue" : seeds);
-  if (!files.empty()) return files;
-  throw UserError{{.problem = "There are no seeds in " + quote(seeds.string()) + ".",
-                   .cause = fs::exists(seeds, error) ? "It holds no files." : "It does not exist.",
-                   .remedy = "Give -i a folder with at least one small input that the target accepts."}};
 }
 
 }  // namespace beagle::compare

@@ -36,7 +36,4 @@ struct FinishedCommand {
 /// time, with the runs taken to have come at an even pace. Finds beyond `budget` are left out.
 [[nodiscard]] Harvest harvest(const FinishedCommand& command, const Budget& budget);
 
-/// The inputs that -i names, in name order. Throws a UserError if there are none.
-[[nodiscard]] std::vector<std::filesystem::path> seed_files(const std::filesystem::path& seeds);
-
 }  // namespace beagle::compare

@@ -11,8 +11,8 @@
 #include "base/files.h"
 #include "base/state.h"
 #include "base/text.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/layout.h"
-#include "tools/compare/harvest.h"
 
 namespace beagle::compare {
 namespace {
@@ -110,7 +110,7 @@ ResultStore::ResultStore(const Plan& plan)
       shared_conditions_{
           {"budget", std::to_string(plan.budget.amount) + " " + std::string{plan.budget.unit_name()}},
           {"first random seed", std::to_string(plan.first_seed)},
-          {"set of seeds", digest_of(seed_files(plan.seeds))},
+          {"set of seeds", digest_of(input_files(plan.seeds))},
           {"target command", shell_line(plan.target.command)},
           {"build of the target", digest_of(program_file(plan.target.command.front()))},
           {"replay timeout", std::to_string(plan.replay_timeout.count()) + " ms"},

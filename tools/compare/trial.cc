@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/layout.h"
 #include "tools/compare/replay.h"
 #include "tools/compare/supervisor.h"
@@ -55,7 +56,7 @@ UserError failure(const Plan& plan, TrialId trial, int status) {
 
 std::vector<Find> seeds_at_start(const Plan& plan) {
   std::vector<Find> seeds;
-  for (const fs::path& file : seed_files(plan.seeds)) seeds.push_back({file, {}});
+  for (const fs::path& file : input_files(plan.seeds)) seeds.push_back({file, {}});
   return seeds;
 }
 

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/text.h"
 #include "engine/campaign.h"
 #include "tools/cli/command.h"
 #include "tools/cli/cores.h"
 #include "tools/cli/terminal.h"
+#include "tools/fuzz/afl_options.h"
 #include "tools/fuzz/console.h"
 #include "tools/fuzz/options.h"
 #include "tools/fuzz/summary.h"
@@ -14,8 +16,13 @@ namespace beagle {
 namespace {
 
 /// Fuzzer and target take turns, and a hand-over within one core is cheaper than waking another.
-std::optional<Core> bind_to_free_core(CampaignObserver& observer) {
-  if (allowed_cores().size() < 2) return std::nullopt;
+std::optional<Core> bind_to_core(const FuzzOptions& options, CampaignObserver& observer) {
+  if (options.core) {
+    if (!Core{*options.core, {}}.bind())
+      observer.warning(format("Cannot bind to core %zu; going on unbound.", *options.core));
+    return std::nullopt;
+  }
+  if (!options.bind_to_core || allowed_cores().size() < 2) return std::nullopt;
   std::vector<Core> cores = claim_free_cores(1);
   if (!cores.empty() && cores.front().bind()) return std::move(cores.front());
   observer.notice("No core is free to bind to, so this campaign shares the cores and may be slower.");
@@ -24,8 +31,9 @@ std::optional<Core> bind_to_free_core(CampaignObserver& observer) {
 
 CampaignResult fuzz(const FuzzOptions& options) {
   Schedulers schedulers = make_schedulers(options.schedulers);
-  Console console{options.status_screen};
-  const std::optional<Core> core = options.bind_to_core ? bind_to_free_core(console) : std::nullopt;
+  Console console{options.status_screen, options.stop_rules};
+  const std::optional<Core> core = bind_to_core(options, console);
+  for (const std::string& notice : afl_notices(options)) console.notice(notice);
   return run_campaign(options.campaign, schedulers, console, make_executor);
 }
 

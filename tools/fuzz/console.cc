@@ -45,8 +45,8 @@ std::string_view name_of(FindingKind kind) {
 
 }  // namespace
 
-Console::Console(bool status_screen)
-    : wants_screen_{status_screen && Terminal::of(STDOUT_FILENO).interactive} {
+Console::Console(bool status_screen, const StopRules& stop_rules)
+    : wants_screen_{status_screen && Terminal::of(STDOUT_FILENO).interactive}, stop_rules_{stop_rules} {
   struct sigaction action {};
   action.sa_handler = [](int) { skip_signalled = 1; };
   action.sa_flags = SA_RESTART;
@@ -77,6 +77,9 @@ void Console::loading(std::size_t done, std::size_t total) {
 void Console::progress(const Statistics& statistics) {
   loading_bar_.erase();
   warn_if_barren(statistics);
+  if (const auto reason = stop_rules_.reason_to_stop(statistics); reason && !std::exchange(rule_met_, true)) {
+    notice("Stopping: " + *reason + ".");
+  }
   if (!wants_screen_) return log_progress(statistics);
   if (!screen_) screen_.emplace();
   screen_->draw(status_screen(statistics, last_message_, Terminal::of(STDOUT_FILENO)));
@@ -84,7 +87,9 @@ void Console::progress(const Statistics& statistics) {
 
 void Console::warn_if_barren(const Statistics& statistics) {
   if (statistics.corpus_found > 0 && last_message_.ends_with(kBarren)) last_message_.clear();
-  if (statistics.corpus_found > 0 || statistics.runs < kRunsBeforeDoubt) return;
+  const std::uint64_t havoc_runs = statistics.stages[static_cast<std::size_t>(Stage::kHavoc)].runs;
+  // Without instrumentation there are no edges, and nothing is ever found.
+  if (statistics.corpus_found > 0 || statistics.edges_found == 0 || havoc_runs < kRunsBeforeDoubt) return;
   if (!std::exchange(doubted_, true)) warning(std::string{kBarren});
 }
 
@@ -106,7 +111,7 @@ void Console::finding(FindingKind kind, const std::filesystem::path& path) {
   if (!screen_) say(std::string{name_of(kind)} + ": " + printable(path.string()));
 }
 
-bool Console::stop_requested() { return beagle::stop_requested(); }
+bool Console::stop_requested() { return rule_met_ || beagle::stop_requested(); }
 
 bool Console::take_skip_request() {
   if (skip_signalled == 0) return false;

@@ -8,6 +8,7 @@
 #include "engine/observer.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/terminal.h"
+#include "tools/fuzz/stop_rules.h"
 
 namespace beagle {
 
@@ -15,7 +16,7 @@ namespace beagle {
 /// passes the user's signals on to it.
 class Console : public CampaignObserver {
  public:
-  explicit Console(bool status_screen);
+  Console(bool status_screen, const StopRules& stop_rules);
   /// Gives the terminal back, and prints the messages that came while the screen covered it.
   ~Console() override;
 
@@ -33,6 +34,8 @@ class Console : public CampaignObserver {
   void log_progress(const Statistics& statistics);
 
   bool wants_screen_;
+  StopRules stop_rules_;
+  bool rule_met_ = false;
   bool doubted_ = false;
   ProgressBar loading_bar_;
   std::optional<FullScreen> screen_;

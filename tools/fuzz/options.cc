@@ -5,11 +5,23 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "tools/cli/layout.h"
+#include "tools/cli/target_options.h"
+#include "tools/fuzz/afl_options.h"
 
 namespace beagle {
 namespace {
 
 using Value = const OptionValue&;
+
+constexpr std::size_t kLastCore = 1023;
+
+// In DARWIN's release -s and -p take no value.
+bool is_number(std::string_view word) {
+  return word.find_first_of("0123456789") == (word.starts_with('-') ? 1U : 0U);
+}
+bool is_name(std::string_view word) {
+  return !word.starts_with('-') && word.find('/') == std::string_view::npos;
+}
 
 std::string described(std::string_view purpose, const std::vector<SchedulerChoice>& choices) {
   std::string text{purpose};
@@ -44,39 +56,43 @@ std::vector<Option> folder_options(CampaignOptions& campaign) {
   };
 }
 
-std::vector<Option> target_options(CampaignOptions& campaign) {
-  const auto choose_mode = [&](Value v) {
-    constexpr std::optional<ExecMode> kModes[] = {{}, ExecMode::kRewind, ExecMode::kFork, ExecMode::kSpawn};
-    campaign.target.mode = kModes[v.choice({"auto", "rewind", "fork", "spawn"})];
-  };
-  return {
-      {"-f", "FILE", "write each input to this path, for a target that opens a fixed name",
-       [&](Value v) { campaign.target.input_file = v.text(); }},
-      {"-t", "MS[+]", "the timeout of one run (default: derived from the seeds); slower seeds are skipped",
-       [&](Value v) { campaign.timeout = v.timeout(); }},
-      {"-m", "SIZE", "limit the target's address space, in MB or with k, M, G or T (default: none)",
-       [&](Value v) { campaign.target.memory_limit = v.memory_size(); }},
-      {"--exec", "MODE", "how the target is reset between inputs: auto (default), rewind, fork or spawn",
-       choose_mode},
-  };
+std::vector<Option> running_options(FuzzOptions& options) {
+  CampaignOptions& campaign = options.campaign;
+  return joined(
+      {{"-t", "MS[+]", "the timeout of one run (default: derived from the seeds); slower seeds are skipped",
+        [&](Value v) { campaign.timeout = v.timeout(); }},
+       {"-b", "CORE", "bind to this core (default: a free one)",
+        [&](Value v) { options.core = v.integer(0, kLastCore); }}},
+      target_options(campaign.target));
 }
 
 std::vector<Option> campaign_options(FuzzOptions& options) {
   CampaignOptions& campaign = options.campaign;
   const auto set_deterministic = [&](Deterministic amount) {
-    if (options.schedulers.deterministic) {
+    if (options.schedulers.deterministic.value_or(amount) != amount) {
       throw UserError{{.problem = "-d and -D contradict each other.",
                        .cause = "-d skips the deterministic stages, and -D runs all of them.",
                        .remedy = "Keep one, or neither to give them a small share of the runs."}};
     }
     options.schedulers.deterministic = amount;
   };
+  const auto set_seed = [&](Value v) {
+    if (v.text().empty()) return options.ignored.push_back(std::string{"-s"});
+    campaign.random_seed = v.integer();
+  };
   return {
       {"-V", "SECONDS", "stop after this long", [&](Value v) { campaign.max_time = v.seconds(); }},
       {"-E", "RUNS", "stop after about this many runs", [&](Value v) { campaign.max_runs = v.integer(); }},
-      {"-s", "SEED", "the random seed; with -E it repeats a campaign exactly",
-       [&](Value v) { campaign.random_seed = v.integer(); }},
+      {.name = "-s",
+       .value = "SEED",
+       .help = "the random seed; with -E it repeats a campaign exactly",
+       .apply = set_seed,
+       .is_value = is_number},
       {"-d", "", "skip the deterministic stages", [=](Value) { set_deterministic(Deterministic::kNone); }},
+      {.name = "-z",
+       .help = "AFL++'s -d",
+       .apply = [=](Value) { set_deterministic(Deterministic::kNone); },
+       .hidden = true},
       {"-D", "", "run all the deterministic stages (default: a small share of the runs)",
        [=](Value) { set_deterministic(Deterministic::kAll); }},
       {"--classic", "", "AFL 2.54b's operators, stages and constants, and the schedulers as published",
@@ -86,7 +102,18 @@ std::vector<Option> campaign_options(FuzzOptions& options) {
   };
 }
 
-std::vector<Option> scheduler_options(SchedulerOptions& schedulers) {
+std::vector<Option> scheduler_options(FuzzOptions& options) {
+  SchedulerOptions& schedulers = options.schedulers;
+  const auto set_power = [&](Value v) {
+    const std::string& name = v.text();
+    if (name.empty()) return options.ignored.push_back(std::string{"-p"});
+    if (name == "seek" || name == "rare" || name == "mmopt") return options.ignored.push_back("-p " + name);
+    schedulers.power_schedule = name;
+  };
+  const auto set_pacemaker = [&](Value v) {
+    if (v.text() == "-1") return options.ignored.push_back(std::string{"-L -1"});
+    schedulers.pacemaker_minutes = v.real();
+  };
   return {
       {"--mutation-scheduler", "NAME", described("what picks the mutations", mutation_scheduler_choices()),
        [&](Value v) { schedulers.mutation = v.text(); }},
@@ -98,10 +125,13 @@ std::vector<Option> scheduler_options(SchedulerOptions& schedulers) {
        [&](Value v) { schedulers.selector = v.text(); }},
       {"--lambda", "X", "the lambda selector's parameter (default: 0.125); implies --selector lambda",
        [&](Value v) { schedulers.lambda = v.real(); }},
-      {"-p", "NAME", described("the power schedule", power_schedule_choices()),
-       [&](Value v) { schedulers.power_schedule = v.text(); }},
+      {.name = "-p",
+       .value = "NAME",
+       .help = described("the power schedule", power_schedule_choices()),
+       .apply = set_power,
+       .is_value = is_name},
       {"-L", "MINUTES", "the pacemaker: end the deterministic stages after this long without a find",
-       [&](Value v) { schedulers.pacemaker_minutes = v.real(); }},
+       set_pacemaker},
       {"--darwin-parents", "MU", "for experiments: parents in the evolution strategy (default: 5)",
        [&](Value v) { schedulers.darwin_parents = v.integer(); }},
       {"--darwin-children", "LAMBDA", "for experiments: children of each parent (default: 4)",
@@ -121,8 +151,6 @@ std::vector<Option> variables(FuzzOptions& options) {
       {"AFL_NO_UI", "", "log lines in place of the status screen, as off a terminal",
        [&](Value) { options.status_screen = false; }},
       {"AFL_NO_AFFINITY", "", "do not bind to a free core", [&](Value) { options.bind_to_core = false; }},
-      {"AFL_NO_FORKSRV", "", "the same as --exec spawn",
-       [&](Value) { campaign.target.mode = ExecMode::kSpawn; }},
       {"AFL_BENCH_UNTIL_CRASH", "", "stop at the first crash",
        [&](Value) { campaign.stop_at_first_crash = true; }},
       {"AFL_DISABLE_TRIM", "", "do not shorten queue entries", [&](Value) { campaign.trim = false; }},
@@ -147,10 +175,12 @@ CommandTable fuzz_table(FuzzOptions& options) {
           "input goes to standard input. Crashes are saved in OUT/crashes. Ctrl-C stops, and the same "
           "command resumes.",
       .groups = {{"Inputs and results", folder_options(options.campaign)},
-                 {"Running the target", target_options(options.campaign)},
+                 {"Running the target", running_options(options)},
                  {"The campaign", campaign_options(options)},
-                 {"Schedulers", scheduler_options(options.schedulers)}},
-      .variables = variables(options),
+                 {"Schedulers", scheduler_options(options)},
+                 {"From AFL", afl_options(options)}},
+      .variables = joined(joined(variables(options), afl_variables(options)),
+                          target_variables(options.campaign.target)),
       .example = "afl-fuzz -i seeds -o out -- ./target @@",
   };
 }
@@ -170,6 +200,7 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
                      .remedy = "Give -i a folder of seeds, or leave out --fresh."}};
   }
   campaign.target.command = std::move(parsed.operands);
+  place_instance(options);
   if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
   campaign.version = kVersion;
   campaign.command_line = "afl-fuzz " + shell_line({arguments.begin(), arguments.end()});

@@ -7,6 +7,7 @@
 #include "engine/options.h"
 #include "schedulers/registry.h"
 #include "tools/cli/options.h"
+#include "tools/fuzz/stop_rules.h"
 
 namespace beagle {
 
@@ -15,6 +16,14 @@ struct FuzzOptions {
   SchedulerOptions schedulers;
   bool status_screen = true;
   bool bind_to_core = true;
+  /// -b.
+  std::optional<std::size_t> core;
+  StopRules stop_rules;
+  /// -M or -S, and which of the two.
+  std::optional<std::string> instance;
+  bool secondary = false;
+  /// Flags and variables that tune other fuzzers, and mean nothing here.
+  std::vector<std::string> ignored;
   /// Set by --help and --version, in place of all the rest.
   std::optional<std::string> reply;
 };

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/execution/executor.h"
+#include "tools/cli/options.h"
+
+// What every command that runs a target accepts.
+namespace beagle {
+
+[[nodiscard]] std::vector<Option> target_options(TargetOptions& target);
+[[nodiscard]] std::vector<Option> target_variables(TargetOptions& target);
+
+/// A flag of AFL's for something that Beagle lacks. `purpose` completes "In AFL it ...".
+[[nodiscard]] Option unavailable(std::string_view name, std::string_view purpose, std::string_view remedy);
+
+}  // namespace beagle

@@ -1,0 +1,108 @@
+#include "tools/fuzz/afl_options.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "tools/cli/layout.h"
+#include "tools/cli/target_options.h"
+
+namespace beagle {
+namespace {
+
+using Value = const OptionValue&;
+
+Option ignored(FuzzOptions& options, std::string_view name, std::string_view value = "") {
+  return {.name = name,
+          .value = value,
+          .help = "a setting of AFL's that means nothing here",
+          .apply = [&options, name](Value) { options.ignored.emplace_back(name); },
+          .hidden = true};
+}
+
+void name_instance(FuzzOptions& options, Value value, bool secondary) {
+  constexpr std::size_t kLongest = 50;
+  // "-M name:1/3" asks for a share of the deterministic stages.
+  const std::string name = secondary ? value.text() : value.text().substr(0, value.text().find(':'));
+  const auto allowed = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-';
+  };
+  if (name.empty() || name.size() > kLongest || !std::all_of(name.begin(), name.end(), allowed)) {
+    throw value.invalid("a name of up to 50 letters, digits, '_' and '-'",
+                        "Choose one that can name a folder.");
+  }
+  if (options.instance) {
+    throw UserError{{.problem = "-M and -S contradict each other.",
+                     .cause = "An instance is either the main one or a secondary one.",
+                     .remedy = "Keep one of the two."}};
+  }
+  if (name != value.text()) options.ignored.emplace_back("the :k/n of -M");
+  options.instance = name;
+  options.secondary = secondary;
+}
+
+}  // namespace
+
+std::vector<Option> afl_options(FuzzOptions& options) {
+  return {
+      {"-M", "NAME", "keep the campaign in OUT/NAME", [&](Value v) { name_instance(options, v, false); }},
+      {"-S", "NAME", "the same, with -d unless -D is given; '-S default' gives AFL++'s layout",
+       [&](Value v) { name_instance(options, v, true); }},
+      ignored(options, "-a", "KIND"),
+      ignored(options, "-c", "PROGRAM"),
+      ignored(options, "-l", "LEVEL"),
+      ignored(options, "-P", "MODE"),
+      ignored(options, "-N"),
+      ignored(options, "-Z"),
+      unavailable("-A", "traces a program with ARM CoreSight", "Build the program from source with afl-cc."),
+      unavailable("-e", "gives the input file an extension", "Name the whole file, as in '-f input.png'."),
+      unavailable("-F", "imports another fuzzer's finds", "Resume the campaign with that folder as -i."),
+      unavailable("-I", "runs a command for each crash", "Watch OUT/crashes, or the log's 'Crash:' lines."),
+  };
+}
+
+std::vector<Option> afl_variables(FuzzOptions& options) {
+  StopRules& rules = options.stop_rules;
+  const auto set_patience = [&](Value v) {
+    if (v.text() != "0") rules.without_finds = v.seconds();
+  };
+  std::vector<Option> variables{
+      {"AFL_EXIT_ON_TIME", "SECONDS", "stop after this long without a find", set_patience},
+      {"AFL_EXIT_WHEN_DONE", "", "stop after 100 cycles without a find",
+       [&](Value) { rules.when_done = true; }},
+      {"AFL_BENCH_JUST_ONE", "", "stop soon after the first queue entry",
+       [&](Value) { rules.after_one_entry = true; }},
+  };
+  for (const char* name : {"AFL_DUMB_FORKSRV", "AFL_FAST_CAL", "AFL_IMPORT_FIRST", "AFL_KILL_SIGNAL",
+                           "AFL_NO_ARITH", "AFL_SHUFFLE_QUEUE", "AFL_TMPDIR"}) {
+    variables.push_back(ignored(options, name));
+  }
+  return variables;
+}
+
+void place_instance(FuzzOptions& options) {
+  std::filesystem::path& output = options.campaign.output;
+  std::error_code error;
+  if (options.instance) {
+    output /= *options.instance;
+    if (options.campaign.banner.empty() && options.instance != "default")
+      options.campaign.banner = *options.instance;
+    if (options.secondary && !options.schedulers.deterministic)
+      options.schedulers.deterministic = Deterministic::kNone;
+  } else if (!is_directory(output / "queue", error) && is_directory(output / "default/queue", error)) {
+    output /= "default";
+  }
+}
+
+std::vector<std::string> afl_notices(const FuzzOptions& options) {
+  std::vector<std::string> notices;
+  if (!options.ignored.empty()) {
+    notices.push_back("Ignoring what only tunes other fuzzers: " + join(options.ignored, ", ") + ".");
+  }
+  if (options.instance && options.instance != "default") {
+    notices.emplace_back(
+        "This instance works alone: Beagle does not import the finds of others in its folder.");
+  }
+  return notices;
+}
+
+}  // namespace beagle
