@@ -6,7 +6,7 @@
 
 namespace beagle::wire {
 
-inline constexpr std::uint32_t kModuleVersion = 1;
+inline constexpr std::uint32_t kModuleVersion = 2;
 
 /// One per instrumented translation unit, emitted by the pass. Both pointers start out at private
 /// zeroed storage, so the code runs unchanged with no fuzzer and even with no runtime.
@@ -19,6 +19,9 @@ struct Module {
   std::uint8_t* counters;
   /// Counts loop iterations, which the 8-bit counters cannot: a run's cost without a clock.
   std::uint64_t* ticks;
+  /// Since version 2. While this byte is set the code calls the functions of base/wire/comparisons.h. The
+  /// modules of one program or library share it.
+  std::uint8_t* logging;
 };
 
 /// AFL's marks for a program that uses __AFL_LOOP or __AFL_INIT; each appears in the file with its NUL.

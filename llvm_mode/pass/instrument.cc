@@ -11,6 +11,8 @@
 #include <string>
 
 #include "base/wire/module.h"
+#include "llvm_mode/pass/comparisons.h"
+#include "llvm_mode/pass/ir.h"
 #include "llvm_mode/pass/placement.h"
 #include "llvm_mode/pass/source_map.h"
 
@@ -29,13 +31,13 @@ constexpr int kConstructorPriority = 2;
 /// The fields of wire::Module that instrumented code reads.
 enum Field : unsigned { kCounters = 3, kTicks = 4 };
 static_assert(offsetof(wire::Module, counters) == 16 && offsetof(wire::Module, ticks) == 24 &&
-              sizeof(wire::Module) == 32);
+              sizeof(wire::Module) == 40);
 
 llvm::StructType* descriptor_type(llvm::LLVMContext& context) {
   llvm::Type* word = llvm::Type::getInt32Ty(context);
   llvm::Type* wide = llvm::Type::getInt64Ty(context);
-  return llvm::StructType::get(word, word, wide, llvm::PointerType::getUnqual(llvm::Type::getInt8Ty(context)),
-                               llvm::PointerType::getUnqual(wide));
+  llvm::Type* bytes = pointer_to(llvm::Type::getInt8Ty(context));
+  return llvm::StructType::get(word, word, wide, bytes, pointer_to(wide), bytes);
 }
 
 BasicBlock::iterator start_of(BasicBlock& block) {
@@ -48,11 +50,7 @@ BasicBlock::iterator start_of(BasicBlock& block) {
 class Emitter {
  public:
   explicit Emitter(llvm::GlobalVariable& descriptor)
-      : descriptor_{descriptor},
-        builder_{
-            descriptor.getContext(), llvm::ConstantFolder{},
-            // The sanitizers run after this pass, and must leave its code alone.
-            llvm::IRBuilderCallbackInserter{[](llvm::Instruction* added) { tag(*added, "nosanitize"); }}} {}
+      : descriptor_{descriptor}, builder_{descriptor.getContext()} {}
 
   void emit(llvm::Function& function, const Placement& placement) {
     move_to(function.getEntryBlock());
@@ -75,10 +73,6 @@ class Emitter {
   [[nodiscard]] std::uint32_t edge_count() const { return next_counter_; }
 
  private:
-  static void tag(llvm::Instruction& instruction, llvm::StringRef kind) {
-    instruction.setMetadata(kind, llvm::MDNode::get(instruction.getContext(), {}));
-  }
-
   void move_to(BasicBlock& block) { builder_.SetInsertPoint(&*start_of(block)); }
 
   /// The runtime sets the pointers before the unit's code runs. Saying that they are invariant lets the
@@ -92,7 +86,7 @@ class Emitter {
     // LLVM 14's ThreadSanitizer ignores "nosanitize", but also every address space except the first.
     llvm::Type* element = field == kCounters ? builder_.getInt8Ty() : builder_.getInt64Ty();
     return builder_.CreateIntToPtr(builder_.CreatePtrToInt(pointer, builder_.getInt64Ty()),
-                                   llvm::PointerType::get(element, 1));
+                                   pointer_to(element, 1));
   }
 
   Value* counter(std::uint32_t index) {
@@ -147,7 +141,7 @@ class Emitter {
   }
 
   llvm::GlobalVariable& descriptor_;
-  llvm::IRBuilder<llvm::ConstantFolder, llvm::IRBuilderCallbackInserter> builder_;
+  Builder builder_;
   Value* counters_ = nullptr;
   std::uint32_t next_counter_ = 0;
 };
@@ -164,36 +158,24 @@ bool wants_counters(const llvm::Function& function) {
          llvm::none_of(function.users(), resolves);
 }
 
-/// Where a unit counts until it is registered. The linker merges common symbols into the largest, so all
-/// of a program's units share one small area, and rewinding has that much less to restore.
-llvm::Constant* spare_storage(llvm::Module& module, llvm::Type* element, std::uint32_t count,
-                              const char* name) {
-  llvm::Type* type = llvm::ArrayType::get(element, count);
-  auto* storage = new llvm::GlobalVariable{
-      module, type, false, llvm::GlobalValue::CommonLinkage, llvm::Constant::getNullValue(type), name};
-  storage->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  return llvm::ConstantExpr::getPointerCast(storage, llvm::PointerType::getUnqual(element));
-}
-
-void describe(llvm::GlobalVariable& descriptor, std::uint32_t edge_count, std::uint64_t id) {
+/// Until it is registered a unit counts in spare storage. All of a program's units share one small area, so
+/// rewinding has that much less to restore.
+void describe(llvm::GlobalVariable& descriptor, std::uint32_t edge_count, std::uint64_t id,
+              llvm::Constant* logging) {
   llvm::Module& module = *descriptor.getParent();
   llvm::IRBuilder<> make{module.getContext()};
   descriptor.setInitializer(llvm::ConstantStruct::get(
       descriptor_type(module.getContext()),
       {make.getInt32(wire::kModuleVersion), make.getInt32(edge_count), make.getInt64(id),
-       spare_storage(module, make.getInt8Ty(), edge_count, "__beagle_spare_counters"),
-       spare_storage(module, make.getInt64Ty(), 1, "__beagle_spare_ticks")}));
+       common_storage(module, make.getInt8Ty(), edge_count, "__beagle_spare_counters"),
+       common_storage(module, make.getInt64Ty(), 1, "__beagle_spare_ticks"), logging}));
 }
 
-/// The reference to the runtime is weak, so a library links under -z defs and loads into any program.
 void add_constructor(llvm::GlobalVariable& descriptor) {
   llvm::Module& module = *descriptor.getParent();
   llvm::LLVMContext& context = module.getContext();
   llvm::Type* nothing = llvm::Type::getVoidTy(context);
-  llvm::FunctionCallee runtime =
-      module.getOrInsertFunction("__beagle_register_module", nothing, descriptor.getType());
-  auto* declaration = llvm::cast<llvm::GlobalValue>(runtime.getCallee()->stripPointerCasts());
-  if (declaration->isDeclaration()) declaration->setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
+  llvm::FunctionCallee runtime = runtime_function(module, "__beagle_register_module", {&descriptor});
 
   llvm::Function* constructor = llvm::Function::createWithDefaultAttr(llvm::FunctionType::get(nothing, false),
                                                                       llvm::GlobalValue::InternalLinkage, 0,
@@ -227,15 +209,19 @@ bool instrument(llvm::Module& module) {
                                               nullptr, "__sancov_gen_beagle_module"};
   Emitter emitter{*descriptor};
   SourceMap sources;
+  ComparisonLogger logger{module};
   std::string identity = module.getSourceFileName();
   for (llvm::Function* function : functions) {
+    const ComparisonLogger::Plan logging = ComparisonLogger::plan(*function);
     const Placement placement = place_instrumentation(*function);
     sources.add(*function, placement, emitter.edge_count());
     emitter.emit(*function, placement);
+    logger.carry_out(logging);
     function->addFnAttr(kInstrumented);
     identity += ' ' + function->getName().str() + ' ' + std::to_string(emitter.edge_count());
   }
-  describe(*descriptor, emitter.edge_count(), llvm::xxHash64(identity));
+  describe(*descriptor, emitter.edge_count(), llvm::xxHash64(identity), logger.flag());
+  logger.attach_tokens();
   sources.attach(module, llvm::xxHash64(identity), emitter.edge_count());
   add_constructor(*descriptor);
   return true;

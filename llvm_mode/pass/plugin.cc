@@ -3,9 +3,14 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Passes/PassBuilder.h>
+#if __has_include(<llvm/Plugins/PassPlugin.h>)
+#include <llvm/Plugins/PassPlugin.h>
+#else
 #include <llvm/Passes/PassPlugin.h>
+#endif
 
 #include "llvm_mode/pass/instrument.h"
+#include "llvm_mode/pass/selection.h"
 
 namespace beagle::pass {
 namespace {
@@ -26,6 +31,14 @@ struct KeepBranches : llvm::PassInfoMixin<KeepBranches> {
   }
 };
 
+struct SelectFunctions : llvm::PassInfoMixin<SelectFunctions> {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    select_functions(module);
+    return llvm::PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
 struct CountEdges : llvm::PassInfoMixin<CountEdges> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
     return instrument(module) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
@@ -35,8 +48,10 @@ struct CountEdges : llvm::PassInfoMixin<CountEdges> {
 
 // The callbacks' other parameters differ between LLVM versions.
 void register_passes(llvm::PassBuilder& builder) {
-  builder.registerPipelineStartEPCallback(
-      [](llvm::ModulePassManager& passes, auto...) { passes.addPass(KeepBranches{}); });
+  builder.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, auto...) {
+    passes.addPass(SelectFunctions{});
+    passes.addPass(KeepBranches{});
+  });
   // Last, so that counters hinder no optimisation and none is spent on code that goes away.
   builder.registerOptimizerLastEPCallback(
       [](llvm::ModulePassManager& passes, auto...) { passes.addPass(CountEdges{}); });

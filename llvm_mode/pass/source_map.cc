@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/wire/source_map.h"
+#include "llvm_mode/pass/ir.h"
 
 namespace beagle::pass {
 namespace {
@@ -112,18 +113,7 @@ void SourceMap::attach(llvm::Module& module, std::uint64_t id, std::uint32_t edg
   const std::string text = record("unit " + to_string(wire::kSourceMapVersion) + ' ' + to_string(id) + ' ' +
                                   to_string(edge_count)) +
                            declarations_ + functions_;
-  // Only assembly can make a section that is not loaded.
-  std::string assembly =
-      ".pushsection " + std::string{wire::kSourceMapSection} + ",\"\",%progbits\n.ascii \"";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= ' ' && byte < 0x7f && c != '"' && c != '\\') {
-      assembly += c;
-    } else {
-      assembly += {'\\', char('0' + (byte >> 6)), char('0' + (byte >> 3 & 7)), char('0' + (byte & 7))};
-    }
-  }
-  module.appendModuleInlineAsm(assembly + "\"\n.popsection\n");
+  append_to_section(module, wire::kSourceMapSection, text);
 }
 
 }  // namespace beagle::pass

@@ -14,6 +14,16 @@ constexpr std::uint32_t kMaxInstrumentedFiles = 256;
 std::uintptr_t instrumented_biases[kMaxInstrumentedFiles];
 std::uint32_t instrumented_count;
 
+/// A file's wire::Module::logging.
+struct LoggingSwitch {
+  std::uint8_t* flag;
+  std::uintptr_t bias;
+  std::uint64_t name_hash;
+};
+LoggingSwitch switches[kMaxInstrumentedFiles];
+std::uint32_t switch_count;
+bool logging;
+
 struct Search {
   std::uintptr_t address;
   LoadedFile* file;
@@ -31,14 +41,18 @@ int examine_file(dl_phdr_info* info, std::size_t /*size*/, void* context) {
   return 0;
 }
 
-/// Tells apart two copies of one source file, in one library or in two. Never 0, which marks a free slot.
-std::uint64_t key_of(const wire::Module& module, const LoadedFile& file) {
+std::uint64_t hash_name(std::uint64_t seed, const LoadedFile& file) {
   constexpr std::uint64_t kMultiplier = 0x9e3779b97f4a7c15;
-  std::uint64_t key = (module.id ^ (address_of(&module) - file.bias)) * kMultiplier;
+  std::uint64_t key = seed * kMultiplier;
   for (const char* letter = file.name; *letter != '\0'; ++letter) {
     key = (key ^ key >> 32 ^ static_cast<std::uint8_t>(*letter)) * kMultiplier;
   }
-  return key | 1;
+  return key;
+}
+
+/// Tells apart two copies of one source file, in one library or in two. Never 0, which marks a free slot.
+std::uint64_t key_of(const wire::Module& module, const LoadedFile& file) {
+  return hash_name(module.id ^ (address_of(&module) - file.bias), file) | 1;
 }
 
 /// Returns where the new counters end, or 0 if the map is full.
@@ -79,10 +93,17 @@ std::uint32_t place(wire::Report& report, const wire::Module& module, const Load
   return 0;
 }
 
+void note_switch(std::uint8_t* flag, const LoadedFile& file) {
+  if (logging) *flag = 1;
+  const bool known = switch_count > 0 && switches[switch_count - 1].flag == flag;
+  if (known || switch_count == kMaxInstrumentedFiles) return;
+  switches[switch_count++] = {flag, file.bias, hash_name(0, file)};
+}
+
 void register_module(wire::Module& module) {
   const Connection* const fuzzer = connection();
   AflHost* const host = fuzzer == nullptr ? AflHost::get() : nullptr;
-  if ((fuzzer == nullptr && host == nullptr) || module.version != wire::kModuleVersion ||
+  if ((fuzzer == nullptr && host == nullptr) || module.version > wire::kModuleVersion ||
       module.edge_count == 0)
     return;
   LoadedFile file{"", 0};
@@ -96,6 +117,7 @@ void register_module(wire::Module& module) {
   if (end < module.edge_count || end > wire::kMaxEdges) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
   module.ticks = &fuzzer->coverage->ticks;
+  if (module.version >= 2) note_switch(module.logging, file);
   if (!is_instrumented(file) && instrumented_count < kMaxInstrumentedFiles) {
     instrumented_biases[instrumented_count++] = file.bias;
   }
@@ -113,6 +135,19 @@ bool is_instrumented(const LoadedFile& file) {
     if (instrumented_biases[index] == file.bias) return true;
   }
   return false;
+}
+
+void switch_modules_to_logging() {
+  logging = true;
+  for (std::uint32_t index = 0; index < switch_count; ++index) {
+    const LoggingSwitch& each = switches[index];
+    LoadedFile file{"", 0};
+    // A library may have been closed, and another opened in its place.
+    if (find_loaded_file(address_of(each.flag), file) && file.bias == each.bias &&
+        hash_name(0, file) == each.name_hash) {
+      *each.flag = 1;
+    }
+  }
 }
 
 }  // namespace beagle::runtime

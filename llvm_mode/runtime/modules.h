@@ -18,4 +18,7 @@ bool find_loaded_file(std::uintptr_t address, LoadedFile& file);
 /// Whether a module of the file has registered.
 bool is_instrumented(const LoadedFile& file);
 
+/// Sets wire::Module::logging, also in modules that register later.
+void switch_modules_to_logging();
+
 }  // namespace beagle::runtime

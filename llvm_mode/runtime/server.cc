@@ -12,6 +12,7 @@
 #include "base/wire/module.h"
 #include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/batch_cursor.h"
+#include "llvm_mode/runtime/comparisons.h"
 #include "llvm_mode/runtime/connection.h"
 #include "llvm_mode/runtime/crash_stack.h"
 #include "llvm_mode/runtime/harness.h"
@@ -149,6 +150,7 @@ void reach(wire::ForkPoint point) {
   past_fork_point = true;
   if (wanted == point) become_child(*fuzzer);
   if (fuzzer->orders->record_stack) record_stack_on_crash();
+  if (fuzzer->orders->log_comparisons) log_comparisons(fuzzer->report->comparisons);
 }
 
 // The runtime is last on the link line, so the program's own constructors have run by now.

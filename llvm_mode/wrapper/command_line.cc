@@ -6,9 +6,10 @@
 namespace beagle::wrapper {
 namespace {
 
-/// The entry points of base/wire/module.h.
-constexpr const char* kExports[] = {"__beagle_register_module", "__afl_manual_init", "__afl_persistent_loop",
-                                    "__beagle_input_buffer", "__beagle_input_length"};
+/// The entry points of base/wire/module.h and comparisons.h.
+constexpr const char* kExports[] = {
+    "__beagle_register_module", "__afl_manual_init",     "__afl_persistent_loop", "__beagle_input_buffer",
+    "__beagle_input_length",    "__beagle_log_integers", "__beagle_log_switch",   "__beagle_log_bytes"};
 
 void append(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
 
@@ -26,6 +27,8 @@ Arguments compiler_flags(const Invocation& invocation, const Settings& settings,
   Arguments flags = macro_definitions();
   if (!invocation.compiles) return flags;  // An assembly file may still use the preprocessor.
   flags.push_back("-fpass-plugin=" + (support / kPassFile).string());
+  // Clang passes on no_sanitize("coverage") only under some coverage option. Alone, this one adds no code.
+  append(flags, {"-Xclang", "-fsanitize-coverage-indirect-calls"});
   if (!settings.dont_optimize) flags.emplace_back("-g");
   const bool default_level = invocation.optimisation.empty() && !settings.dont_optimize;
   if (default_level) flags.emplace_back("-O3");

@@ -10,8 +10,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/wire/selection.h"
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/response_files.h"
+#include "llvm_mode/wrapper/selection.h"
 
 // The folder of the clang that the pass was built for. The Makefile asks llvm-config.
 #ifndef BEAGLE_LLVM_BIN
@@ -34,6 +36,8 @@ void print_help(const std::string& name) {
       "\n"
       "Environment:\n"
       "%s"
+      "  AFL_LLVM_ALLOWLIST  a file that lists the only sources and functions to instrument\n"
+      "  AFL_LLVM_DENYLIST   a file that lists sources and functions to leave out\n"
       "  AFL_CC, AFL_CXX     the clang and clang++ to run (default: those in %s)\n"
       "  AFL_PATH            the folder of Beagle's pass and runtime (default: ../lib/beagle)\n"
       "\n"
@@ -85,12 +89,19 @@ void refuse_to_nest() {
   check(::setenv(kMark, "1", 1), "set the compiler's environment");
 }
 
-/// A response file in memory, which the compiler inherits and which needs no cleaning up.
-std::string as_response_file(const Arguments& arguments) {
-  const int file = check(::memfd_create("arguments", 0), "make a response file");
-  const std::string path = "/proc/self/fd/" + std::to_string(file);
-  write_all(file, as_bytes(join_response_file(arguments)), path);
-  return '@' + path;
+/// The path of a file in memory, which the compiler inherits and which needs no cleaning up.
+std::string inherited_file(const std::string& text) {
+  const int file = check(::memfd_create("afl-cc", 0), "make a file for the compiler");
+  std::string path = "/proc/self/fd/" + std::to_string(file);
+  write_all(file, as_bytes(text), path);
+  return path;
+}
+
+void hand_lists_to_pass() {
+  const std::string rules = selection_from_environment();
+  if (rules.empty()) return;
+  check(::setenv(wire::kSelectionVariable, inherited_file(rules).c_str(), 1),
+        "set the compiler's environment");
 }
 
 /// Returns only if the arguments are too long for the kernel.
@@ -110,11 +121,13 @@ int run(const std::string& name, Arguments arguments) {
   refuse_to_nest();
   const Settings settings = settings_from_environment();
   if (!settings.plain) {
-    arguments = clang_arguments(classify(expand_response_files(arguments)), settings, support_folder());
+    const Invocation invocation = classify(expand_response_files(arguments));
+    if (invocation.compiles) hand_lists_to_pass();
+    arguments = clang_arguments(invocation, settings, support_folder());
   }
   const fs::path compiler = find_compiler(name.find("++") != std::string::npos);
   try_to_become(compiler, arguments);
-  try_to_become(compiler, {as_response_file(arguments)});
+  try_to_become(compiler, {'@' + inherited_file(join_response_file(arguments))});
   throw system_failure("run " + quote(compiler.string()), E2BIG);
 }
 

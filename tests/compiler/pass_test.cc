@@ -174,7 +174,8 @@ TEST_F(Pass, LeavesNakedFunctionsAndResolversAlone) {
 TEST_F(Pass, SanitizersDoNotCheckTheCounters) {
   write("a.c", "int g(void); void f(void) { while (g()) {} }");
   const std::string compile = "afl-cc -g0 -S a.c -o - -fsanitize=";
-  EXPECT_THAT(shell(compile + "address"), Not(testing::ContainsRegex("__asan_report|__asan_register")));
+  EXPECT_THAT(shell(compile + "address"),
+              Not(testing::ContainsRegex("__asan_report|__asan_register_globals|__asan_global_")));
   EXPECT_THAT(shell(compile + "thread"), Not(HasSubstr("__tsan_write")));
 }
 
