@@ -23,7 +23,7 @@ require_tools() {
 
 # Every flavour gets exactly -O2: AFL_DONT_OPTIMIZE stops the wrappers from adding flags of their own.
 use_flavour() {
-  local driver flags=-O2 folder=$BENCH_WORK/build/$1
+  local driver flags=-O2
   case $1 in
     beagle*) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ ;;
     aflpp*) BENCH_CC=$BENCH_AFLPP/afl-clang-fast BENCH_CXX=$BENCH_AFLPP/afl-clang-fast++ ;;
@@ -31,7 +31,12 @@ use_flavour() {
   esac
   command -v "$BENCH_CC" >/dev/null || die "There is no $BENCH_CC. Run 'make' first."
   if [[ $1 == *-asan ]]; then export AFL_USE_ASAN=1; else unset AFL_USE_ASAN; fi
-  export BENCH_FLAVOUR=$1 BENCH_CC BENCH_CXX BENCH_LINKS=$folder/links CC=$folder/cc CXX=$folder/c++
+  if [[ $1 == *-cmplog ]]; then export AFL_LLVM_CMPLOG=1; else unset AFL_LLVM_CMPLOG; fi
+  export BENCH_FLAVOUR=$1 BENCH_CC BENCH_CXX
+  OBJECTS=$BENCH_WORK/build/$1
+  # Checkouts with different passes can then share the work folder.
+  [[ $1 != beagle* ]] || OBJECTS+=-$(compile_key | cut -c1-8)
+  export BENCH_LINKS=$OBJECTS/links CC=$OBJECTS/cc CXX=$OBJECTS/c++
   export CFLAGS=$flags CXXFLAGS=$flags AFL_DONT_OPTIMIZE=1 AFL_QUIET=1 ASAN_OPTIONS=detect_leaks=0
   export MAKEFLAGS=-j${BENCH_JOBS:-$(nproc)}
   mkdir -p "$BENCH_LINKS" "$BENCH_BIN/$1"
@@ -62,7 +67,7 @@ link_key() {
 holds() { [[ -e $1 && $(<"$1") == "$2" ]]; }
 
 build_package() {
-  local folder=$BENCH_WORK/build/$BENCH_FLAVOUR/$1 key status
+  local folder=$OBJECTS/$1 key status
   key=$(compile_key)
   holds "$folder.done" "$key" && return
   echo "Building $1 ($BENCH_FLAVOUR)"
@@ -108,7 +113,7 @@ for word; do
     flavours+=("$word")
   fi
 done
-((${#flavours[@]})) || flavours=(beagle aflpp beagle-asan aflpp-asan libfuzzer)
+((${#flavours[@]})) || flavours=(beagle aflpp aflpp-cmplog beagle-asan aflpp-asan libfuzzer)
 
 require_tools
 for flavour in "${flavours[@]}"; do
@@ -117,7 +122,7 @@ for flavour in "${flavours[@]}"; do
     [[ ${#programs[@]} == 0 || " ${programs[*]} " == *" $program "* ]] || continue
     package=$(package_of "$program")
     # Two runs that share the work folder take turns at a package.
-    exec {lock}>"$BENCH_WORK/build/$flavour/$package.lock"
+    exec {lock}>"$OBJECTS/$package.lock"
     flock "$lock"
     build_package "$package"
     link_program "$program"

@@ -57,9 +57,9 @@ command_of() {
 programs_for() {
   case $1 in
     beagle) programs_in nine && programs_in writer && programs_in harness ;;
-    aflpp) programs_in nine ;;
+    aflpp | aflpp-cmplog) programs_in nine ;;
     beagle-asan | aflpp-asan) programs_in asan ;;
     libfuzzer) programs_in harness ;;
-    *) die "There is no flavour '$1'. Choose from beagle, aflpp, beagle-asan, aflpp-asan and libfuzzer." ;;
+    *) die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan and libfuzzer." ;;
   esac
 }
