@@ -14,6 +14,8 @@ endif
 CXXFLAGS ?= -O2 -g1
 CFLAGS ?= -O2 -g1
 WARNINGS := -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)
+# For checking Beagle itself: see test-sanitized and fuzz-parsers.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMMON_FLAGS := -I. -MMD -MP -fPIC $(WARNINGS)
 COMPILE_CXX = $(LAUNCHER) $(CXX) -std=c++20 $(COMMON_FLAGS)
 
@@ -63,7 +65,7 @@ $(LIBRARY): $(call objects,$(filter-out %/main.cc,$(call sources,base darwin sch
 
 # Each rules.mk adds what `make` should build to PRODUCTS.
 PRODUCTS :=
-include $(filter-out tests/%,$(wildcard */rules.mk llvm_mode/*/rules.mk)) tests/rules.mk
+include $(filter-out tests/%,$(wildcard */rules.mk llvm_mode/*/rules.mk bench/*/rules.mk)) tests/rules.mk
 
 all: $(PRODUCTS)
 

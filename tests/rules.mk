@@ -31,3 +31,11 @@ test:
 	@$(INSTALL_PACKAGES) build test
 	@$(MAKE) $(ON_ALL_CORES) test-programs
 	@scripts/run-tests.sh $(TEST_PROGRAMS)
+
+# The same tests, on commands and test programs built with sanitizers.
+# The pass is left out, since clang could not load it.
+$(OBJ)/llvm_mode/pass/%.o: LOCAL_FLAGS += -fno-sanitize=all
+$(SUPPORT)/beagle-pass.so: LOCAL_LIBS += -fno-sanitize=all
+.PHONY: test-sanitized
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CXXFLAGS='-O1 -g1 $(SANITIZERS)'
