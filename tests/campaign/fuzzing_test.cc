@@ -87,7 +87,7 @@ TEST_F(Campaign, TheStarterSeedsAndDictionariesLoadWithoutAWarning) {
     afl-fuzz -i "$SOURCE/testcases/seeds/$name" -x "$words" -o "$name" -E 100 -- ./target @@ || exit
   done)");
   EXPECT_THAT(output,
-              AllOf(HasSubstr("json/queue"), HasSubstr("xml/queue"), testing::Not(HasSubstr("Warning"))));
+              AllOf(HasSubstr("elf/queue"), HasSubstr("yaml/queue"), testing::Not(HasSubstr("Warning"))));
 }
 
 TEST_F(Campaign, TheSameSeedAndRunsGiveTheSameQueue) {

@@ -124,6 +124,11 @@ TEST(FuzzOptions, MistakesAreExplained) {
                                  {"--lambda nan", "a number"},
                                  {"--lambda 0,25", "decimal point"},
                                  {"-d -D", "contradict"},
+                                 {"-M a -S b", "contradict"},
+                                 {"-i in -o out -g 9 -G 8 t", "contradict"},
+                                 {"-i in -o out -n -C t", "does not go with"},
+                                 {"-S ../a", "a name of"},
+                                 {"-Q", "not available"},
                                  {"-i - -o out --fresh t", "contradict"},
                                  {"--\x1b[2J", "'--\\x1b[2J'"}});
 }

@@ -43,7 +43,19 @@ void name_instance(FuzzOptions& options, Value value, bool secondary) {
 }  // namespace
 
 std::vector<Option> afl_options(FuzzOptions& options) {
+  CampaignOptions& campaign = options.campaign;
+  const auto length = [](Value v) { return static_cast<std::uint32_t>(v.integer(1, wire::kMaxInputSize)); };
   return {
+      {"-n", "", "fuzz any program blindly, without instrumentation",
+       [&](Value) { campaign.target.instrumented = false; }},
+      {"-C", "", "explore a crash: the seeds must crash, and only crashing inputs are kept",
+       [&](Value) { campaign.crash_exploration = true; }},
+      {"-B", "FILE", "count the coverage in this fuzz_bitmap as seen",
+       [&](Value v) { campaign.bitmap = v.text(); }},
+      {"-g", "BYTES", "the shortest input to make (default: 1)",
+       [&, length](Value v) { campaign.min_length = length(v); }},
+      {"-G", "BYTES", "the longest (default: 1048576)",
+       [&, length](Value v) { campaign.max_length = length(v); }},
       {"-M", "NAME", "keep the campaign in OUT/NAME", [&](Value v) { name_instance(options, v, false); }},
       {"-S", "NAME", "the same, with -d unless -D is given; '-S default' gives AFL++'s layout",
        [&](Value v) { name_instance(options, v, true); }},
@@ -66,6 +78,10 @@ std::vector<Option> afl_variables(FuzzOptions& options) {
     if (v.text() != "0") rules.without_finds = v.seconds();
   };
   std::vector<Option> variables{
+      {"AFL_EXIT_ON_SEED_ISSUES", "", "a seed that crashes or times out is an error",
+       [&](Value) { options.campaign.strict_seeds = true; }},
+      {"AFL_SHUFFLE_QUEUE", "", "load the seeds in random order",
+       [&](Value) { options.campaign.shuffle_seeds = true; }},
       {"AFL_EXIT_ON_TIME", "SECONDS", "stop after this long without a find", set_patience},
       {"AFL_EXIT_WHEN_DONE", "", "stop after 100 cycles without a find",
        [&](Value) { rules.when_done = true; }},
@@ -73,10 +89,23 @@ std::vector<Option> afl_variables(FuzzOptions& options) {
        [&](Value) { rules.after_one_entry = true; }},
   };
   for (const char* name : {"AFL_DUMB_FORKSRV", "AFL_FAST_CAL", "AFL_IMPORT_FIRST", "AFL_KILL_SIGNAL",
-                           "AFL_NO_ARITH", "AFL_SHUFFLE_QUEUE", "AFL_TMPDIR"}) {
+                           "AFL_NO_ARITH", "AFL_TMPDIR"}) {
     variables.push_back(ignored(options, name));
   }
   return variables;
+}
+
+void check_afl_options(const CampaignOptions& campaign) {
+  if (campaign.min_length > campaign.max_length) {
+    throw UserError{{.problem = "-g and -G contradict each other.",
+                     .cause = "The shortest input would be longer than the longest.",
+                     .remedy = "Lower -g, or raise -G."}};
+  }
+  if (!campaign.target.instrumented && (campaign.crash_exploration || campaign.bitmap)) {
+    throw UserError{{.problem = "-n does not go with -C or -B.",
+                     .cause = "Those work on coverage, and under -n there is none.",
+                     .remedy = "Build the target with afl-cc, and leave out -n."}};
+  }
 }
 
 void place_instance(FuzzOptions& options) {

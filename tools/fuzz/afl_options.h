@@ -11,6 +11,9 @@ namespace beagle {
 [[nodiscard]] std::vector<Option> afl_options(FuzzOptions& options);
 [[nodiscard]] std::vector<Option> afl_variables(FuzzOptions& options);
 
+/// Throws a UserError for flags that contradict each other.
+void check_afl_options(const CampaignOptions& campaign);
+
 /// After parsing: points the campaign at its instance's folder, which is also where AFL++ left one.
 void place_instance(FuzzOptions& options);
 

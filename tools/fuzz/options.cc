@@ -200,6 +200,7 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
                      .remedy = "Give -i a folder of seeds, or leave out --fresh."}};
   }
   campaign.target.command = std::move(parsed.operands);
+  check_afl_options(campaign);
   place_instance(options);
   if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
   campaign.version = kVersion;

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/text.h"
+#include "engine/execution/target_file.h"
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/probe.h"
@@ -33,6 +34,7 @@ struct Options {
 };
 
 CommandTable table_for(Options& o) {
+  const auto ignore_cores = [](Value) { show(STDERR_FILENO, "Ignoring -c: targets never dump core.\n"); };
   const auto set_input = [&](Value v) { o.input = v.text(); };
   return {
       .name = "afl-showmap",
@@ -64,7 +66,7 @@ CommandTable table_for(Options& o) {
              {"-Z", "", "the format that AFL's afl-cmin script reads",
               [&](Value) { o.cmin = o.quiet = true; }},
              {"-q", "", "show neither messages nor the target's output", [&](Value) { o.quiet = true; }},
-             unavailable("-c", "lets the target dump core", "Run the target by itself for that.")}},
+             {.name = "-c", .help = "AFL's core dumps", .apply = ignore_cores, .hidden = true}}},
            probe_options(o.probe)},
       .variables = joined({{"AFL_CMIN_CRASHES_ONLY", "", "with -Z, keep the maps of crashes only",
                             [&](Value) { o.cmin_crashes = true; }},
@@ -119,8 +121,18 @@ Bytes standard_input(const std::vector<std::string>& command) {
   return has_own_input || ::isatty(STDIN_FILENO) != 0 ? Bytes{} : read_input(STDIN_FILENO, "standard input");
 }
 
+Bytes only_input(const Options& o) {
+  if (o.input) return read_input(*o.input);
+  // Under an executor a harness takes its input from memory, and would pass over the file that it is given.
+  const std::vector<std::string>& command = o.probe.target.command;
+  std::error_code ignored;
+  const bool names_file = command.size() == 2 && fs::is_regular_file(command[1], ignored);
+  return names_file && inspect_target(o.probe.target).persistent ? read_input(command[1])
+                                                                 : standard_input(command);
+}
+
 int show_one(Options o) {
-  const Bytes input = o.input ? read_input(*o.input) : standard_input(o.probe.target.command);
+  const Bytes input = only_input(o);
   o.probe.target.show_output = o.probe.target.show_output || (!o.quiet && o.output != "-");
   if (!o.probe.target.mode) o.probe.target.mode = ExecMode::kFork;
   Probe probe{o.probe};

@@ -1,0 +1,188 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "base/rng.h"
+#include "tests/support/workspace.h"
+#include "tools/cmin/cover.h"
+
+// afl-showmap, afl-cmin, afl-tmin, afl-analyze, afl-whatsup and afl-gotcpu, through the real commands.
+namespace beagle::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::MatchesRegex;
+using testing::Not;
+
+std::string record(const std::string& text) {
+  return std::string{"REC."} + static_cast<char>(text.size() >> 8) + static_cast<char>(text.size()) + text;
+}
+
+class Companions : public testing::Test {
+ protected:
+  std::string out(const std::string& line, int status = 0) {
+    const Finished finished = work_.shell(line);
+    EXPECT_EQ(finished.status, status) << line << "\n" << finished.output();
+    return finished.out;
+  }
+
+  std::string shrunk(const std::string& input, const std::string& options = "") {
+    write_text(work_ / "big", input);
+    out("afl-tmin -i big -o small " + options + " ./target");
+    return read_text(work_ / "small");
+  }
+
+  Workspace work_{"record.c", record("11111xy")};
+};
+
+TEST_F(Companions, ShowmapWritesAflsFormats) {
+  const std::string map = out("afl-showmap -q -o - ./target <seeds/seed");
+  EXPECT_THAT(map, AllOf(MatchesRegex("([0-9]{6}:[1-8]\n)+"), HasSubstr(":4\n"), Not(HasSubstr(":5\n"))));
+  EXPECT_EQ(out("cat seeds/seed | afl-showmap -o map ./target >/dev/null; cat map"), map);
+  EXPECT_EQ(out("afl-showmap -i seeds -o maps -q ./target; cat maps/seed"), map);
+  EXPECT_THAT(out("afl-showmap -qr -o - -A seeds/seed ./target"), HasSubstr(":5\n"));
+  EXPECT_THAT(out("afl-showmap -qe -o - -A seeds/seed ./target"), MatchesRegex("([0-9]{6}:1\n)+"));
+  EXPECT_EQ(out("afl-showmap -Z -o - -A seeds/seed ./target"), out("awk -F : '{ print $2 ($1 + 0) }' map"));
+  EXPECT_EQ(out(R"(afl-showmap -qb -o - -A seeds/seed ./target | od -An -v -tu1 -w1 |
+                   awk '$1 { printf "%06d:%.0f\n", NR - 1, log($1) / log(2) + 1 }')"),
+            map);
+}
+
+TEST_F(Companions, ShowmapTellsTimeoutsAndCrashesByItsStatus) {
+  EXPECT_NE(out("echo nonsense | afl-showmap -qo - ./target"), "");
+  out("echo REC...H | afl-showmap -qo - -t 50 ./target", 1);
+  EXPECT_NE(out("echo REC...A | afl-showmap -qo - ./target", 2), "");
+  EXPECT_EQ(out("echo REC...A | afl-showmap -Zo - ./target", 2), "");
+  EXPECT_NE(out("echo REC...A | AFL_CMIN_CRASHES_ONLY=1 afl-showmap -Zo - ./target", 2), "");
+}
+
+TEST_F(Companions, ShowmapSparesItsInputsAndALoopsList) {
+  out("afl-showmap -i seeds -o seeds ./target", 1);
+  EXPECT_EQ(read_text(work_ / "seeds/seed"), record("11111xy"));
+  EXPECT_EQ(out("seq 3 | while read -r n; do afl-showmap -qo map ./target seeds/seed; echo $n; done"),
+            "1\n2\n3\n");
+}
+
+TEST_F(Companions, ShowmapGivesAHarnessTheFileNamedOrPiped) {
+  std::filesystem::create_symlink(build_target("planted_harness.c", {"-fsanitize=fuzzer"}),
+                                  work_ / "harness");
+  out("printf BUG >bug; afl-showmap -qo map ./harness bug", 2);
+  out("printf BUG | afl-showmap -omap -mnone ./harness -", 2);
+}
+
+TEST_F(Companions, CminKeepsExactlyTheCoverageOfItsInput) {
+  for (std::size_t i = 0; i < 60; ++i) {
+    write_text(work_ / "seeds" / std::to_string(i % 2) / std::to_string(i),
+               record(std::string(i % 10, '1') + std::string(i / 3, 'x')));
+  }
+  const auto pairs_of = [&](const std::string& folder) {
+    return out("rm -rf maps; afl-showmap -q -i " + folder +
+               " -o maps ./target; find maps -type f | xargs sort -u");
+  };
+  const std::string all = pairs_of("seeds");
+  write_text(work_ / "seeds/crash", record("A"));
+  write_text(work_ / "seeds/huge", std::string(2 << 20, 'x'));
+  EXPECT_THAT(out("afl-cmin -i seeds -o few ./target"),
+              AllOf(ContainsRegex("Kept 1?[0-9] of 62 "), HasSubstr("Left out 1 ")));
+  EXPECT_EQ(pairs_of("few"), all);
+  EXPECT_EQ(out("afl-showmap -qC -i few -o - ./target | cut -d : -f 1"),
+            out("find maps -type f | xargs cut -d : -f 1 | sort -u"));
+  EXPECT_EQ(out("afl-cmin -C -i seeds -o crashing ./target >/dev/null; ls crashing"), "crash\n");
+  out("afl-cmin -i seeds -o few ./target", 1);
+}
+
+TEST(Cover, HasEveryPairAndNoInputThatItCouldDoWithout) {
+  Rng rng{1};
+  for (int round = 0; round < 200; ++round) {
+    Cover cover;
+    std::vector<std::vector<Hit>> traces(rng.below(30));
+    std::set<Hit> all;
+    for (std::size_t i = 0; i < traces.size(); ++i) {
+      for (std::uint32_t edge = 0; edge < 12; ++edge) {
+        if (rng.coin()) traces[i].push_back(make_hit(edge, rng.coin() ? 1 : 128));
+      }
+      all.insert(traces[i].begin(), traces[i].end());
+      cover.add(i, traces[i]);
+    }
+    std::multiset<Hit> kept;
+    for (const std::size_t i : cover.choose()) kept.insert(traces[i].begin(), traces[i].end());
+    ASSERT_EQ(std::set<Hit>(kept.begin(), kept.end()), all);
+    for (const std::size_t i : cover.choose()) {
+      ASSERT_TRUE(
+          std::any_of(traces[i].begin(), traces[i].end(), [&](Hit hit) { return kept.count(hit) == 1; }));
+    }
+  }
+}
+
+TEST_F(Companions, TminKeepsTheSameBugThoughAnotherHasItsSignal) {
+  const std::string padding(40, 'x');
+  EXPECT_EQ(shrunk("REC..." + padding + "B" + padding + "A" + padding), "REC000A");
+  EXPECT_EQ(shrunk("REC..." + padding + "A" + padding + "B" + padding), "REC000A");
+  EXPECT_EQ(shrunk("REC..." + padding + "B"), "REC000B");
+}
+
+TEST_F(Companions, TminKeepsCoverageAnExitCodeOrAHang) {
+  EXPECT_EQ(shrunk(record("x1y")), record("010").replace(3, 1, "0"));
+  EXPECT_EQ(shrunk("REC...and a wrong length", "-x"), "REC000");
+  EXPECT_EQ(shrunk("REC...xH", "-H -t 100"), "REC000H");
+  out("afl-tmin -i big -o small -t 50 ./target", 1);
+  write_text(work_ / "big", record("x1y"));
+  out("afl-showmap -qb -o mask -A big ./target");
+  EXPECT_EQ(shrunk(record("x1y"), "-B mask").size(), 9);
+}
+
+TEST_F(Companions, AnalyzeTellsMagicFromLengthFromPadding) {
+  write_text(work_ / "seeds/seed", record("xyz"));
+  EXPECT_THAT(out("afl-analyze -i seeds/seed ./target"),
+              AllOf(ContainsRegex(" 0 +3  magic value +REC\n"), ContainsRegex(" 3 +1  no effect +\\.\n"),
+                    ContainsRegex(" 4 +2  length "), ContainsRegex(" 6 +3  no effect +xyz\n")));
+}
+
+TEST_F(Companions, WhatsupAddsUpLivingCampaignsInEitherSpelling) {
+  write_text(work_ / "sync/classic/fuzzer_stats",
+             "fuzzer_pid        : " + std::to_string(::getpid()) +
+                 "\nexecs_done        : 70\nunique_crashes    : 2\nafl_banner        : \x1b[2J$(x)\n");
+  out("afl-fuzz -i seeds -o sync -S ours -E 5 -t 1000 ./target");
+  EXPECT_THAT(
+      out("afl-whatsup sync"),
+      AllOf(HasSubstr("Fuzzers alive : 1\n"), HasSubstr("Dead or remote : 1 "),
+            HasSubstr("Total execs : 70\n"), HasSubstr("Crashes saved : 2\n"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(out("afl-whatsup -sd sync"),
+              AllOf(Not(HasSubstr("Total execs : 70\n")), Not(HasSubstr("classic"))));
+  EXPECT_THAT(out("afl-whatsup -m sync/ours"), HasSubstr("sync/ours (ours): not running"));
+  out("afl-whatsup nowhere", 1);
+}
+
+TEST_F(Companions, GotcpuSeesABusyCore) {
+  const std::string script = R"sh(taskset -pc "$(taskset -pc $$ | grep -oE '[0-9]+$')" $$ >/dev/null
+      for _ in 1 2 3 4; do timeout 20 sh -c 'while :; do :; done' & done
+      afl-gotcpu; status=$?; kill $(jobs -p); wait; exit $status)sh";
+  EXPECT_THAT(out(script, 2), HasSubstr("Every core is busy"));
+}
+
+TEST_F(Companions, InstallMakesATreeThatWorksAloneAndUninstallRemovesIt) {
+  const std::string script = R"sh(set -e; here=$PWD; build=$(dirname "${BIN%/}"); cd "$SOURCE"
+      scripts/install.sh install "$here/first" "$build" $(cd "$build" && find bin lib include ! -type d)
+      cd "$here"; mv first moved; PATH=$here/moved/bin:$PATH; demo=moved/share/beagle/demo
+      afl-cc $demo/settings.c -o settings; afl-fuzz -i $demo/seeds -o out -E 100 ./settings
+      grep -qF 'seed\-scheduler' moved/share/man/man1/afl-fuzz.1
+      . moved/share/bash-completion/completions/afl-fuzz
+      _beagle_fuzz afl-fuzz re --exec; echo "[${COMPREPLY[*]}]"
+      touch moved/bin/mine; "$SOURCE/scripts/install.sh" uninstall moved
+      echo "left: $(find moved ! -type d).")sh";
+  EXPECT_THAT(out(script), AllOf(HasSubstr("Stopped at the run limit"), HasSubstr("[rewind]"),
+                                 HasSubstr("left: moved/bin/mine.")));
+}
+
+TEST_F(Companions, InstallNeverReplacesAnotherFuzzersCommand) {
+  write_text(work_ / "taken/bin/afl-fuzz", "AFL's");
+  const Finished finished = work_.shell(R"sh(here=$PWD; cd "$SOURCE"
+      scripts/install.sh install "$here/taken" "$(dirname "${BIN%/}")" bin/afl-fuzz)sh");
+  EXPECT_THAT(finished, testing::FieldsAre(1, "", HasSubstr("is not Beagle's")));
+  EXPECT_EQ(read_text(work_ / "taken/bin/afl-fuzz"), "AFL's");
+}
+
+}  // namespace
+}  // namespace beagle::test

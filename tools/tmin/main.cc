@@ -1,0 +1,200 @@
+// afl-tmin: the smallest input that still does what a given one does.
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "engine/triage/examiner.h"
+#include "engine/triage/minimise.h"
+#include "tools/cli/command.h"
+#include "tools/cli/inputs.h"
+#include "tools/cli/probe.h"
+#include "tools/cli/progress.h"
+#include "tools/cli/target_options.h"
+
+namespace beagle {
+namespace {
+
+using Value = const OptionValue&;
+
+struct Options {
+  ProbeOptions probe;
+  std::filesystem::path input;
+  std::filesystem::path output;
+  bool failure_is_crash = false;
+  bool hang = false;
+  bool exact = false;
+  Bytes mask;
+};
+
+CommandTable table_for(Options& o) {
+  return {
+      .name = "afl-tmin",
+      .synopsis = "-i FILE -o FILE [OPTION]... -- TARGET [ARGUMENT]...",
+      .summary =
+          "Shrinks an input. One that crashes keeps the same bug, and any other keeps its coverage. Bytes "
+          "that "
+          "must stay but do not matter become '0'. Ctrl-C writes the best so far.",
+      .groups = {{"Input and result",
+                  {{.name = "-i",
+                    .value = "FILE",
+                    .help = "the input",
+                    .apply = [&](Value v) { o.input = v.text(); },
+                    .required = true},
+                   {.name = "-o",
+                    .value = "FILE",
+                    .help = "where the result goes",
+                    .apply = [&](Value v) { o.output = v.text(); },
+                    .required = true}}},
+                 {"What to keep",
+                  {{"-x", "", "an exit code other than 0, as if it were a crash",
+                    [&](Value) { o.failure_is_crash = true; }},
+                   {"-H", "", "a timeout", [&](Value) { o.hang = true; }},
+                   {"-B", "MAP", "the coverage, except what is in this map from 'afl-showmap -b'",
+                    [&](Value v) { o.mask = read_file(v.text()); }}}},
+                 probe_options(o.probe)},
+      .variables = joined(
+          {{"AFL_TMIN_EXACT", "", "a crash must keep its coverage too", [&](Value) { o.exact = true; }}},
+          target_variables(o.probe.target)),
+      .example = "afl-tmin -i out/crashes/id:000000* -o small -- ./target @@",
+  };
+}
+
+bool keep_going() { return !stop_requested(); }
+
+/// What the original input does, and the test of whether another does the same.
+class Behaviour {
+ public:
+  /// `options` must outlive it.
+  Behaviour(const Options& options, ByteView original) : options_{options}, probe_{options.probe} {
+    const RunResult first = probe_.run_fresh(original);
+    outcome_ = first.outcome;
+    signal_ = first.signal;
+    if ((outcome_ == Outcome::kTimeout) != options.hang) throw timeout_error();
+    if (outcome_ == Outcome::kCrash) {
+      examiner_.emplace(options.probe.target, ExaminerOptions{.keep_going = keep_going});
+      fault_ = examiner_->examine(original, examining_limit());
+    }
+    keeps_coverage_ = outcome_ == Outcome::kOk || (outcome_ == Outcome::kCrash && options.exact);
+    if (!keeps_coverage_) return;
+    // A harness's first run may include initialisation that no later one has.
+    static_cast<void>(probe_.run(original));
+    fill_unmasked(coverage_, probe_.run(original).trace);
+  }
+
+  [[nodiscard]] bool shown_by(ByteView input) {
+    const RunResult result = probe_.run(input);
+    if (result.outcome != outcome_ || result.signal != signal_) return false;
+    if (keeps_coverage_) {
+      fill_unmasked(scratch_, result.trace);
+      if (scratch_ != coverage_) return false;
+    }
+    if (outcome_ != Outcome::kCrash) return true;
+    // Both of these use a new process, in which no earlier input can have caused the crash.
+    if (!fault_) return probe_.run_fresh(input).outcome == Outcome::kCrash;
+    const std::optional<Fault> fault = examiner_->examine(input, examining_limit());
+    return fault && same_fault(*fault, *fault_);
+  }
+
+  [[nodiscard]] std::string description() const {
+    if (fault_) return "its " + headline(*fault_);
+    constexpr const char* kKept[] = {"its coverage", "its failure", "its timeout", "its excess of memory"};
+    return kKept[static_cast<int>(outcome_)];
+  }
+
+ private:
+  [[nodiscard]] UserError timeout_error() const {
+    const std::string name = quote(options_.input.string());
+    if (options_.hang) {
+      return UserError{{"The target does not time out on " + name + ".", "-H keeps a timeout.",
+                        "Lower -t, or leave out -H."}};
+    }
+    return UserError{{"The target times out on " + name + ".",
+                      "A run that never ends has no coverage to keep.",
+                      "Raise -t, or add -H to keep the timeout."}};
+  }
+
+  /// A sanitizer's report takes time that the run itself does not.
+  [[nodiscard]] std::chrono::milliseconds examining_limit() const {
+    return options_.probe.timeout + std::chrono::seconds{5};
+  }
+
+  void fill_unmasked(std::vector<Hit>& hits, Trace trace) const {
+    const Bytes& mask = options_.mask;
+    hits.assign(trace.begin(), trace.end());
+    if (mask.empty()) return;
+    std::erase_if(hits, [&](Hit hit) {
+      return edge_of(hit) < mask.size() && (mask[edge_of(hit)] & bucket_of(hit)) != 0;
+    });
+  }
+
+  const Options& options_;
+  Probe probe_;
+  std::optional<Examiner> examiner_;
+  Outcome outcome_ = Outcome::kOk;
+  std::uint8_t signal_ = 0;
+  std::optional<Fault> fault_;
+  bool keeps_coverage_ = false;
+  std::vector<Hit> coverage_;
+  std::vector<Hit> scratch_;
+};
+
+/// For -x: has the executor take the original's own exit code for a crash.
+void adopt_exit_code(ProbeOptions& probe, ByteView input) {
+  const Replay replay = Replayer{probe.target, false, keep_going}.run(input, probe.timeout);
+  if (replay.ending == Replay::Ending::kExited && replay.code != 0)
+    probe.target.crash_exit_code = replay.code;
+}
+
+struct Shrunk {
+  Bytes input;
+  std::uint64_t tries = 0;
+};
+
+Shrunk shrink(const Bytes& original, Behaviour& behaviour) {
+  ProgressBar bar;
+  std::uint64_t tries = 0;
+  std::size_t size = original.size();
+  const auto keeps = [&](ByteView input) {
+    if (++tries % 16 == 0) {
+      bar.update(1 - static_cast<double>(size) / static_cast<double>(original.size()),
+                 "Down to " + count_of(size, "byte", "bytes") + " after " + count_of(tries, "try", "tries"));
+    }
+    try {
+      if (!behaviour.shown_by(input)) return false;
+    } catch (const UserError&) {
+      if (stop_requested()) return false;
+      throw;
+    }
+    size = input.size();
+    return true;
+  };
+  return {minimise(original, keeps, keep_going), tries};
+}
+
+int minimise_input(std::span<const std::string> arguments) {
+  Options o;
+  if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
+  const Bytes original = read_input(o.input);
+  catch_stop_signals();
+  if (o.failure_is_crash) adopt_exit_code(o.probe, original);
+  Behaviour behaviour{o, original};
+  if (!behaviour.shown_by(original)) {
+    show(STDERR_FILENO,
+         "Warning: the target does not do the same twice on this input, so little may go. Try -e.\n");
+  }
+  const Shrunk result = shrink(original, behaviour);
+  write_output(o.output, result.input);
+  show(o.output == "-" ? STDERR_FILENO : STDOUT_FILENO,
+       std::string{stop_requested() ? "Interrupted. " : ""} + "Shrank the input from " +
+           with_commas(original.size()) + " to " + count_of(result.input.size(), "byte", "bytes") + " in " +
+           count_of(result.tries, "try", "tries") + ", keeping " + behaviour.description() + ".\n");
+  return stop_requested() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace beagle
+
+int main(int argc, char** argv) {
+  return beagle::run_command("afl-tmin", argc, argv, beagle::minimise_input);
+}
