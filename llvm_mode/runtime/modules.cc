@@ -2,7 +2,6 @@
 
 #include <link.h>
 
-#include "base/wire/module.h"
 #include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/connection.h"
 #include "llvm_mode/runtime/system.h"
@@ -51,8 +50,8 @@ std::uint64_t hash_name(std::uint64_t seed, const LoadedFile& file) {
 }
 
 /// Tells apart two copies of one source file, in one library or in two. Never 0, which marks a free slot.
-std::uint64_t key_of(const wire::Module& module, const LoadedFile& file) {
-  return hash_name(module.id ^ (address_of(&module) - file.bias), file) | 1;
+std::uint64_t key_of(const wire::Module& module, std::uintptr_t anchor, const LoadedFile& file) {
+  return hash_name(module.id ^ (anchor - file.bias), file) | 1;
 }
 
 /// Returns where the new counters end, or 0 if the map is full.
@@ -78,8 +77,8 @@ void announce(wire::Report& report, const wire::ModuleRecord& record, const Load
 }
 
 /// The first process to load a module places it for all. Returns where its counters end, or 0.
-std::uint32_t place(wire::Report& report, const wire::Module& module, const LoadedFile& file) {
-  const std::uint64_t key = key_of(module, file);
+std::uint32_t place(wire::Report& report, std::uint64_t key, const wire::Module& module,
+                    const LoadedFile& file) {
   for (std::uint32_t probe = 0; probe < wire::kMaxModules; ++probe) {
     wire::ModuleSlot& slot = report.modules[((key >> 40) + probe) % wire::kMaxModules];
     std::uint64_t holder = 0;
@@ -100,30 +99,31 @@ void note_switch(std::uint8_t* flag, const LoadedFile& file) {
   switches[switch_count++] = {flag, file.bias, hash_name(0, file)};
 }
 
-void register_module(wire::Module& module) {
+}  // namespace
+
+void register_module(wire::Module& module, std::uintptr_t anchor) {
   const Connection* const fuzzer = connection();
   AflHost* const host = fuzzer == nullptr ? AflHost::get() : nullptr;
   if ((fuzzer == nullptr && host == nullptr) || module.version > wire::kModuleVersion ||
       module.edge_count == 0)
     return;
   LoadedFile file{"", 0};
-  find_loaded_file(address_of(&module), file);
+  find_loaded_file(anchor, file);
+  const std::uint64_t key = key_of(module, anchor, file);
   if (host != nullptr) {
-    std::uint8_t* const counters = host->place(key_of(module, file), module.edge_count);
+    std::uint8_t* const counters = host->place(key, module.edge_count);
     if (counters != nullptr) module.counters = counters;
     return;
   }
-  const std::uint32_t end = place(*fuzzer->report, module, file);
+  const std::uint32_t end = place(*fuzzer->report, key, module, file);
   if (end < module.edge_count || end > wire::kMaxEdges) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
   module.ticks = &fuzzer->coverage->ticks;
-  if (module.version >= 2) note_switch(module.logging, file);
+  if (module.version >= 2 && module.logging != nullptr) note_switch(module.logging, file);
   if (!is_instrumented(file) && instrumented_count < kMaxInstrumentedFiles) {
     instrumented_biases[instrumented_count++] = file.bias;
   }
 }
-
-}  // namespace
 
 bool find_loaded_file(std::uintptr_t address, LoadedFile& file) {
   Search search{address, &file};
@@ -153,5 +153,5 @@ void switch_modules_to_logging() {
 }  // namespace beagle::runtime
 
 [[gnu::visibility("default")]] void __beagle_register_module(beagle::wire::Module* module) {
-  beagle::runtime::register_module(*module);
+  beagle::runtime::register_module(*module, beagle::runtime::address_of(module));
 }

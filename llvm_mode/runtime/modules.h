@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "base/wire/module.h"
+
 namespace beagle::runtime {
 
 /// The program, or one of its libraries.
@@ -11,6 +13,10 @@ struct LoadedFile {
   /// What the loader added to the file's own addresses.
   std::uintptr_t bias;
 };
+
+/// Points `module` at the fuzzer's map, if there is a fuzzer. `anchor` is an address in the module's file
+/// that no other module uses.
+void register_module(wire::Module& module, std::uintptr_t anchor);
 
 /// Gives false if `address` lies in none.
 bool find_loaded_file(std::uintptr_t address, LoadedFile& file);

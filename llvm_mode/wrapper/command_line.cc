@@ -6,29 +6,43 @@
 namespace beagle::wrapper {
 namespace {
 
-/// The entry points of base/wire/module.h and comparisons.h.
-constexpr const char* kExports[] = {
-    "__beagle_register_module", "__afl_manual_init",     "__afl_persistent_loop", "__beagle_input_buffer",
-    "__beagle_input_length",    "__beagle_log_integers", "__beagle_log_switch",   "__beagle_log_bytes"};
+/// The entry points of base/wire/module.h and comparisons.h, and those for trace-pc-guard.
+constexpr const char* kExports[] = {"__beagle_register_module",
+                                    "__afl_manual_init",
+                                    "__afl_persistent_loop",
+                                    "__beagle_input_buffer",
+                                    "__beagle_input_length",
+                                    "__beagle_log_integers",
+                                    "__beagle_log_switch",
+                                    "__beagle_log_bytes",
+                                    "__sanitizer_cov_trace_pc_guard",
+                                    "__sanitizer_cov_trace_pc_guard_init",
+                                    "__sanitizer_cov_trace_pc_indir"};
 
 void append(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
 
 /// Configure's probes take any warning for a failure, so clang must not remark on a flag of ours.
-void append_quietly(Arguments& to, const Arguments& more) {
-  if (more.empty()) return;
+void append_quietly(Compiler compiler, Arguments& to, const Arguments& more) {
+  if (more.empty() || compiler.gcc) return append(to, more);
   to.emplace_back("--start-no-unused-arguments");
   append(to, more);
   to.emplace_back("--end-no-unused-arguments");
 }
 
-/// These go before the user's flags, which can therefore override them.
-Arguments compiler_flags(const Invocation& invocation, const Settings& settings,
-                         const std::filesystem::path& support) {
-  Arguments flags = macro_definitions();
-  if (!invocation.compiles) return flags;  // An assembly file may still use the preprocessor.
-  flags.push_back("-fpass-plugin=" + (support / kPassFile).string());
+Arguments coverage_flags(Compiler compiler, const std::filesystem::path& support) {
+  // A block is known by its call's return address, which a tail call would lose.
+  if (compiler.gcc) return {"-fsanitize-coverage=trace-pc,trace-cmp", "-fno-optimize-sibling-calls"};
   // Clang passes on no_sanitize("coverage") only under some coverage option. Alone, this one adds no code.
-  append(flags, {"-Xclang", "-fsanitize-coverage-indirect-calls"});
+  return {"-fpass-plugin=" + (support / kPassFile).string(), "-Xclang", "-fsanitize-coverage-indirect-calls"};
+}
+
+/// These go before the user's flags, which can therefore override them.
+Arguments compiler_flags(Compiler compiler, const Invocation& invocation, const Settings& settings,
+                         const std::filesystem::path& support) {
+  Arguments flags = macro_definitions(compiler);
+  // With -flto, GCC instruments while it links.
+  if (invocation.compiles || compiler.gcc) append(flags, coverage_flags(compiler, support));
+  if (!invocation.compiles) return flags;  // An assembly file may still use the preprocessor.
   if (!settings.dont_optimize) flags.emplace_back("-g");
   const bool default_level = invocation.optimisation.empty() && !settings.dont_optimize;
   if (default_level) flags.emplace_back("-O3");
@@ -47,13 +61,20 @@ Arguments compiler_flags(const Invocation& invocation, const Settings& settings,
   return flags;
 }
 
-Arguments sanitizer_flags(const Settings& settings) {
+Arguments sanitizer_flags(Compiler compiler, const Settings& settings) {
+  if (compiler.gcc && (settings.msan || settings.cfisan)) {
+    throw UserError{{.problem = std::string{"afl-gcc cannot honour "} +
+                                (settings.msan ? "AFL_USE_MSAN." : "AFL_USE_CFISAN."),
+                     .cause = "GCC has no such sanitizer.",
+                     .remedy = "Use afl-cc and afl-c++."}};
+  }
+  const char* trap = compiler.gcc ? "-fsanitize-undefined-trap-on-error" : "-fsanitize-trap=undefined";
   Arguments flags;
   if (settings.asan) flags.emplace_back("-fsanitize=address");
   if (settings.msan) flags.emplace_back("-fsanitize=memory");
   if (settings.tsan) flags.emplace_back("-fsanitize=thread");
   if (settings.lsan) flags.emplace_back("-fsanitize=leak");
-  if (settings.ubsan) append(flags, {"-fsanitize=undefined", "-fsanitize-trap=undefined"});
+  if (settings.ubsan) append(flags, {"-fsanitize=undefined", trap});
   if (settings.cfisan) append(flags, {"-fsanitize=cfi", "-flto", "-fvisibility=hidden"});
   if (!flags.empty()) flags.emplace_back("-fno-omit-frame-pointer");
   return flags;
@@ -79,15 +100,18 @@ Arguments runtime_flags(const Invocation& invocation, const std::filesystem::pat
 
 }  // namespace
 
-Arguments clang_arguments(const Invocation& invocation, const Settings& settings,
-                          const std::filesystem::path& support) {
+Arguments compiler_arguments(Compiler compiler, const Invocation& invocation, const Settings& settings,
+                             const std::filesystem::path& support) {
   if (invocation.product == Product::kNothing || invocation.foreign) return invocation.arguments;
   Arguments arguments;
-  append_quietly(arguments, compiler_flags(invocation, settings, support));
-  append_quietly(arguments, sanitizer_flags(settings));
+  append_quietly(compiler, arguments, compiler_flags(compiler, invocation, settings, support));
+  append_quietly(compiler, arguments, sanitizer_flags(compiler, settings));
   append(arguments, invocation.arguments);
   // A fortified call goes to a function that the sanitizers do not intercept. Clang puts -Wp after every -D.
-  if (settings.asan || settings.msan) append_quietly(arguments, {"-Wp,-U_FORTIFY_SOURCE"});
+  if (settings.asan || settings.msan) append_quietly(compiler, arguments, {"-Wp,-U_FORTIFY_SOURCE"});
+  const bool links = invocation.product != Product::kUnlinked && !invocation.relocatable;
+  if (links && !invocation.narrow_pointers)
+    append(arguments, {"-Xlinker", support / "libbeagle-callbacks.a"});
   if (invocation.product == Product::kExecutable) append(arguments, runtime_flags(invocation, support));
   return arguments;
 }

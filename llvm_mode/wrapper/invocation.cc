@@ -20,9 +20,9 @@ constexpr std::string_view kTakesValue =
 constexpr std::string_view kStopsBeforeLinking =
     " -c -S -E -M -MM -fsyntax-only -emit-ast --compile --assemble --preprocess --dependencies"
     " --user-dependencies --precompile --analyze --emit-static-lib ";
-constexpr std::string_view kLinksLibrary = " -shared --shared -r ";
-constexpr std::string_view kLinkerMakesLibrary =
-    " -shared --shared -Bshareable -r -i -Ur --relocatable -relocatable ";
+constexpr std::string_view kLinksLibrary = " -shared --shared ";
+constexpr std::string_view kLinkerMakesLibrary = " -shared --shared -Bshareable ";
+constexpr std::string_view kLinkerMakesObject = " -r -i -Ur --relocatable -relocatable ";
 constexpr std::string_view kOmitsLibc = " -nostdlib --no-standard-libraries -nodefaultlibs -nolibc ";
 /// Clang would skip the pass without a word.
 constexpr std::string_view kLegacyPassManager = " -flegacy-pass-manager -fno-experimental-new-pass-manager ";
@@ -84,7 +84,7 @@ class Classifier {
   [[nodiscard]] Product product() const {
     if (!has_header_ && !has_linkable_) return Product::kNothing;
     if (stops_early_ || !has_linkable_) return Product::kUnlinked;
-    return library_ ? Product::kLibrary : Product::kExecutable;
+    return library_ || result_.relocatable ? Product::kLibrary : Product::kExecutable;
   }
 
   void input(const std::string& path) {
@@ -107,6 +107,7 @@ class Classifier {
 
     stops_early_ |= listed(word, kStopsBeforeLinking);
     library_ |= listed(word, kLinksLibrary);
+    result_.relocatable |= word == "-r";
     omits_libc_ |= listed(word, kOmitsLibc);
     if (listed(word, " -ffreestanding -fhosted ")) freestanding_ = word == "-ffreestanding";
     if (listed(word, " -m32 -mx32 -m64 ")) result_.narrow_pointers = word != "-m64";
@@ -134,6 +135,7 @@ class Classifier {
   void linker_word(std::string_view word) {
     has_linkable_ = true;
     library_ |= listed(word, kLinkerMakesLibrary);
+    result_.relocatable |= listed(word, kLinkerMakesObject);
     names_libc_ |= word == "-lc";
   }
 

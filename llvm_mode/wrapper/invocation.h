@@ -23,6 +23,8 @@ struct Invocation {
   /// The user's arguments, without those that the wrapper stands in for.
   Arguments arguments;
   Product product = Product::kNothing;
+  /// The library is an object, to be linked again.
+  bool relocatable = false;
   /// Some input goes through the compiler proper, not only the assembler or the linker.
   bool compiles = false;
   /// The code is for another machine or runs without libc, so no fuzzer could run it.

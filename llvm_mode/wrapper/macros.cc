@@ -5,20 +5,23 @@
 namespace beagle::wrapper {
 namespace {
 
-/// `code`, exempt from whatever warnings the user has turned into errors.
-std::string unwarned(const std::string& code) {
+/// `code`, exempt from whatever warnings the user has turned into errors. GCC misplaces a macro's pragmas.
+std::string unwarned(Compiler compiler, const std::string& code) {
+  if (compiler.gcc) return code;
   return R"(_Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"") )" + code +
          R"( _Pragma("clang diagnostic pop"))";
 }
 
 /// An expression that calls the runtime. It declares the function itself, so it needs no header; the label
 /// gives it C's name even inside a C++ method or namespace.
-std::string runtime_call(const std::string& result, const std::string& function, const std::string& parameter,
-                         const std::string& argument, const std::string& preamble = {}) {
+std::string runtime_call(Compiler compiler, const std::string& result, const std::string& function,
+                         const std::string& parameter, const std::string& argument,
+                         const std::string& preamble = {}) {
   const std::string alias = function + "_entry";
   const std::string declaration = result + ' ' + alias + '(' + parameter + ") __asm__(\"" + function +
                                   R"(") __attribute__((__nothrow__, __visibility__("default"))); )";
-  return "(__extension__({ " + unwarned(declaration + preamble + alias + '(' + argument + ");") + " }))";
+  return "(__extension__({ " + unwarned(compiler, declaration + preamble + alias + '(' + argument + ");") +
+         " }))";
 }
 
 /// The volatile store keeps `signature` in the file through --gc-sections and link-time optimisation.
@@ -28,22 +31,23 @@ std::string embed(const std::string& signature) {
 
 }  // namespace
 
-Arguments macro_definitions() {
+Arguments macro_definitions(Compiler compiler) {
   return {
       "-D__AFL_COMPILER=1",
       "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1",
       "-D__AFL_HAVE_MANUAL_CONTROL=1",
       "-D__AFL_INIT()=" +
-          runtime_call("void", "__afl_manual_init", "void", "", embed(BEAGLE_DEFERRED_SIGNATURE)),
-      "-D__AFL_LOOP(limit)=" + runtime_call("int", "__afl_persistent_loop", "unsigned", "limit",
+          runtime_call(compiler, "void", "__afl_manual_init", "void", "", embed(BEAGLE_DEFERRED_SIGNATURE)),
+      "-D__AFL_LOOP(limit)=" + runtime_call(compiler, "int", "__afl_persistent_loop", "unsigned", "limit",
                                             embed(BEAGLE_PERSISTENT_SIGNATURE)),
       // Programs write this one with a semicolon and without.
       "-D__AFL_FUZZ_INIT()=" +
-          unwarned(R"(int __afl_sharedmem_fuzzing __asm__("__afl_sharedmem_fuzzing") )"
-                   R"(__attribute__((__visibility__("default"))) = 1;)") +
-          R"( _Pragma("clang diagnostic ignored \"-Wextra-semi\""))",
-      "-D__AFL_FUZZ_TESTCASE_BUF=" + runtime_call("unsigned char*", "__beagle_input_buffer", "void", ""),
-      "-D__AFL_FUZZ_TESTCASE_LEN=" + runtime_call("unsigned", "__beagle_input_length", "void", ""),
+          unwarned(compiler, R"(int __afl_sharedmem_fuzzing __asm__("__afl_sharedmem_fuzzing") )"
+                             R"(__attribute__((__visibility__("default"))) = 1;)") +
+          (compiler.gcc ? "" : R"( _Pragma("clang diagnostic ignored \"-Wextra-semi\""))"),
+      "-D__AFL_FUZZ_TESTCASE_BUF=" +
+          runtime_call(compiler, "unsigned char*", "__beagle_input_buffer", "void", ""),
+      "-D__AFL_FUZZ_TESTCASE_LEN=" + runtime_call(compiler, "unsigned", "__beagle_input_length", "void", ""),
       // AFL++'s selective coverage: such programs compile, and all of their coverage counts.
       "-D__AFL_COVERAGE()=",
       "-D__AFL_COVERAGE_START_OFF()=",

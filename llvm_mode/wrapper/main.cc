@@ -1,24 +1,20 @@
-// afl-cc and afl-c++: clang, with Beagle's pass and runtime added.
+// afl-cc and afl-c++: clang, with Beagle's pass and runtime added. afl-gcc and afl-g++: GCC, with its own
+// instrumentation.
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/wire/selection.h"
 #include "llvm_mode/wrapper/command_line.h"
+#include "llvm_mode/wrapper/compiler.h"
 #include "llvm_mode/wrapper/response_files.h"
 #include "llvm_mode/wrapper/selection.h"
-
-// The folder of the clang that the pass was built for. The Makefile asks llvm-config.
-#ifndef BEAGLE_LLVM_BIN
-#define BEAGLE_LLVM_BIN "/usr/bin"
-#endif
 
 namespace beagle::wrapper {
 namespace {
@@ -27,22 +23,24 @@ namespace fs = std::filesystem;
 
 void print_help(const std::string& name) {
   std::printf(
-      "Usage: %s [clang options] FILE...\n"
+      "Usage: %s [compiler options] FILE...\n"
       "\n"
       "Compiles and links as clang does, and adds the coverage instrumentation that afl-fuzz needs:\n"
       "\n"
       "  CC=afl-cc CXX=afl-c++ ./configure && make\n"
       "  afl-cc -fsanitize=fuzzer harness.c -o harness     (for LLVMFuzzerTestOneInput)\n"
       "\n"
+      "afl-gcc and afl-g++ do the same with GCC. Their programs are slower, and tell the fuzzer less.\n"
+      "\n"
       "Environment:\n"
       "%s"
       "  AFL_LLVM_ALLOWLIST  a file that lists the only sources and functions to instrument\n"
       "  AFL_LLVM_DENYLIST   a file that lists sources and functions to leave out\n"
-      "  AFL_CC, AFL_CXX     the clang and clang++ to run (default: those in %s)\n"
+      "  AFL_CC, AFL_CXX     the compilers to run (default: the clang in %s, or gcc)\n"
       "  AFL_PATH            the folder of Beagle's pass and runtime (default: ../lib/beagle)\n"
       "\n"
       "'clang --help' lists the options.\n",
-      printable(name).c_str(), describe_settings().c_str(), BEAGLE_LLVM_BIN);
+      printable(name).c_str(), describe_settings().c_str(), clang_folder());
 }
 
 /// AFL_PATH often points at another fuzzer's files, so it counts only if ours are there.
@@ -56,26 +54,6 @@ fs::path support_folder() {
       {.problem = "Cannot find " + quote((beside / kPassFile).string()) + ".",
        .cause = "The command was probably copied without Beagle's lib folder.",
        .remedy = "Keep bin and lib together, or set AFL_PATH to the folder that holds the file."}};
-}
-
-/// Passes over this wrapper, which may have been linked into PATH under the compiler's name.
-fs::path find_compiler(bool cxx) {
-  const char* name = cxx ? "AFL_CXX" : "AFL_CC";
-  const char* chosen = variable(name);
-  const std::string command =
-      chosen != nullptr ? chosen : BEAGLE_LLVM_BIN + std::string{cxx ? "/clang++" : "/clang"};
-  const char* search = command.find('/') == std::string::npos ? variable("PATH") : nullptr;
-  std::istringstream folders{search != nullptr ? search : ":"};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path candidate = fs::path{folder} / command;
-    std::error_code ignored;
-    if (::access(candidate.c_str(), X_OK) == 0 && !fs::equivalent(candidate, "/proc/self/exe", ignored)) {
-      return candidate;
-    }
-  }
-  throw UserError{{.problem = "Cannot run the compiler " + quote(command) + ".",
-                   .cause = "It is not installed, or it is this wrapper itself.",
-                   .remedy = format("Set %s to the clang that Beagle was built with.", name)}};
 }
 
 /// Another wrapper that reads AFL_CC, or a ccache link, can lead back here for ever.
@@ -97,9 +75,14 @@ std::string inherited_file(const std::string& text) {
   return path;
 }
 
-void hand_lists_to_pass() {
+void hand_lists_to_pass(Compiler compiler) {
   const std::string rules = selection_from_environment();
   if (rules.empty()) return;
+  if (compiler.gcc) {
+    throw UserError{{.problem = "afl-gcc cannot follow an allow or deny list.",
+                     .cause = "GCC instruments all of a source file or none of it.",
+                     .remedy = "Use afl-cc, or compile the files to leave out with AFL_NOOPT=1."}};
+  }
   check(::setenv(wire::kSelectionVariable, inherited_file(rules).c_str(), 1),
         "set the compiler's environment");
 }
@@ -120,15 +103,19 @@ int run(const std::string& name, Arguments arguments) {
   }
   refuse_to_nest();
   const Settings settings = settings_from_environment();
+  const Compiler compiler = compiler_named(name);
+  const fs::path program = find_compiler(compiler);
   if (!settings.plain) {
     const Invocation invocation = classify(expand_response_files(arguments));
-    if (invocation.compiles) hand_lists_to_pass();
-    arguments = clang_arguments(invocation, settings, support_folder());
+    if (invocation.compiles && !invocation.foreign) {
+      check_compiler(compiler, program);
+      hand_lists_to_pass(compiler);
+    }
+    arguments = compiler_arguments(compiler, invocation, settings, support_folder());
   }
-  const fs::path compiler = find_compiler(name.find("++") != std::string::npos);
-  try_to_become(compiler, arguments);
-  try_to_become(compiler, {'@' + inherited_file(join_response_file(arguments))});
-  throw system_failure("run " + quote(compiler.string()), E2BIG);
+  try_to_become(program, arguments);
+  try_to_become(program, {'@' + inherited_file(join_response_file(arguments))});
+  throw system_failure("run " + quote(program.string()), E2BIG);
 }
 
 }  // namespace

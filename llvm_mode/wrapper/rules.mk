@@ -1,12 +1,21 @@
-# One program under four names; a name with "++" compiles C++.
-WRAPPER_ALIASES := $(addprefix $(BIN)/,afl-c++ afl-clang-fast afl-clang-fast++)
+# One program under several names, which tell it the compiler and the language.
+WRAPPER_ALIASES := $(addprefix $(BIN)/,afl-c++ afl-clang afl-clang++ afl-clang-fast afl-clang-fast++ afl-gcc afl-g++)
 
 WRAPPER_LIBRARY := $(OBJ)/libwrapper.a
 $(WRAPPER_LIBRARY): $(call objects,$(filter-out %/main.cc,$(call sources,llvm_mode/wrapper base)))
 	$(archive)
 
-# The pass loads only into the clang whose headers it was built with.
-$(OBJ)/llvm_mode/wrapper/main.o: LOCAL_FLAGS += -DBEAGLE_LLVM_BIN='"$(LLVM_BIN)"'
+# The pass loads only into the clang whose headers it was built with, so both follow LLVM_CONFIG.
+LLVM_VERSION := $(shell $(LLVM_CONFIG) --version 2>/dev/null)
+$(OBJ)/llvm_mode/wrapper/compiler.o: LOCAL_FLAGS += -DBEAGLE_LLVM_BIN='"$(LLVM_BIN)"' \
+  -DBEAGLE_LLVM_MAJOR=$(firstword $(subst ., ,$(LLVM_VERSION)))
+$(call objects,llvm_mode/wrapper/compiler.cc $(call sources,llvm_mode/pass)): $(OBJ)/llvm-choice
+
+# Rewritten only when it would change.
+.PHONY: check-llvm-choice
+$(OBJ)/llvm-choice: check-llvm-choice
+	@mkdir -p $(@D)
+	@echo '$(LLVM_VERSION) $(LLVM_BIN)' | cmp -s - $@ || echo '$(LLVM_VERSION) $(LLVM_BIN)' >$@
 
 $(BIN)/afl-cc: $(OBJ)/llvm_mode/wrapper/main.o $(WRAPPER_LIBRARY)
 	$(link)

@@ -1,5 +1,8 @@
 // What the fuzzer learns from real programs: their comparisons and constants, and other compilers' coverage.
 
+#include <algorithm>
+#include <set>
+
 #include "base/text.h"
 #include "tests/compiler/workshop.h"
 #include "tests/execution/rig.h"
@@ -105,6 +108,69 @@ TEST_F(Feedback, FunctionsThatCannotBeCopiedStillCompile) {
     void labelled(void) { if (v == 1) v = 2; if (v == 3) __asm__ volatile(".globl once\nonce:"); }
     int main(void) { labelled(); return strncmp(v); })");
   shell("afl-cc -O0 -w -fno-builtin a.c; ./a.out");
+}
+
+class OtherCompilers : public Feedback {
+ protected:
+  /// Each step of part()'s test is new coverage, and an input's map is the same whatever ran before it.
+  void expect_steps(ExecMode mode) {
+    Rig rig{{path("a.out")}};
+    EXPECT_EQ(rig.executor->mode(), mode);
+    std::set<std::vector<Hit>> traces;
+    for (const char* input : {"xxxx", "Fxxx", "FUxx"}) traces.insert(rig.trace(input));
+    EXPECT_EQ(traces.size(), 3U);
+    EXPECT_THAT(traces, Contains(rig.trace("xxxx")));
+    EXPECT_THAT(traces, Contains(Rig{{path("a.out")}, ExecMode::kSpawn}.trace("FUxx")));
+    EXPECT_EQ(rig.endings({"FUZZ", "FUZx"}), "6 ok");
+  }
+
+  void SetUp() override {
+    write("part.c", R"(
+      volatile int v;
+      void part(const char* s) {
+        if (s[0] == 'F') { v = 1; if (s[1] == 'U') { v = 2; if (*(const short*)(s + 2) == 0x5a5a) __builtin_abort(); } }
+      })");
+    write("main.c", R"(
+      #include <unistd.h>
+      void part(const char*);
+      int main(void) { char s[4]; if (read(0, s, 4) == 4) part(s); return 0; })");
+  }
+};
+
+TEST_F(OtherCompilers, GccGivesEdgesAndComparisons) {
+  shell(
+      "afl-gcc -Wall -Wextra -shared -fPIC part.c -o libpart.so -Wl,-z,defs; "
+      "afl-gcc -flto main.c -L. -lpart -Wl,-rpath,$PWD");
+  expect_steps(ExecMode::kRewind);
+  Rig rig{{path("a.out")}};
+  EXPECT_THAT(logged(rig, "FUab"), Contains("ab<ZZ"));
+  shell("gcc main.c -L. -lpart -Wl,-rpath,$PWD -o plain; echo Fxxx | ./plain");
+}
+
+TEST_F(OtherCompilers, GccKnowsTheMacros) {
+  write("loop.c", R"(
+    __AFL_FUZZ_INIT();
+    void part(const char*);
+    int main(void) {
+      __AFL_INIT();
+      const char* s = (const char*)__AFL_FUZZ_TESTCASE_BUF;
+      while (__AFL_LOOP(1000)) if (__AFL_FUZZ_TESTCASE_LEN == 4) part(s);
+      return 0;
+    })");
+  for (const std::string compiler : {"afl-gcc", "afl-g++"}) {
+    shell(compiler + " -Wall -Wextra loop.c part.c");
+    expect_steps(ExecMode::kPersistent);
+  }
+}
+
+TEST_F(OtherCompilers, GuardsCountInObjectsAndLibraries) {
+  const std::string clang =
+      "AFL_NOOPT=1 afl-clang -fPIC -fsanitize-coverage=trace-pc-guard,indirect-calls -c ";
+  shell(clang + "part.c main.c; afl-clang -fsanitize=address main.o part.o");
+  expect_steps(ExecMode::kRewind);
+  shell(
+      "afl-clang -shared part.o -o libpart.so; afl-clang main.c -L. -lpart -Wl,-rpath,$PWD; ./a.out <part.c");
+  expect_steps(ExecMode::kRewind);
 }
 
 class Lists : public Workshop {

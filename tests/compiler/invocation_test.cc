@@ -20,7 +20,7 @@ using testing::Not;
 Invocation classified(const std::string& line) { return classify(words(line)); }
 
 Arguments planned(const std::string& line, const Settings& settings = {}) {
-  return clang_arguments(classified(line), settings, "/support");
+  return compiler_arguments({}, classified(line), settings, "/support");
 }
 
 void expect_product(Product product, std::initializer_list<const char*> lines) {
@@ -90,7 +90,8 @@ TEST(CommandLine, TheRuntimeComesLastAndOnlyInExecutables) {
   const Arguments harness = planned("-fsanitize=fuzzer a.o -lm");
   EXPECT_THAT(Arguments(harness.end() - 3, harness.end()),
               ElementsAre("/support/libAFLDriver.a", "-Xlinker", "/support/beagle-rt.o"));
-  for (const char* line : {"-fsanitize=fuzzer -c a.c", "-fsanitize=fuzzer -shared a.o", "-r a.o"}) {
+  EXPECT_EQ(planned("-fsanitize=fuzzer -shared a.o").back(), "/support/libbeagle-callbacks.a");
+  for (const char* line : {"-fsanitize=fuzzer -c a.c", "-r a.o"}) {
     EXPECT_THAT(planned(line), Not(Contains(testing::StartsWith("/support/")))) << line;
   }
 }
@@ -111,6 +112,12 @@ TEST(CommandLine, HardeningFortifiesOnlyWhereThatIsSilent) {
 TEST(CommandLine, RefusesToLinkA32BitProgram) {
   EXPECT_THAT([] { planned("-m32 a.c"); }, testing::ThrowsMessage<UserError>(HasSubstr("32-bit")));
   EXPECT_NO_THROW(planned("-m32 -m64 a.c"));
+}
+
+TEST(CommandLine, TheWrappersNameChoosesTheCompiler) {
+  for (const char* name : {"afl-cc", "afl-clang++", "afl-clang-fast", "gcc"})
+    EXPECT_FALSE(compiler_named(name).gcc) << name;
+  for (const char* name : {"afl-gcc", "afl-g++"}) EXPECT_TRUE(compiler_named(name).gcc) << name;
 }
 
 TEST(ResponseFile, FollowsQuotesAndBackslashes) {

@@ -243,12 +243,18 @@ TEST_F(Wrapper, WorksFromAMovedTree) {
 }
 
 TEST_F(Wrapper, ExplainsWhatItCannotDo) {
+  write("old", "#!/bin/sh\necho Debian clang version 9.0.1");
   write("relay", "#!/bin/sh\nexec afl-cc \"$@\"");
   const std::pair<const char*, const char*> cases[] = {
       {"AFL_USE_ASAN=1 AFL_USE_MSAN=1 afl-cc main.c", "AFL_USE_ASAN and AFL_USE_MSAN"},
       {"AFL_CC=no-such-compiler afl-cc main.c", "Set AFL_CC"},
       {"AFL_CXX=$0/afl-c++ afl-c++ main.c", "this wrapper itself"},
       {"chmod +x relay; AFL_CC=./relay afl-cc main.c", "has run the wrapper again"},
+      {"chmod +x old; AFL_CC=./old afl-cc main.c", "is clang 9, but Beagle was built for clang"},
+      {"AFL_CC=./old afl-gcc main.c", "is clang, not GCC"},
+      {"AFL_CC=gcc afl-cc main.c", "use afl-gcc"},
+      {"AFL_USE_MSAN=1 afl-gcc main.c", "no such sanitizer"},
+      {"echo main.c >list; AFL_LLVM_DENYLIST=list afl-gcc main.c", "cannot follow"},
       {"mkdir alone; cp \"$0/afl-cc\" alone; alone/afl-cc main.c", "AFL_PATH"},
   };
   for (const auto& [line, message] : cases) {
