@@ -70,8 +70,7 @@ Reply AflExecutor::launch(int stderr_fd) {
   processes_->supervisor.emplace(make_launch(options, file_.path, input_file_.path()),
                                  streams.with({{server.control_end(), wire::kFreshServer.control},
                                                {server.status_end(), wire::kFreshServer.status}}),
-                                 spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget,
-                                 input_file_.private_folder());
+                                 spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget);
   server.handed_over();
   return await_hello(server, options, hooks_);
 }

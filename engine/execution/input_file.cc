@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "engine/execution/launch.h"
 
@@ -34,8 +35,6 @@ InputFile::InputFile(const TargetOptions& options) {
     reader_ = open_file(path_, O_RDONLY);
   }
 }
-
-fs::path InputFile::private_folder() const { return folder_ ? folder_->path() : fs::path{}; }
 
 UniqueFd InputFile::open_for_writing() const {
   // Writing through a link that a run left in the file's place would harm another file.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/bytes.h"
-#include "base/files.h"
+#include "base/scratch_folder.h"
 #include "base/unique_fd.h"
 #include "engine/execution/executor.h"
 
@@ -21,8 +21,6 @@ class InputFile {
 
   /// Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// Empty if the user named the file.
-  [[nodiscard]] std::filesystem::path private_folder() const;
 
   /// The target's standard input, or -1 if it opens the file by name.
   [[nodiscard]] int stdin_fd() const { return reader_.get(); }
@@ -32,7 +30,7 @@ class InputFile {
  private:
   [[nodiscard]] UniqueFd open_for_writing() const;
 
-  std::optional<TemporaryDirectory> folder_;
+  std::optional<ScratchFolder> folder_;
   std::filesystem::path path_;
   UniqueFd reader_;
   UniqueFd writer_;

@@ -9,7 +9,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,9 +16,11 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <string>
 
+#include "base/close_between.h"
 #include "base/error.h"
 #include "base/wire/protocol.h"
 
@@ -34,11 +35,6 @@ template <typename Result>
 Result or_exit(Result result) {
   if (result < 0) ::_exit(1);
   return result;
-}
-
-void close_between(int first, int last) {
-  if (first > last || ::syscall(SYS_close_range, first, last, 0) == 0) return;
-  for (int fd = first; fd <= std::min(last, ::getdtablesize()); ++fd) ::close(fd);
 }
 
 /// Leaves exactly these descriptors open.
@@ -140,7 +136,7 @@ void end_children_except(pid_t spared) {
 }
 
 [[noreturn]] void supervise(const Launch& launch, const std::vector<Handover>& descriptors,
-                            Supervisor::Server kind, const fs::path& litter) {
+                            Supervisor::Server kind) {
   // A signal meant for the fuzzer must not stop the one process that cleans up after it.
   sigset_t all;
   ::sigfillset(&all);
@@ -164,16 +160,12 @@ void end_children_except(pid_t spared) {
   while (::poll(&lifeline, 1, kSweepIntervalMs) <= 0) end_children_except(server);
   ::kill(server, SIGKILL);
   end_children_except(0);
-  char farewell = 0;
-  std::error_code ignored;
-  if (::read(kLifelineFd, &farewell, 1) != 1 && !litter.empty()) fs::remove_all(litter, ignored);
   ::_exit(0);
 }
 
 }  // namespace
 
-Supervisor::Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server,
-                       const fs::path& litter) {
+Supervisor::Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server) {
   std::array<int, 2> ends{};
   check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()),
         "connect to the target's supervisor");
@@ -184,15 +176,14 @@ Supervisor::Supervisor(const Launch& launch, const std::vector<Handover>& descri
   id_ = check(::fork(), "start the target's supervisor");
   if (id_ != 0) return;
   try {
-    supervise(launch, all, server, litter);
+    supervise(launch, all, server);
   } catch (...) {
     ::_exit(1);
   }
 }
 
 Supervisor::~Supervisor() {
-  ::send(lifeline_.get(), "", 1, MSG_NOSIGNAL);  // If this fails it has gone already.
-  lifeline_.reset();
+  ::shutdown(lifeline_.get(), SHUT_RDWR);  // Unlike closing, this works while a new child holds a copy.
   ::kill(id_, SIGCONT);
   retry_on_signal([&] { return ::waitpid(id_, nullptr, 0); });
 }

@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <filesystem>
 #include <vector>
 
 #include "base/unique_fd.h"
@@ -27,9 +26,7 @@ class Supervisor {
     kSpawning,
   };
 
-  /// `litter`, if not empty, is a folder to remove should the fuzzer be killed.
-  Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server,
-             const std::filesystem::path& litter);
+  Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   /// Returns when no descendant is left.

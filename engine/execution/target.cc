@@ -70,8 +70,7 @@ Reply Target::launch(int stderr_fd) {
     descriptors.push_back({workers.status_end(), wire::kWorkerServer.status});
   }
   supervisor.emplace(launch_, descriptors,
-                     spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget,
-                     input_file_.private_folder());
+                     spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget);
   fresh.handed_over();
   workers.handed_over();
 

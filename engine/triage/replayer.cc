@@ -10,6 +10,7 @@
 
 #include "base/coprocess.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "base/wire/protocol.h"
 #include "base/wire/stack_printer.h"
@@ -109,7 +110,7 @@ struct Replayer::Server {
       descriptors.push_back({printer.get(), wire::kStackPrinterFd});
       extend_variable(launch, "LD_PRELOAD", format(":/proc/self/fd/%d", wire::kStackPrinterFd));
     }
-    supervisor.emplace(launch, descriptors, Supervisor::Server::kSpawning, input.private_folder());
+    supervisor.emplace(launch, descriptors, Supervisor::Server::kSpawning);
     link.handed_over();
     static_cast<void>(link.receive(10s));  // Its greeting. Without one, asking for a child fails.
   }

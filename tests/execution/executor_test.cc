@@ -138,16 +138,21 @@ TEST(Executor, CleansUpAfterAKilledFuzzer) {
     Rig{{program}}.run({"p", "z"});
     ::_exit(1);
   }
-  // The supervisor, two fork servers, the worker and the daemon.
+  // The janitor, the supervisor, two fork servers, the worker and the daemon.
   std::vector<pid_t> family;
-  while ((family = descendants(fuzzer)).size() < 5) std::this_thread::sleep_for(1ms);
+  while ((family = descendants(fuzzer)).size() < 6) std::this_thread::sleep_for(1ms);
   ::kill(fuzzer, SIGKILL);
   ::waitpid(fuzzer, nullptr, 0);
-  for (auto waited = 0ms; waited < kAmple && !std::filesystem::is_empty(folder.path()); waited += 1ms) {
+  // A process that has ended, reaped or not, has no working directory.
+  const auto runs = [](pid_t id) {
+    std::error_code ignored;
+    return std::filesystem::exists("/proc/" + std::to_string(id) + "/cwd", ignored);
+  };
+  for (auto waited = 0ms; waited < kAmple && std::any_of(family.begin(), family.end(), runs); waited += 1ms) {
     std::this_thread::sleep_for(1ms);
   }
+  EXPECT_EQ(std::count_if(family.begin(), family.end(), runs), 0);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
-  for (const pid_t id : std::span{family}.subspan(1)) EXPECT_NE(::kill(id, 0), 0);
 }
 
 TEST(Executor, StopsABatchWhenAsked) {

@@ -1,0 +1,72 @@
+#include "base/scratch_folder.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <random>
+
+#include "base/close_between.h"
+#include "base/error.h"
+
+#include "base/text.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void be_janitor(int lifeline, const fs::path& folder) {
+  // None of these can fail in a new child. It must hold nothing of its parent's open, and outlive its
+  // signals.
+  sigset_t all;
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  ::setsid();
+  ::prctl(PR_SET_NAME, "afl-janitor");
+  ::dup2(lifeline, STDIN_FILENO);
+  close_between(STDOUT_FILENO, INT32_MAX);
+  char never = 0;
+  if (::read(STDIN_FILENO, &never, 1) != 0) ::_exit(1);
+  // Whoever writes there may take a moment to stop.
+  std::error_code error;
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    fs::remove_all(folder, error);
+    if (!error) break;
+    ::usleep(20'000);
+  }
+  ::_exit(0);
+}
+
+}  // namespace
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  std::random_device random;
+  path_ = parent / format("beagle-%08x%08x", random(), random());
+  std::array<int, 2> ends{};
+  check(::pipe2(ends.data(), O_CLOEXEC), "create a pipe");
+  const UniqueFd far_end{ends[0]};
+  lifeline_.reset(ends[1]);
+  janitor_ = check(::fork(), "start a process");
+  if (janitor_ == 0) be_janitor(far_end.get(), path_);
+  if (::mkdir(path_.c_str(), 0700) == 0) return;
+  const int error_number = errno;
+  dismiss_janitor();
+  throw system_failure("make a folder in " + quote(parent.native()), error_number);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+  dismiss_janitor();
+}
+
+void ScratchFolder::dismiss_janitor() const {
+  ::kill(janitor_, SIGKILL);
+  retry_on_signal([&] { return ::waitpid(janitor_, nullptr, 0); });
+}
+
+}  // namespace beagle

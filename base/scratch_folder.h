@@ -1,0 +1,30 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+#include "base/unique_fd.h"
+
+namespace beagle {
+
+/// A new private folder that is removed at the end even if this process is killed. A janitor process, started
+/// before the folder exists, sees to that.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::filesystem::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  void dismiss_janitor() const;
+
+  std::filesystem::path path_;
+  UniqueFd lifeline_;
+  pid_t janitor_ = 0;
+};
+
+}  // namespace beagle
