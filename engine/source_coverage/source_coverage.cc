@@ -1,0 +1,201 @@
+#include "engine/source_coverage/source_coverage.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.h"
+
+namespace beagle {
+namespace {
+
+using Block = SourceMap::Block;
+using Counts = std::vector<std::uint32_t>;
+
+bool is_system_header(const std::string& file) {
+  return file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") ||
+         file.find("/include/c++/") != std::string::npos;
+}
+
+/// The pass counts only the blocks whose counts do not follow from others'. Any other ran if a block that
+/// only it leads to did, or a block that leads only to it.
+Counts inputs_by_block(const SourceMap& map, std::span<const std::uint32_t> inputs_by_edge) {
+  const auto size = static_cast<std::uint32_t>(map.blocks.size());
+  std::vector<std::set<std::uint32_t>> previous(size);
+  Counts inputs(size);
+  Counts changed;
+  for (std::uint32_t i = 0; i < size; ++i) {
+    const Block& block = map.blocks[i];
+    for (const std::uint32_t next : block.next) previous[next].insert(i);
+    if (block.edge && *block.edge < inputs_by_edge.size()) inputs[i] = inputs_by_edge[*block.edge];
+    if (inputs[i] > 0) changed.push_back(i);
+  }
+  while (!changed.empty()) {
+    const std::uint32_t from = changed.back();
+    changed.pop_back();
+    const auto imply = [&](std::uint32_t to) {
+      if (map.blocks[to].edge || inputs[to] >= inputs[from]) return;
+      inputs[to] = inputs[from];
+      changed.push_back(to);
+    };
+    const Block& block = map.blocks[from];
+    if (previous[from].size() == 1) imply(*previous[from].begin());
+    if (block.next.size() == 1 || (block.invokes && !block.next.empty())) imply(block.next.front());
+  }
+  return inputs;
+}
+
+void raise(std::uint32_t& count, std::uint32_t least) { count = std::max(count, least); }
+
+/// Measures the unreached code behind branches.
+class GuardFinder {
+ public:
+  GuardFinder(const SourceMap& map, const Counts& inputs, const SourceCoverage& coverage)
+      : map_{map},
+        inputs_{inputs},
+        visited_(map.blocks.size()),
+        leads_to_(map.blocks.size()),
+        lines_(map.blocks.size()) {
+    std::unordered_multimap<std::string_view, const SourceMap::Function*> by_name;
+    for (const SourceMap::Function& function : map.functions) by_name.emplace(function.name, &function);
+    for (std::size_t i = 0; i < map.blocks.size(); ++i) {
+      if (inputs[i] > 0) continue;
+      const Block& block = map.blocks[i];
+      leads_to_[i] = block.next;
+      for (const std::string& name : block.calls) {
+        // A unit's own function comes before another's of the same name.
+        const SourceMap::Function* callee = nullptr;
+        for (auto [each, end] = by_name.equal_range(name); each != end; ++each) {
+          if (callee == nullptr || each->second->unit == map.functions[block.function].unit)
+            callee = each->second;
+        }
+        if (callee != nullptr) leads_to_[i].push_back(callee->entry);
+      }
+      for (const auto& [scope, line] : block.lines) {
+        const auto file = coverage.files.find(map.scopes[scope].file);
+        if (file == coverage.files.end()) continue;
+        if (const std::uint32_t& count = file->second.inputs_by_line.at(line); count == 0)
+          lines_[i].push_back(&count);
+      }
+    }
+  }
+
+  std::size_t lines_behind(Counts pending) {
+    ++search_;
+    std::vector<const void*> lines;
+    while (!pending.empty()) {
+      const std::uint32_t block = pending.back();
+      pending.pop_back();
+      if (inputs_[block] > 0 || std::exchange(visited_[block], search_) == search_) continue;
+      lines.insert(lines.end(), lines_[block].begin(), lines_[block].end());
+      pending.insert(pending.end(), leads_to_[block].begin(), leads_to_[block].end());
+    }
+    std::ranges::sort(lines);
+    return static_cast<std::size_t>(std::unique(lines.begin(), lines.end()) - lines.begin());
+  }
+
+  std::vector<SourceCoverage::Guard> guards() {
+    std::map<std::pair<std::string_view, std::uint32_t>, std::pair<std::uint32_t, Counts>> branches;
+    for (std::size_t i = 0; i < map_.blocks.size(); ++i) {
+      const Block& block = map_.blocks[i];
+      if (inputs_[i] == 0 || !block.branch || is_system_header(map_.scopes[block.branch->scope].file))
+        continue;
+      auto& [scope, ways] = branches[{map_.scopes[block.branch->scope].file, block.branch->line}];
+      scope = block.branch->scope;
+      ways.insert(ways.end(), block.next.begin(), block.next.end());
+    }
+    std::vector<SourceCoverage::Guard> result;
+    for (const auto& [place, branch] : branches) {
+      const std::size_t lines = lines_behind(branch.second);
+      if (lines > 0)
+        result.push_back({std::string{place.first}, place.second, map_.scopes[branch.first].name, lines});
+    }
+    std::ranges::stable_sort(result, std::greater{}, &SourceCoverage::Guard::lines_behind);
+    return result;
+  }
+
+ private:
+  const SourceMap& map_;
+  const Counts& inputs_;
+  std::uint32_t search_ = 0;
+  Counts visited_;
+  /// For each unreached block. A line is known by the address of its count.
+  std::vector<Counts> leads_to_;
+  std::vector<std::vector<const void*>> lines_;
+};
+
+}  // namespace
+
+SourceCoverage SourceCoverage::of(const SourceMap& map, std::span<const std::uint32_t> inputs_by_edge) {
+  const Counts inputs = inputs_by_block(map, inputs_by_edge);
+  SourceCoverage coverage;
+  std::map<Function*, std::pair<const File*, std::set<std::uint32_t>>> lines_by_function;
+  const auto note = [&](SourceMap::Place place, std::uint32_t count) {
+    const SourceMap::Scope& scope = map.scopes[place.scope];
+    if (is_system_header(scope.file)) return;
+    File& file = coverage.files[scope.file];
+    Function& function = file.functions[scope.name];
+    function.line = scope.line;
+    raise(function.inputs, count);
+    if (place.line == 0) return;
+    raise(file.inputs_by_line[place.line], count);
+    auto& [owner, lines] = lines_by_function[&function];
+    owner = &file;
+    lines.insert(place.line);
+  };
+  for (const SourceMap::Function& function : map.functions) note({function.scope, 0}, inputs[function.entry]);
+  for (std::size_t i = 0; i < map.blocks.size(); ++i) {
+    for (const SourceMap::Place place : map.blocks[i].lines) note(place, inputs[i]);
+  }
+  for (const auto& [function, extent] : lines_by_function) {
+    for (const std::uint32_t line : extent.second)
+      function->lines.add(extent.first->inputs_by_line.at(line) > 0);
+  }
+  coverage.guards = GuardFinder{map, inputs, coverage}.guards();
+  return coverage;
+}
+
+Tally SourceCoverage::File::line_tally() const {
+  Tally tally;
+  for (const auto& [line, inputs] : inputs_by_line) tally.add(inputs > 0);
+  return tally;
+}
+
+Tally SourceCoverage::File::function_tally() const {
+  Tally tally;
+  for (const auto& [name, function] : functions) tally.add(function.inputs > 0);
+  return tally;
+}
+
+Tally SourceCoverage::line_tally() const {
+  Tally tally;
+  for (const auto& [path, file] : files) tally += file.line_tally();
+  return tally;
+}
+
+Tally SourceCoverage::function_tally() const {
+  Tally tally;
+  for (const auto& [path, file] : files) tally += file.function_tally();
+  return tally;
+}
+
+std::string SourceCoverage::lcov() const {
+  std::string text;
+  for (const auto& [path, file] : files) {
+    if (file.inputs_by_line.empty()) continue;
+    text += "TN:\nSF:" + printable(path) + "\n";
+    Tally functions;
+    for (const auto& [name, function] : file.functions) {
+      if (function.line == 0) continue;
+      functions.add(function.inputs > 0);
+      const std::string shown = printable(name);
+      text += format("FN:%u,%s\nFNDA:%u,%s\n", function.line, shown.c_str(), function.inputs, shown.c_str());
+    }
+    text += format("FNF:%zu\nFNH:%zu\n", functions.total, functions.reached);
+    for (const auto& [line, inputs] : file.inputs_by_line) text += format("DA:%u,%u\n", line, inputs);
+    const Tally lines = file.line_tally();
+    text += format("LF:%zu\nLH:%zu\nend_of_record\n", lines.total, lines.reached);
+  }
+  return text;
+}
+
+}  // namespace beagle

@@ -1,0 +1,176 @@
+#include "engine/triage/bug.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/triage/evidence.h"
+
+namespace beagle {
+namespace {
+
+Json to_json(const Frame& frame) {
+  return Json::object({{"function", frame.function},
+                       {"file", frame.file},
+                       {"line", frame.line},
+                       {"module", frame.module},
+                       {"address", frame.address},
+                       {"user", frame.user}});
+}
+
+Frame frame_from_json(const Json& json) {
+  return {.module = json["module"].text(),
+          .address = json["address"].number(),
+          .function = json["function"].text(),
+          .file = json["file"].text(),
+          .line = static_cast<std::uint32_t>(json["line"].number()),
+          .user = json["user"].number() != 0};
+}
+
+Fault fault_from_json(const Json& json) {
+  const auto* effect = std::find(std::begin(kEffectNames), std::end(kEffectNames) - 1, json["effect"].text());
+  Fault fault{.kind = json["kind"].text(),
+              .effect = static_cast<Effect>(effect - std::begin(kEffectNames)),
+              .signal = static_cast<int>(json["signal"].number()),
+              .site = frame_from_json(json["location"]),
+              .source = json["source"].text(),
+              .signature = json["signature"].text(),
+              .cycle = json["cycle"].texts(),
+              .sanitizer_report = json["sanitizer_report"].text(),
+              .output = json["output"].text(),
+              .missing = json["missing"].text()};
+  for (const Json& frame : json["stack"].items()) fault.stack.push_back(frame_from_json(frame));
+  return fault;
+}
+
+std::string printable_lines(std::string_view text) {
+  std::string result;
+  for (const std::string_view line : lines_of(text)) result += printable(line) + "\n";
+  return result;
+}
+
+}  // namespace
+
+bool is_bug_id(std::string_view text) {
+  return text.size() == 8 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::string bug_id(std::string_view signature) {
+  std::uint32_t hash = 0x811c9dc5;  // FNV-1a, which no new compiler or library will change.
+  for (const std::uint8_t byte : as_bytes(signature)) hash = (hash ^ byte) * 0x01000193;
+  return format("%08x", hash);
+}
+
+Json to_json(const Bug& bug) {
+  const Fault& fault = bug.fault;
+  return Json::object({{"id", bug.id},
+                       {"status", bug.gone ? "gone" : "open"},
+                       {"title", headline(fault)},
+                       {"kind", fault.kind},
+                       {"effect", kEffectNames[static_cast<int>(fault.effect)]},
+                       {"severity", severity_of(fault)},
+                       {"signal", fault.signal},
+                       {"location", to_json(fault.site)},
+                       {"source", fault.source},
+                       {"input", "bugs/" + bug.id + "/input"},
+                       {"size", bug.input.size()},
+                       {"minimised", bug.minimised},
+                       {"report", "bugs/" + bug.id + "/report.txt"},
+                       {"command", bug.command},
+                       {"reproduced", bug.reproduced},
+                       {"tries", bug.tries},
+                       {"sanitised_build", bug.sanitised_build},
+                       {"first_seen", bug.first_seen},
+                       {"missing", fault.missing},
+                       {"signature", fault.signature},
+                       {"cycle", Json::strings(fault.cycle)},
+                       {"stack", Json::array(fault.stack, [](const Frame& frame) { return to_json(frame); })},
+                       {"sanitizer_report", fault.sanitizer_report},
+                       {"output", fault.output},
+                       {"found_in", Json::strings(bug.found_in)}});
+}
+
+Bug bug_from_json(const Json& json) {
+  const std::vector<std::string> files = json["found_in"].texts();
+  return {.id = json["id"].text(),
+          .fault = fault_from_json(json),
+          .found_in = {files.begin(), files.end()},
+          .first_seen = static_cast<std::int64_t>(json["first_seen"].number()),
+          .command = json["command"].text(),
+          .reproduced = static_cast<std::uint32_t>(json["reproduced"].number()),
+          .tries = static_cast<std::uint32_t>(json["tries"].number()),
+          .minimised = json["minimised"].number() != 0,
+          .sanitised_build = json["sanitised_build"].number() != 0,
+          .gone = json["status"].text() == "gone"};
+}
+
+std::string reliability_text(const Bug& bug) {
+  return bug.tries == 0 ? "not measured yet" : format("%u of %u runs", bug.reproduced, bug.tries);
+}
+
+std::string input_text(const Bug& bug) {
+  return format("%zu byte%s, %s", bug.input.size(), bug.input.size() == 1 ? "" : "s",
+                bug.minimised ? "minimised" : "the smallest found");
+}
+
+std::string evidence_text(const Fault& fault) {
+  if (!fault.sanitizer_report.empty()) return printable_lines(fault.sanitizer_report);
+  std::string text;
+  for (std::size_t i = 0; i < fault.stack.size(); ++i) {
+    text += format("    #%zu %s\n", i, describe(fault.stack[i]).c_str());
+  }
+  return text;
+}
+
+std::string report_text(const Bug& bug) {
+  const Fault& fault = bug.fault;
+  std::string text = "Bug " + bug.id + ": " + headline(fault) + "\n\n";
+  const auto field = [&](const char* name, const std::string& value) {
+    if (!value.empty()) text += format("%-12s%s\n", name, printable(value).c_str());
+  };
+  const auto section = [&](const char* title, const std::string& lines) {
+    if (!lines.empty()) text += format("\n%s\n", title) + lines;
+  };
+  field("Status", bug.gone ? "gone: no input shows it any more" : "");
+  field("Severity", std::string{severity_of(fault)} + " (" +
+                        std::string{kEffectNames[static_cast<int>(fault.effect)]} + ")");
+  field("Location", fault.site.module.empty() ? "" : describe(fault.site));
+  field("Source", fault.source);
+  field("Reproduces", reliability_text(bug));
+  field("Input", input_text(bug));
+  field("Note", fault.missing);
+  section("To reproduce:", "    " + printable(bug.command) + "\n");
+  section(fault.sanitizer_report.empty() ? "Stack:" : "The sanitizer's report and stack:",
+          evidence_text(fault));
+  section("The program's last output:", printable_lines(fault.output));
+  return text;
+}
+
+std::string pasteable(std::string_view word) {
+  if (printable(word) == word) return shell_word(word);
+  std::string escaped;
+  for (const char c : word) escaped += c == '\\' || c == '\'' ? std::string{'\\', c} : std::string{c};
+  return "$'" + printable(escaped) + "'";
+}
+
+std::string replay_command(const TargetOptions& target, const std::filesystem::path& input) {
+  std::string line = target.environment.empty() ? "" : "env ";
+  for (const std::string& assignment : target.environment) line += pasteable(assignment) + " ";
+  line += pasteable(target.command.front());
+  bool named = false;
+  for (std::string word : std::span{target.command}.subspan(1)) {
+    if (const std::size_t place = word.find("@@"); place != std::string::npos) {
+      word.replace(place, 2, target.input_file.value_or(input));
+      named = true;
+    }
+    line += " " + pasteable(word);
+  }
+  if (target.input_file) {
+    line = "cp " + pasteable(input.native()) + " " + pasteable(target.input_file->native()) + " && " + line;
+  } else if (!named) {
+    line += " < " + pasteable(input.native());
+  }
+  if (!target.memory_limit) return line;
+  return "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
+}
+
+}  // namespace beagle

@@ -1,0 +1,54 @@
+#include "engine/triage/suspects.h"
+
+#include "base/text_file.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_folder(const fs::path& path) {
+  std::error_code error;
+  return fs::is_directory(path, error);
+}
+
+bool is_campaign(const fs::path& path) { return is_folder(path / "queue") || is_folder(path / "crashes"); }
+
+}  // namespace
+
+std::vector<fs::path> campaign_folders(const fs::path& path) {
+  if (is_campaign(path)) return {path};
+  std::vector<fs::path> folders = is_folder(path) ? list_folder(path) : std::vector<fs::path>{};
+  std::erase_if(folders, [](const fs::path& folder) { return !is_campaign(folder); });
+  return folders;
+}
+
+std::vector<fs::path> input_files(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_regular_file(path, error)) return {path};
+  std::vector<fs::path> files;
+  if (!is_folder(path)) return files;
+  for (const fs::path& entry : list_folder(path)) {
+    const std::string name = entry.filename();
+    // A link to a folder may lead in a circle.
+    if (name.starts_with('.') || name == "README.txt" || (fs::is_symlink(entry, error) && is_folder(entry)))
+      continue;
+    std::ranges::move(input_files(entry), std::back_inserter(files));
+  }
+  return files;
+}
+
+std::vector<Suspect> saved_findings(const fs::path& campaign) {
+  std::vector<Suspect> suspects;
+  for (const fs::path& folder : list_folder(campaign)) {
+    // AFL keeps an earlier start's findings in crashes.DATE and hangs.DATE.
+    const std::string name = folder.stem();
+    if (name != "crashes" && name != "hangs" && name != "unconfirmed" && name != "out_of_memory") continue;
+    for (const fs::path& path : input_files(folder)) {
+      suspects.push_back({path, name == "hangs" ? Suspect::Record::kHung : Suspect::Record::kNone});
+    }
+  }
+  return suspects;
+}
+
+}  // namespace beagle

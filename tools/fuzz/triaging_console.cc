@@ -1,0 +1,118 @@
+#include "tools/fuzz/triaging_console.h"
+
+#include "base/coprocess.h"
+#include "engine/triage/suspects.h"
+#include "tools/cli/command.h"
+#include "tools/fuzz/advice.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Record = Suspect::Record;
+
+constexpr auto kTimePerBug = 3s;
+constexpr auto kQueueScanInterval = 10s;
+/// After the campaign: for crashes, since each may be a new bug; for hangs; and for minimising.
+constexpr auto kClosingTimeForCrashes = 60s;
+constexpr auto kClosingTimeForHangs = 3s;
+constexpr auto kClosingTimeForBugs = 10s;
+/// For all of that together, once the user has asked for a stop.
+constexpr auto kGrace = 400ms;
+
+}  // namespace
+
+TriagingConsole::TriagingConsole(const FuzzOptions& options)
+    : Console{options.status_screen},
+      options_{options},
+      program_{find_program(options.campaign.target.command.front()).value_or("")} {}
+
+void TriagingConsole::opened(const fs::path& folder) {
+  const CampaignOptions& campaign = options_.campaign;
+  if (campaign.target.instrumented) {
+    if (const std::optional<std::string> advice = advice_on_libraries(program_)) notice(*advice);
+  }
+  if (options_.detect_leaks && !has_sanitizer(program_)) {
+    warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
+  }
+  if (!options_.triage) return;
+  triager_.emplace(folder, TriageOptions{.target = campaign.target,
+                                         .hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms)),
+                                         .detect_leaks = options_.detect_leaks,
+                                         .keep_going = [this] { return keep_going_(); },
+                                         .on_change = [this](const Bug& bug) { notice("Bug " + bug_line(bug)); }});
+  for (Suspect& suspect : saved_findings(folder)) triager_->add_if_new(std::move(suspect));
+  triager_->save();
+}
+
+void TriagingConsole::crashing_seed(const fs::path& path, ByteView bytes) {
+  if (triager_) triager_->add({path, Record::kCrashed, Bytes{bytes.begin(), bytes.end()}});
+}
+
+void TriagingConsole::finding(FindingKind kind, const fs::path& path) {
+  Console::finding(kind, path);
+  const Record record = kind == FindingKind::kHang                                            ? Record::kHung
+                        : kind == FindingKind::kCrash || kind == FindingKind::kSequenceCrash ? Record::kCrashed
+                                                                                              : Record::kNone;
+  if (triager_) triager_->add({path, record});
+}
+
+/// A leak ends no run, so it is looked for in the inputs that did something new.
+void TriagingConsole::add_queue() {
+  for (const fs::path& path : input_files(triager_->list().folder / "queue")) triager_->add_if_new({path});
+  next_queue_scan_ = Clock::now() + kQueueScanInterval;
+}
+
+void TriagingConsole::advise_on_stability(const Interlude& campaign) {
+  constexpr std::uint32_t kEdgesPerUnstableEdge = 10;
+  if (stability_advised_ || campaign.seen.edges_unstable() * kEdgesPerUnstableEdge <= campaign.seen.edges_seen()) return;
+  stability_advised_ = true;
+  if (const std::optional<std::string> advice = advice_on_stability(program_, campaign)) warning(*advice);
+}
+
+void TriagingConsole::between_visits(const Interlude& campaign) {
+  advise_on_stability(campaign);
+  if (!triager_) return;
+  if (options_.detect_leaks && Clock::now() >= next_queue_scan_) add_queue();
+  if (triager_->left_to_group() + triager_->left_to_refine() == 0) return;
+
+  keep_going_ = campaign.keep_going;
+  while (triager_->left_to_group() > 0 && grouping_.allows() && keep_going_()) {
+    const Clock::time_point start = Clock::now();
+    triager_->group_next();
+    if (triager_->left_to_group() == 0) triager_->save();
+    grouping_.charge(start);
+  }
+  if (triager_->left_to_refine() > 0 && triager_->crashes_grouped() && refining_.allows() && keep_going_()) {
+    const Clock::time_point start = Clock::now();
+    triager_->refine_next(kTimePerBug);
+    refining_.charge(start);
+  }
+}
+
+const BugList* TriagingConsole::finish() {
+  if (!triager_) return nullptr;
+  if (options_.detect_leaks) add_queue();
+  std::optional<Clock::time_point> grace_end;
+  keep_going_ = [&] {
+    if (!grace_end && beagle::stop_requested()) grace_end = Clock::now() + kGrace;
+    return !grace_end || Clock::now() < *grace_end;
+  };
+  const auto until = [&](Clock::time_point end) { return Clock::now() < end && keep_going_(); };
+
+  for (const auto end = Clock::now() + kClosingTimeForCrashes; !triager_->crashes_grouped() && until(end);) {
+    triager_->group_next();
+  }
+  for (const auto end = Clock::now() + kClosingTimeForHangs; triager_->left_to_group() > 0 && until(end);) {
+    triager_->group_next();
+  }
+  for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);) {
+    triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
+  }
+  keep_going_ = nullptr;
+  triager_->save();
+  return &triager_->list();
+}
+
+}  // namespace beagle

@@ -1,0 +1,120 @@
+#include "tools/triage/gate.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "engine/triage/sarif.h"
+#include "tools/cli/layout.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+using Value = const OptionValue&;
+
+constexpr int kBugsFound = 2;
+
+/// As short as it can be from `root`.
+std::string shown(const fs::path& path, const fs::path& root) {
+  const fs::path relative = (root / path).lexically_normal().lexically_relative(root);
+  return pasteable((relative.empty() || *relative.begin() == ".." ? path : relative).native());
+}
+
+}  // namespace
+
+std::vector<Option> Gate::options() {
+  return {
+      {"--fail-on-crash", "", "exit with status 2 if there is a bug that is not listed as known",
+       [this](Value) { fail_on_crash = true; }},
+      {.name = "--known-bugs",
+       .value = "FILE",
+       .help = "bugs to ignore, one a line: an id, or 'KIND in FUNCTION'",
+       .apply = [this](Value v) { known.read(v.text()); },
+       .repeatable = true},
+      {"--sarif", "FILE", "write the bugs there as SARIF, for code scanning", [this](Value v) { sarif = output_file(v); }},
+  };
+}
+
+std::string bug_line(const Bug& bug) {
+  return bug.id + "  " + pad_right(bug.gone ? "gone" : severity_of(bug.fault), 6) + "  " + headline(bug.fault);
+}
+
+std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
+  std::string lines;
+  std::set<std::string> notes;
+  std::size_t open = 0;
+  for (const Bug* bug : list.by_severity()) {
+    const bool ignored = !bug->gone && known.holds(*bug);
+    const Ink ink = bug->gone ? Ink::kGood : ignored ? Ink::kDim : Ink::kBad;
+    lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "");
+    if (!bug->gone && bug->reproduced < bug->tries) lines += " (" + reliability_text(*bug) + ")";
+    lines += "\n";
+    open += !bug->gone;
+    if (!bug->gone && !bug->fault.missing.empty()) notes.insert(printable(bug->fault.missing));
+  }
+  std::string text;
+  if (open > 0) {
+    text = count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") + " input and report in " +
+           shown(list.folder / "bugs", root) + ":\n";
+  } else if (!lines.empty()) {
+    text = "Every bug is gone:\n";
+  }
+  text += lines;
+  for (const std::string& note : notes) text += "Note: " + note + "\n";
+  if (list.unexamined_crashes + list.unexamined_hangs > 0) {
+    text += "Not looked at yet: " + count_of(list.unexamined_crashes, "crash", "crashes") + " and " +
+            count_of(list.unexamined_hangs, "hang", "hangs") + ". Run: afl-triage " + shown(list.folder, root) + "\n";
+  }
+  return text;
+}
+
+int Gate::close(const BugList& list) const {
+  if (sarif) write_file_atomically(*sarif, as_bytes(sarif_log(list, known, root)));
+  const auto fails = [&](const Bug& bug) { return !bug.gone && !known.holds(bug); };
+  const auto is_hang = [](const Bug& bug) { return !bug.gone && bug.fault.kind == kHang; };
+  // One slow loop makes more files than there is time to look at, and being listed must excuse them.
+  const bool unexamined = list.unexamined_crashes > 0 || (list.unexamined_hangs > 0 && std::ranges::none_of(list.bugs, is_hang));
+  return fail_on_crash && (unexamined || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
+}
+
+fs::path output_file(const OptionValue& value) {
+  std::error_code error;
+  fs::path path = fs::absolute(value.text(), error);
+  if (error || !path.has_filename() || fs::is_directory(path, error)) {
+    throw value.invalid("the name of a file", "Add a file's name to the folder.");
+  }
+  fs::create_directories(path.parent_path(), error);
+  if (error || ::access(path.parent_path().c_str(), W_OK) != 0) {
+    throw system_failure("write " + quote(value.text()), error ? error.value() : errno);
+  }
+  return path;
+}
+
+ParsedArguments parse_around_folder(const CommandTable& table, std::span<const std::string> arguments,
+                                    fs::path& folder) {
+  ParsedArguments parsed = parse_arguments(table, arguments);
+  const std::size_t first = arguments.size() - parsed.operands.size();
+  if (parsed.reply || parsed.operands.empty() || !folder.empty() || (first > 0 && arguments[first - 1] == "--")) {
+    return parsed;
+  }
+  folder = arguments[first];
+  return parse_arguments(table, arguments.subspan(first + 1));
+}
+
+TargetOptions enter_recorded_target(const BugList& list, const fs::path& campaign) {
+  std::error_code error;
+  if (!list.target.command.empty()) {
+    fs::current_path(list.directory, error);  // If it has gone, the program may be found from here.
+    return list.target;
+  }
+  constexpr std::size_t kLongestCommand = 1U << 20;
+  const fs::path file = campaign / "cmdline";
+  if (!fs::is_regular_file(file, error)) return {};
+  return {text_lines(read_small_file(file, kLongestCommand))};
+}
+
+}  // namespace beagle

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/triage/bug_list.h"
+#include "engine/triage/known_bugs.h"
+#include "tools/cli/options.h"
+#include "tools/cli/terminal.h"
+
+namespace beagle {
+
+/// What afl-fuzz, afl-triage and afl-report do with a list of bugs at their end.
+struct Gate {
+  bool fail_on_crash = false;
+  KnownBugs known;
+  std::optional<std::filesystem::path> sarif;
+  /// Where the command was started.
+  std::filesystem::path root = std::filesystem::current_path();
+
+  /// They write to this object.
+  [[nodiscard]] std::vector<Option> options();
+
+  /// A count, and a line for each bug. Empty if there is nothing to say.
+  [[nodiscard]] std::string summary(const BugList& list, const Terminal& terminal) const;
+  /// Writes the SARIF file, and gives the command's exit status.
+  [[nodiscard]] int close(const BugList& list) const;
+};
+
+/// "1a2b3c4d  high    heap-buffer-overflow (write) in parse at a.c:12", which also serves in a file of known
+/// bugs.
+[[nodiscard]] std::string bug_line(const Bug& bug);
+
+/// The absolute path of a file to be written at the end. Throws a UserError now if that is bound to fail.
+[[nodiscard]] std::filesystem::path output_file(const OptionValue& value);
+
+/// For a command whose options may stand on both sides of a folder. That is taken only if `folder` is still
+/// empty after the options before it, and the operands are what follows.
+[[nodiscard]] ParsedArguments parse_around_folder(const CommandTable& table, std::span<const std::string> arguments,
+                                                  std::filesystem::path& folder);
+
+/// The program that `list` or a campaign's cmdline file names. Moves to the folder that it ran in, so other
+/// paths must be absolute by now. The command is empty if neither names one.
+[[nodiscard]] TargetOptions enter_recorded_target(const BugList& list, const std::filesystem::path& campaign);
+
+}  // namespace beagle
