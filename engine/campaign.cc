@@ -82,6 +82,7 @@ SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, C
     observer.notice("Resuming the campaign in " + quote(folder.root().native()) + "; --fresh starts anew.");
   }
   folder.prepare();
+  observer.opened(folder.root());
   return state;
 }
 

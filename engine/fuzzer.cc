@@ -67,11 +67,16 @@ void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
 
   Measurements measurements{folder, statistics, clock};
   runner.begin_fuzzing([this] { heartbeat(); });
+  const Interlude interlude{runner.executor(), seen, [this] {
+                              runner.poll();
+                              return !runner.stopping();
+                            }};
   while (!runner.stopping()) {
     Entry& entry = select_entry();
     measurements.note_selection(entry.bytes.size());
     visit(entry);
     findings_.confirm_timeouts();
+    observer.between_visits(interlude);
     measurements.write_if_due();
     runner.poll();
   }

@@ -23,6 +23,7 @@ class SeenCoverage {
 
   /// The bucket bits seen for `edge`.
   [[nodiscard]] std::uint8_t buckets(std::uint32_t edge) const { return memory_.data()[edge]; }
+  [[nodiscard]] bool unstable(std::uint32_t edge) const { return edge < unstable_.size() && unstable_[edge]; }
   [[nodiscard]] std::uint32_t edges_seen() const { return edges_seen_; }
   [[nodiscard]] std::uint32_t edges_unstable() const { return edges_unstable_; }
   [[nodiscard]] const SharedMemory& memory() const { return memory_; }

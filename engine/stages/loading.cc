@@ -128,6 +128,7 @@ bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult
   const std::optional<RunResult> fresh = runner_.confirm(as_run, first);
   if (!fresh) return false;
   if (fresh->outcome != Outcome::kOk) {
+    if (fresh->outcome != Outcome::kTimeout) observer_.crashing_seed(path, as_run);
     skip(path, *fresh);
     return false;
   }

@@ -64,7 +64,9 @@ std::string Triager::name_of(const fs::path& path) const {
 }
 
 void Triager::add(Suspect suspect) {
-  added_.insert(name_of(suspect.path));
+  const std::string name = name_of(suspect.path);
+  added_.insert(name);
+  if (!waiting_.insert(name).second) return;
   (suspect.record == Record::kHung ? hangs_ : suspects_).push_back(std::move(suspect));
 }
 
@@ -119,6 +121,7 @@ void Triager::group_next() {
   if (!to_recheck_.empty()) {
     if (recheck(list_.bugs[to_recheck_.front()])) to_recheck_.pop_front();
   } else if (std::deque<Suspect>& queue = suspects_.empty() ? hangs_ : suspects_; group(queue.front())) {
+    waiting_.erase(name_of(queue.front().path));
     queue.pop_front();
   }
 }

@@ -97,7 +97,9 @@ class Triager {
   std::set<std::size_t> to_refine_;
   std::deque<Suspect> suspects_;
   std::deque<Suspect> hangs_;
+  /// Files by name: all that were ever added, and those still in the queues.
   std::set<std::string> added_;
+  std::set<std::string> waiting_;
   std::size_t harmless_ = 0;
 };
 

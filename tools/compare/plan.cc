@@ -47,7 +47,7 @@ std::vector<std::string> trial_command(const Plan& plan, TrialId trial) {
     return {"/bin/sh", "-c", fill_in(*command, plan, trial)};
   }
   std::vector<std::string> words = fuzz_arguments(plan, trial);
-  words.insert(words.begin(), executable_directory() / "afl-fuzz");
+  words.insert(words.begin(), {executable_directory() / "afl-fuzz", "--no-triage"});
   return words;
 }
 

@@ -20,7 +20,8 @@ constexpr std::size_t kMostNamed = 5;
 
 bool mentions(const ElfFile& file, const char* section, std::initializer_list<std::string_view> names) {
   const Bytes table = file.section(section);
-  return std::ranges::any_of(names, [&](std::string_view name) { return as_text(table).find(name) != std::string_view::npos; });
+  return std::ranges::any_of(
+      names, [&](std::string_view name) { return as_text(table).find(name) != std::string_view::npos; });
 }
 
 std::string first_few(std::vector<std::string> names) {
@@ -34,13 +35,15 @@ std::vector<fs::path> linked_libraries(const fs::path& program) {
   const Bytes interpreter = ElfFile{program}.section(".interp");
   if (interpreter.empty()) return {};
   std::vector<std::string> environment;
-  if (const char* const folders = std::getenv("LD_LIBRARY_PATH")) environment.push_back(std::string{"LD_LIBRARY_PATH="} + folders);
+  if (const char* const folders = std::getenv("LD_LIBRARY_PATH"))
+    environment.push_back(std::string{"LD_LIBRARY_PATH="} + folders);
   Coprocess loader{{std::string{as_text(interpreter)}, "--list", program}, environment};
   std::vector<fs::path> libraries;
   while (const std::optional<std::string> line = loader.read_line(2s)) {
     const std::size_t arrow = line->find(" => ");
     const std::size_t address = line->rfind(" (0x");
-    if (arrow < address && address != std::string::npos) libraries.emplace_back(line->substr(arrow + 4, address - arrow - 4));
+    if (arrow < address && address != std::string::npos)
+      libraries.emplace_back(line->substr(arrow + 4, address - arrow - 4));
   }
   return libraries;
 }
@@ -50,7 +53,8 @@ std::vector<fs::path> linked_libraries(const fs::path& program) {
 bool has_sanitizer(const fs::path& program) {
   const ElfFile file{program};
   return std::ranges::any_of(std::array{".dynstr", ".strtab"}, [&](const char* table) {
-    return mentions(file, table, {"__asan_init", "__msan_init", "__tsan_init", "__ubsan_handle", "__lsan_init"});
+    return mentions(file, table,
+                    {"__asan_init", "__msan_init", "__tsan_init", "__ubsan_handle", "__lsan_init"});
   });
 }
 
@@ -58,13 +62,14 @@ std::optional<std::string> advice_on_libraries(const fs::path& program) {
   std::vector<std::string> names;
   for (const fs::path& library : linked_libraries(program)) {
     if (!is_system_library(library) &&
-        !mentions(ElfFile{library}, ".dynstr", {"__beagle_register_module", "__afl_area_ptr", "__sanitizer_cov_"})) {
+        !mentions(ElfFile{library}, ".dynstr",
+                  {"__beagle_register_module", "__afl_area_ptr", "__sanitizer_cov_"})) {
       names.push_back(printable(library.filename().native()));
     }
   }
   if (names.empty()) return std::nullopt;
-  return "No instrumentation in " + first_few(names) + ", which the target loads. If the code to test is there, " +
-         "build it with afl-cc too.";
+  return "No instrumentation in " + first_few(names) +
+         ", which the target loads. If the code to test is there, " + "build it with afl-cc too.";
 }
 
 std::optional<std::string> advice_on_stability(const fs::path& program, const Interlude& campaign) {
@@ -81,7 +86,8 @@ std::optional<std::string> advice_on_stability(const fs::path& program, const In
   std::vector<std::string> names;
   names.reserve(edges_by_function.size());
   for (const auto& [name, edges] : edges_by_function) names.push_back(name);
-  std::ranges::stable_sort(names, std::greater{}, [&](const std::string& name) { return edges_by_function[name]; });
+  std::ranges::stable_sort(names, std::greater{},
+                           [&](const std::string& name) { return edges_by_function[name]; });
   return "Stability is low: one input takes different paths in " + first_few(names) +
          ". Look there for the clock, random numbers, threads or state kept between inputs.";
 }

@@ -8,9 +8,9 @@
 #include "tools/cli/cores.h"
 #include "tools/cli/terminal.h"
 #include "tools/fuzz/afl_options.h"
-#include "tools/fuzz/console.h"
 #include "tools/fuzz/options.h"
 #include "tools/fuzz/summary.h"
+#include "tools/fuzz/triaging_console.h"
 
 namespace beagle {
 namespace {
@@ -29,12 +29,20 @@ std::optional<Core> bind_to_core(const FuzzOptions& options, CampaignObserver& o
   return std::nullopt;
 }
 
-CampaignResult fuzz(const FuzzOptions& options) {
+/// Leaves the campaign's bugs in `bugs` even if it ends in an error, as when every seed crashes.
+CampaignResult fuzz(const FuzzOptions& options, std::optional<BugList>& bugs) {
   Schedulers schedulers = make_schedulers(options.schedulers);
-  Console console{options.status_screen, options.stop_rules};
+  TriagingConsole console{options};
   const std::optional<Core> core = bind_to_core(options, console);
   for (const std::string& notice : afl_notices(options)) console.notice(notice);
-  return run_campaign(options.campaign, schedulers, console, make_executor);
+  try {
+    CampaignResult result = run_campaign(options.campaign, schedulers, console, make_executor);
+    bugs = console.finish();
+    return result;
+  } catch (const UserError&) {
+    if (console.saw_crashing_seed()) bugs = console.finish();
+    throw;
+  }
 }
 
 int fuzz_command(std::span<const std::string> arguments) {
@@ -44,9 +52,21 @@ int fuzz_command(std::span<const std::string> arguments) {
     return 0;
   }
   catch_stop_signals();
-  const CampaignResult result = fuzz(options);
-  show(STDOUT_FILENO, closing_summary(options.campaign, result, Terminal::of(STDOUT_FILENO)));
-  return 0;
+  const Terminal terminal = Terminal::of(STDOUT_FILENO);
+  std::optional<BugList> bugs;
+  try {
+    const CampaignResult result = fuzz(options, bugs);
+    const std::string about_bugs = bugs ? options.gate.summary(*bugs, terminal) + next_steps(*bugs) : "";
+    show(STDOUT_FILENO, closing_summary(options.campaign, result, terminal, about_bugs));
+  } catch (const UserError& error) {
+    if (!bugs) throw;
+    show(STDOUT_FILENO, options.gate.summary(*bugs, terminal));
+    const int status = options.gate.close(*bugs);
+    if (status == 0) throw;
+    show(STDERR_FILENO, std::string{error.what()} + "\n");
+    return status;
+  }
+  return bugs ? options.gate.close(*bugs) : 0;
 }
 
 }  // namespace

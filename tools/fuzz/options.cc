@@ -102,6 +102,15 @@ std::vector<Option> campaign_options(FuzzOptions& options) {
   };
 }
 
+std::vector<Option> bug_options(FuzzOptions& options) {
+  std::vector<Option> list = options.gate.options();
+  list.push_back({"--detect-leaks", "", "report memory leaks too; needs a build with AFL_USE_ASAN=1",
+                  [&](Value) { options.detect_leaks = true; }});
+  list.push_back({"--no-triage", "", "only save the crashes; afl-triage can group them later",
+                  [&](Value) { options.triage = false; }});
+  return list;
+}
+
 std::vector<Option> scheduler_options(FuzzOptions& options) {
   SchedulerOptions& schedulers = options.schedulers;
   const auto set_power = [&](Value v) {
@@ -172,11 +181,13 @@ CommandTable fuzz_table(FuzzOptions& options) {
       .synopsis = "-i SEEDS -o OUT [OPTION]... -- TARGET [ARGUMENT]...",
       .summary =
           "Fuzzes a program built with afl-cc. @@ in an argument stands for the input file; without it, "
-          "input goes to standard input. Crashes are saved in OUT/crashes. Ctrl-C stops, and the same "
+          "input goes to standard input. Crashes are saved in OUT/crashes, and grouped in OUT/bugs. Ctrl-C "
+          "stops, and the same "
           "command resumes.",
       .groups = {{"Inputs and results", folder_options(options.campaign)},
                  {"Running the target", running_options(options)},
                  {"The campaign", campaign_options(options)},
+{"Bugs", bug_options(options)},
                  {"Schedulers", scheduler_options(options)},
                  {"From AFL", afl_options(options)}},
       .variables = joined(joined(variables(options), afl_variables(options)),
@@ -198,6 +209,11 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
     throw UserError{{.problem = "--fresh and '-i -' contradict each other.",
                      .cause = "'-i -' resumes the campaign that --fresh would move aside.",
                      .remedy = "Give -i a folder of seeds, or leave out --fresh."}};
+  }
+  if (!options.triage && (options.gate.fail_on_crash || options.gate.sarif || options.detect_leaks)) {
+    throw UserError{{.problem = "--no-triage contradicts --fail-on-crash, --sarif and --detect-leaks.",
+                     .cause = "They need the list of bugs that triage makes.",
+                     .remedy = "Leave out --no-triage, or give those options to afl-triage afterwards."}};
   }
   campaign.target.command = std::move(parsed.operands);
   check_afl_options(campaign);

@@ -8,12 +8,16 @@
 #include "schedulers/registry.h"
 #include "tools/cli/options.h"
 #include "tools/fuzz/stop_rules.h"
+#include "tools/triage/gate.h"
 
 namespace beagle {
 
 struct FuzzOptions {
   CampaignOptions campaign;
   SchedulerOptions schedulers;
+  bool triage = true;
+  bool detect_leaks = false;
+  Gate gate;
   bool status_screen = true;
   bool bind_to_core = true;
   /// -b.

@@ -1,9 +1,12 @@
 #include "tools/fuzz/summary.h"
 
+#include <algorithm>
 #include <optional>
 
+#include "base/coprocess.h"
 #include "base/text.h"
 #include "tools/cli/layout.h"
+#include "tools/fuzz/advice.h"
 
 namespace beagle {
 namespace {
@@ -36,28 +39,8 @@ std::optional<fs::path> first_saved(const fs::path& folder) {
 
 }  // namespace
 
-std::string replay_command(const TargetOptions& target, const fs::path& input) {
-  std::vector<std::string> words = target.command;
-  bool named = false;
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    const std::size_t place = words[i].find("@@");
-    if (place == std::string::npos) continue;
-    words[i].replace(place, 2, target.input_file.value_or(input));
-    named = true;
-  }
-  std::string line = shell_line(words);
-  if (target.input_file) {
-    line = shell_line({"cp", input, *target.input_file}) + " && " + line;
-  } else if (!named) {
-    line += " < " + shell_word(input.string());
-  }
-  if (target.memory_limit)
-    line = "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
-  return line;
-}
-
 std::string closing_summary(const CampaignOptions& options, const CampaignResult& result,
-                            const Terminal& terminal) {
+                            const Terminal& terminal, const std::string& about_bugs) {
   const Statistics& s = result.statistics;
   const auto saved_in = [&](const std::string& what, const char* folder, Ink ink) {
     return terminal.paint(ink, what) + " in " + printable((options.output / folder).string()) + "\n";
@@ -79,13 +62,25 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
   }
   if (s.saved_crashes == 0) {
     return text + (s.unconfirmed_crashes == 0 ? "No crashes. " : "") +
-           "To go on, run afl-fuzz with the same -o.\n";
+           "To go on, run afl-fuzz with the same -o.\n" + about_bugs;
   }
-  text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad);
+  text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad) + about_bugs;
   if (const auto crash = first_saved(options.output / "crashes")) {
     text += "Replay the first with:\n  " + printable(replay_command(options.target, *crash)) + "\n";
   }
   return text;
+}
+
+std::string next_steps(const BugList& list) {
+  const std::string folder = pasteable(list.folder.native());
+  const bool open = std::ranges::any_of(list.bugs, [](const Bug& bug) { return !bug.gone; });
+  std::string text;
+  if (!has_sanitizer(find_program(list.target.command.front()).value_or(""))) {
+    text += "The target has no sanitizer, so most memory errors go unseen: build it with AFL_USE_ASAN=1.\n";
+  }
+  text += "Next: afl-report " + folder + (open ? " for the bugs and" : " for") +
+          " the code that was never reached";
+  return text + (open ? "; afl-triage " + folder + " after a fix.\n" : ".\n");
 }
 
 }  // namespace beagle

@@ -24,7 +24,7 @@ constexpr auto kGrace = 400ms;
 }  // namespace
 
 TriagingConsole::TriagingConsole(const FuzzOptions& options)
-    : Console{options.status_screen},
+    : Console{options.status_screen, options.stop_rules},
       options_{options},
       program_{find_program(options.campaign.target.command.front()).value_or("")} {}
 
@@ -37,24 +37,27 @@ void TriagingConsole::opened(const fs::path& folder) {
     warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
   }
   if (!options_.triage) return;
-  triager_.emplace(folder, TriageOptions{.target = campaign.target,
-                                         .hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms)),
-                                         .detect_leaks = options_.detect_leaks,
-                                         .keep_going = [this] { return keep_going_(); },
-                                         .on_change = [this](const Bug& bug) { notice("Bug " + bug_line(bug)); }});
+  triager_.emplace(
+      folder, TriageOptions{.target = campaign.target,
+                            .hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms)),
+                            .detect_leaks = options_.detect_leaks,
+                            .keep_going = [this] { return keep_going_(); },
+                            .on_change = [this](const Bug& bug) { notice("Bug " + bug_line(bug)); }});
   for (Suspect& suspect : saved_findings(folder)) triager_->add_if_new(std::move(suspect));
   triager_->save();
 }
 
 void TriagingConsole::crashing_seed(const fs::path& path, ByteView bytes) {
+  saw_crashing_seed_ = true;
   if (triager_) triager_->add({path, Record::kCrashed, Bytes{bytes.begin(), bytes.end()}});
 }
 
 void TriagingConsole::finding(FindingKind kind, const fs::path& path) {
   Console::finding(kind, path);
-  const Record record = kind == FindingKind::kHang                                            ? Record::kHung
-                        : kind == FindingKind::kCrash || kind == FindingKind::kSequenceCrash ? Record::kCrashed
-                                                                                              : Record::kNone;
+  const Record record = kind == FindingKind::kHang ? Record::kHung
+                        : kind == FindingKind::kCrash || kind == FindingKind::kSequenceCrash
+                            ? Record::kCrashed
+                            : Record::kNone;
   if (triager_) triager_->add({path, record});
 }
 
@@ -66,7 +69,9 @@ void TriagingConsole::add_queue() {
 
 void TriagingConsole::advise_on_stability(const Interlude& campaign) {
   constexpr std::uint32_t kEdgesPerUnstableEdge = 10;
-  if (stability_advised_ || campaign.seen.edges_unstable() * kEdgesPerUnstableEdge <= campaign.seen.edges_seen()) return;
+  if (stability_advised_ ||
+      campaign.seen.edges_unstable() * kEdgesPerUnstableEdge <= campaign.seen.edges_seen())
+    return;
   stability_advised_ = true;
   if (const std::optional<std::string> advice = advice_on_stability(program_, campaign)) warning(*advice);
 }
@@ -91,8 +96,8 @@ void TriagingConsole::between_visits(const Interlude& campaign) {
   }
 }
 
-const BugList* TriagingConsole::finish() {
-  if (!triager_) return nullptr;
+std::optional<BugList> TriagingConsole::finish() {
+  if (!triager_) return std::nullopt;
   if (options_.detect_leaks) add_queue();
   std::optional<Clock::time_point> grace_end;
   keep_going_ = [&] {
@@ -112,7 +117,7 @@ const BugList* TriagingConsole::finish() {
   }
   keep_going_ = nullptr;
   triager_->save();
-  return &triager_->list();
+  return triager_->list();
 }
 
 }  // namespace beagle

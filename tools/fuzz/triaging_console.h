@@ -20,8 +20,9 @@ class TriagingConsole : public Console {
   void finding(FindingKind kind, const std::filesystem::path& path) override;
   void between_visits(const Interlude& campaign) override;
 
-  /// Does what is left, within limits. Gives null if there was no triage.
-  const BugList* finish();
+  /// Does what is left, within limits. Gives nothing if there was no triage.
+  [[nodiscard]] std::optional<BugList> finish();
+  [[nodiscard]] bool saw_crashing_seed() const { return saw_crashing_seed_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -30,7 +31,9 @@ class TriagingConsole : public Console {
   class Share {
    public:
     [[nodiscard]] bool allows() const { return Clock::now() >= next_; }
-    void charge(Clock::time_point start) { next_ = std::max(next_, start - kParts * kFree) + kParts * (Clock::now() - start); }
+    void charge(Clock::time_point start) {
+      next_ = std::max(next_, start - kParts * kFree) + kParts * (Clock::now() - start);
+    }
 
    private:
     static constexpr int kParts = 20;
@@ -48,6 +51,7 @@ class TriagingConsole : public Console {
   Share grouping_;
   Share refining_;
   Clock::time_point next_queue_scan_{};
+  bool saw_crashing_seed_ = false;
   bool stability_advised_ = false;
 };
 

@@ -18,12 +18,6 @@ using Value = const OptionValue&;
 
 constexpr int kBugsFound = 2;
 
-/// As short as it can be from `root`.
-std::string shown(const fs::path& path, const fs::path& root) {
-  const fs::path relative = (root / path).lexically_normal().lexically_relative(root);
-  return pasteable((relative.empty() || *relative.begin() == ".." ? path : relative).native());
-}
-
 }  // namespace
 
 std::vector<Option> Gate::options() {
@@ -35,12 +29,19 @@ std::vector<Option> Gate::options() {
        .help = "bugs to ignore, one a line: an id, or 'KIND in FUNCTION'",
        .apply = [this](Value v) { known.read(v.text()); },
        .repeatable = true},
-      {"--sarif", "FILE", "write the bugs there as SARIF, for code scanning", [this](Value v) { sarif = output_file(v); }},
+      {"--sarif", "FILE", "write the bugs there as SARIF, for code scanning",
+       [this](Value v) { sarif = output_file(v); }},
   };
 }
 
+std::string Gate::shown(const fs::path& path) const {
+  const fs::path relative = (root / path).lexically_normal().lexically_relative(root);
+  return pasteable((relative.empty() || *relative.begin() == ".." ? path : relative).native());
+}
+
 std::string bug_line(const Bug& bug) {
-  return bug.id + "  " + pad_right(bug.gone ? "gone" : severity_of(bug.fault), 6) + "  " + headline(bug.fault);
+  return bug.id + "  " + pad_right(bug.gone ? "gone" : severity_of(bug.fault), 6) + "  " +
+         headline(bug.fault);
 }
 
 std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
@@ -58,8 +59,8 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
   }
   std::string text;
   if (open > 0) {
-    text = count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") + " input and report in " +
-           shown(list.folder / "bugs", root) + ":\n";
+    text = count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") +
+           " input and report in " + shown(list.folder / "bugs") + ":\n";
   } else if (!lines.empty()) {
     text = "Every bug is gone:\n";
   }
@@ -67,7 +68,8 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
   for (const std::string& note : notes) text += "Note: " + note + "\n";
   if (list.unexamined_crashes + list.unexamined_hangs > 0) {
     text += "Not looked at yet: " + count_of(list.unexamined_crashes, "crash", "crashes") + " and " +
-            count_of(list.unexamined_hangs, "hang", "hangs") + ". Run: afl-triage " + shown(list.folder, root) + "\n";
+            count_of(list.unexamined_hangs, "hang", "hangs") + ". Run: afl-triage " + shown(list.folder) +
+            "\n";
   }
   return text;
 }
@@ -77,7 +79,8 @@ int Gate::close(const BugList& list) const {
   const auto fails = [&](const Bug& bug) { return !bug.gone && !known.holds(bug); };
   const auto is_hang = [](const Bug& bug) { return !bug.gone && bug.fault.kind == kHang; };
   // One slow loop makes more files than there is time to look at, and being listed must excuse them.
-  const bool unexamined = list.unexamined_crashes > 0 || (list.unexamined_hangs > 0 && std::ranges::none_of(list.bugs, is_hang));
+  const bool unexamined =
+      list.unexamined_crashes > 0 || (list.unexamined_hangs > 0 && std::ranges::none_of(list.bugs, is_hang));
   return fail_on_crash && (unexamined || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
 }
 
@@ -98,7 +101,8 @@ ParsedArguments parse_around_folder(const CommandTable& table, std::span<const s
                                     fs::path& folder) {
   ParsedArguments parsed = parse_arguments(table, arguments);
   const std::size_t first = arguments.size() - parsed.operands.size();
-  if (parsed.reply || parsed.operands.empty() || !folder.empty() || (first > 0 && arguments[first - 1] == "--")) {
+  if (parsed.reply || parsed.operands.empty() || !folder.empty() ||
+      (first > 0 && arguments[first - 1] == "--")) {
     return parsed;
   }
   folder = arguments[first];

@@ -24,6 +24,8 @@ struct Gate {
   /// They write to this object.
   [[nodiscard]] std::vector<Option> options();
 
+  /// As short as it can be from `root`, and safe to print and paste.
+  [[nodiscard]] std::string shown(const std::filesystem::path& path) const;
   /// A count, and a line for each bug. Empty if there is nothing to say.
   [[nodiscard]] std::string summary(const BugList& list, const Terminal& terminal) const;
   /// Writes the SARIF file, and gives the command's exit status.
@@ -39,7 +41,8 @@ struct Gate {
 
 /// For a command whose options may stand on both sides of a folder. That is taken only if `folder` is still
 /// empty after the options before it, and the operands are what follows.
-[[nodiscard]] ParsedArguments parse_around_folder(const CommandTable& table, std::span<const std::string> arguments,
+[[nodiscard]] ParsedArguments parse_around_folder(const CommandTable& table,
+                                                  std::span<const std::string> arguments,
                                                   std::filesystem::path& folder);
 
 /// The program that `list` or a campaign's cmdline file names. Moves to the folder that it ran in, so other

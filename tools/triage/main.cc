@@ -40,25 +40,28 @@ CommandTable table_for(Request& request) {
       .name = "afl-triage",
       .synopsis = "FOLDER [OPTION]... [-- TARGET [ARGUMENT]...]",
       .summary =
-          "Groups crashes into bugs, each with a small input and a report. FOLDER holds crashing inputs, or is "
-          "the output of afl-fuzz, AFL or AFL++, which also names the TARGET. Any build of the target will do. "
+          "Groups crashes into bugs, each with a small input and a report. FOLDER holds crashing inputs, or "
+          "is "
+          "the output of afl-fuzz, AFL or AFL++, which also names the TARGET. Any build of the target will "
+          "do. "
           "Run it again after a fix to see which bugs are gone.",
-      .groups = {{"Inputs and results",
-                  {{"-i", "FOLDER", "the same as the FOLDER above", [&](Value v) { request.input = v.text(); }},
-                   {"-o", "OUT", "where bugs.json and bugs/ go (default: a campaign's own folder, else ./triage)",
-                    [&](Value v) { request.output = v.text(); }}}},
-                 {"Running the target",
-                  {{"--sanitized", "PROGRAM", "a build with a sanitizer, tried first with the same arguments",
-                    [&](Value v) { triage.sanitised_program = program_path(v.text()); }},
-                   {"--detect-leaks", "", "report memory leaks too, also in a campaign's queue; needs ASan",
-                    [&](Value) { triage.detect_leaks = true; }},
-                   {"-t", "MS", "a run that takes longer is a hang (default: 1000)",
-                    [&](Value v) { triage.hang_limit = v.timeout(); }},
-                   {"-m", "SIZE", "limit the target's address space, as for afl-fuzz",
-                    [&](Value v) { request.memory_limit = v.memory_size(); }},
-                   {"-f", "FILE", "write each input to this path, for a target that opens a fixed name",
-                    [&](Value v) { request.input_file = fs::absolute(v.text()); }}}},
-                 {"For CI", request.gate.options()}},
+      .groups =
+          {{"Inputs and results",
+            {{"-i", "FOLDER", "the same as the FOLDER above", [&](Value v) { request.input = v.text(); }},
+             {"-o", "OUT", "where bugs.json and bugs/ go (default: a campaign's own folder, else ./triage)",
+              [&](Value v) { request.output = v.text(); }}}},
+           {"Running the target",
+            {{"--sanitized", "PROGRAM", "a build with a sanitizer, tried first with the same arguments",
+              [&](Value v) { triage.sanitised_program = program_path(v.text()); }},
+             {"--detect-leaks", "", "report memory leaks too, also in a campaign's queue; needs ASan",
+              [&](Value) { triage.detect_leaks = true; }},
+             {"-t", "MS", "a run that takes longer is a hang (default: 1000)",
+              [&](Value v) { triage.hang_limit = v.timeout(); }},
+             {"-m", "SIZE", "limit the target's address space, as for afl-fuzz",
+              [&](Value v) { request.memory_limit = v.memory_size(); }},
+             {"-f", "FILE", "write each input to this path, for a target that opens a fixed name",
+              [&](Value v) { request.input_file = fs::absolute(v.text()); }}}},
+           {"For CI", request.gate.options()}},
       .example = "afl-triage out/crashes -o triage -- ./target @@",
   };
 }
@@ -75,7 +78,8 @@ std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>&
   }
   // The results may lie among the inputs.
   const fs::path results = request.output / "bugs";
-  std::erase_if(suspects, [&](const Suspect& suspect) { return suspect.path.native().starts_with(results.native()); });
+  std::erase_if(suspects,
+                [&](const Suspect& suspect) { return suspect.path.native().starts_with(results.native()); });
   return suspects;
 }
 
@@ -119,7 +123,8 @@ int triage_command(std::span<const std::string> arguments) {
     return 0;
   }
   if (std::error_code error; !fs::exists(request.input, error)) {
-    throw UserError{{.problem = request.input.empty() ? "No folder was given." : "Cannot find " + quote(request.input.native()) + ".",
+    throw UserError{{.problem = request.input.empty() ? "No folder was given."
+                                                      : "Cannot find " + quote(request.input.native()) + ".",
                      .cause = "afl-triage needs a folder of crashes, or a campaign's output folder.",
                      .remedy = "For example: " + std::string{table.example}}};
   }
@@ -128,7 +133,8 @@ int triage_command(std::span<const std::string> arguments) {
   if (request.output.empty()) request.output = campaigns.empty() ? "triage" : request.input;
   request.output = fs::absolute(request.output).lexically_normal();
   const std::vector<Suspect> suspects = gather(request, campaigns);
-  choose_target(request, table, parsed.operands, campaigns.empty() ? request.input.parent_path() : campaigns.front());
+  choose_target(request, table, parsed.operands,
+                campaigns.empty() ? request.input.parent_path() : campaigns.front());
 
   catch_stop_signals();
   request.triage.keep_going = [] { return !stop_requested(); };
@@ -143,7 +149,8 @@ int triage_command(std::span<const std::string> arguments) {
   if (stop_requested()) text = "Stopped on request.\n";
   text += request.gate.summary(list, Terminal::of(STDOUT_FILENO));
   if (list.bugs.empty() && triager.harmless() > 0) {
-    text += "No bugs. If these inputs should crash, check the target's arguments, with @@ if it reads a file.\n";
+    text +=
+        "No bugs. If these inputs should crash, check the target's arguments, with @@ if it reads a file.\n";
   }
   show(STDOUT_FILENO, text);
   const int status = request.gate.close(list);
@@ -153,4 +160,6 @@ int triage_command(std::span<const std::string> arguments) {
 }  // namespace
 }  // namespace beagle
 
-int main(int argc, char** argv) { return beagle::run_command("afl-triage", argc, argv, beagle::triage_command); }
+int main(int argc, char** argv) {
+  return beagle::run_command("afl-triage", argc, argv, beagle::triage_command);
+}
