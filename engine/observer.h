@@ -45,6 +45,8 @@ class CampaignObserver {
   virtual void progress(const Statistics& /*statistics*/) {}
   /// `path` has just been saved.
   virtual void finding(FindingKind /*kind*/, const std::filesystem::path& /*path*/) {}
+  /// A crash that is not saved, because earlier ones had its coverage. It has not been confirmed.
+  virtual void passed_over(ByteView /*input*/, const RunResult& /*crash*/) {}
   /// After each visit to a queue entry. The observer may take its time, and run the target by its own means.
   virtual void between_visits(const Interlude& /*campaign*/) {}
 

@@ -59,8 +59,11 @@ bool Findings::judge(const Candidate& candidate, std::size_t index) {
 
 bool Findings::judge_crash(const Candidate& candidate, std::size_t index) {
   ++statistics_.total_crashes;
-  if (!wanted(crashes_, candidate.result.trace)) return false;
   const ByteView bytes = runner_.as_run(candidate.input);
+  if (!wanted(crashes_, candidate.result.trace)) {
+    observer_.passed_over(bytes, candidate.result);
+    return false;
+  }
   const std::optional<RunResult> fresh = runner_.confirm(bytes, candidate.result);
   if (!fresh || fresh->outcome != Outcome::kCrash) {
     keep_unconfirmed({bytes, candidate.result, candidate.origin, candidate.run}, index);

@@ -23,7 +23,7 @@ std::vector<fs::path> campaign_folders(const fs::path& path) {
   return folders;
 }
 
-std::vector<fs::path> input_files(const fs::path& path) {
+std::vector<fs::path> inputs_at(const fs::path& path) {
   std::error_code error;
   if (fs::is_regular_file(path, error)) return {path};
   std::vector<fs::path> files;
@@ -33,7 +33,7 @@ std::vector<fs::path> input_files(const fs::path& path) {
     // A link to a folder may lead in a circle.
     if (name.starts_with('.') || name == "README.txt" || (fs::is_symlink(entry, error) && is_folder(entry)))
       continue;
-    std::ranges::move(input_files(entry), std::back_inserter(files));
+    std::ranges::move(inputs_at(entry), std::back_inserter(files));
   }
   return files;
 }
@@ -43,9 +43,10 @@ std::vector<Suspect> saved_findings(const fs::path& campaign) {
   for (const fs::path& folder : list_folder(campaign)) {
     // AFL keeps an earlier start's findings in crashes.DATE and hangs.DATE.
     const std::string name = folder.stem();
-    if (name != "crashes" && name != "hangs" && name != "unconfirmed" && name != "out_of_memory") continue;
-    for (const fs::path& path : input_files(folder)) {
-      suspects.push_back({path, name == "hangs" ? Suspect::Record::kHung : Suspect::Record::kNone});
+    if (name != "crashes" && name != "hangs" && name != "unconfirmed") continue;
+    for (const fs::path& path : inputs_at(folder)) {
+      const bool hung = name == "hangs" && path.filename().native().find("memory") == std::string::npos;
+      suspects.push_back({path, hung ? Suspect::Record::kHung : Suspect::Record::kNone});
     }
   }
   return suspects;

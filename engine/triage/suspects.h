@@ -12,7 +12,7 @@ namespace beagle {
 
 /// The inputs at `path`, a file or a folder with its subfolders, in the order of their names. Hidden files
 /// and AFL's README.txt are left out.
-[[nodiscard]] std::vector<std::filesystem::path> input_files(const std::filesystem::path& path);
+[[nodiscard]] std::vector<std::filesystem::path> inputs_at(const std::filesystem::path& path);
 
 /// What a campaign saved for crashing, hanging or running out of memory.
 [[nodiscard]] std::vector<Suspect> saved_findings(const std::filesystem::path& campaign);

@@ -174,7 +174,12 @@ bool Triager::group(const Suspect& suspect) {
   return true;
 }
 
-void Triager::note(Sighting sighting, Bytes input, const std::string& name) {
+std::optional<std::string> Triager::group_unsaved(const Bytes& input) {
+  std::optional<Sighting> sighting = look(input, Record::kNone);
+  return sighting ? std::optional{note(std::move(*sighting), input, "").id} : std::nullopt;
+}
+
+const Bug& Triager::note(Sighting sighting, Bytes input, const std::string& name) {
   Bug* bug = find(sighting.fault);
   const bool news = bug == nullptr || bug->gone;
   if (bug == nullptr) {
@@ -182,18 +187,22 @@ void Triager::note(Sighting sighting, Bytes input, const std::string& name) {
     while (std::ranges::count(list_.bugs, id, &Bug::id) > 0) id = bug_id(id);
     bug = &list_.bugs.emplace_back(Bug{.id = id, .fault = {}, .first_seen = std::time(nullptr)});
   }
-  bug->found_in.insert(name);
+  if (!name.empty()) bug->found_in.insert(name);
   const auto rank = [](const Fault& fault, const Bytes& bytes) {
     return std::pair{fault.effect, bytes.size()};
   };
-  if (!news && rank(sighting.fault, input) >= rank(bug->fault, bug->input)) return;
+  // An input that has been minimised gives way only to a worse fault.
+  if (!news && bug->minimised && sighting.fault.effect >= bug->fault.effect) return *bug;
+  if (!news && rank(sighting.fault, input) >= rank(bug->fault, bug->input)) return *bug;
   bug->input = std::move(input);
   bug->gone = bug->minimised = false;
   bug->reproduced = bug->tries = 0;
   adopt(*bug, std::move(sighting));
-  if (!news) return;
-  save();
-  options_.on_change(*bug);
+  if (news) {
+    save();
+    options_.on_change(*bug);
+  }
+  return *bug;
 }
 
 void Triager::adopt(Bug& bug, Sighting sighting) {

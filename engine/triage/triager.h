@@ -59,6 +59,10 @@ class Triager {
   /// Finds the bug of one input. Needs left_to_group().
   void group_next();
 
+  /// Finds the bug of a crash that has no file, at once. Gives its id, or nothing if the crash does not
+  /// repeat.
+  std::optional<std::string> group_unsaved(const Bytes& input);
+
   [[nodiscard]] std::size_t left_to_refine() const { return to_refine_.size(); }
   /// Minimises one bug's input and measures its reliability, in about `budget`. Needs left_to_refine().
   void refine_next(std::chrono::nanoseconds budget);
@@ -83,7 +87,8 @@ class Triager {
   [[nodiscard]] Bug* find(const Fault& fault);
   bool recheck(Bug& bug);
   bool group(const Suspect& suspect);
-  void note(Sighting sighting, Bytes input, const std::string& name);
+  /// `name` is empty for an input that has no file.
+  const Bug& note(Sighting sighting, Bytes input, const std::string& name);
   void adopt(Bug& bug, Sighting sighting);
   void shrink(Bug& bug, std::chrono::steady_clock::time_point deadline);
 

@@ -128,7 +128,7 @@ class ThreeConfigurations : public testing::Test {
         results_[i].push_back(
             {.seconds = 1, .coverage = {{{}, 10}, {{1, 100.0 * k}, k + (i == 1 ? 200 : 100)}}});
       }
-      if (k < 4) results_[1].back().bugs = {{{11, "<lib>", 7}, {1, 100.0 * (k + 1)}, "crash"}};
+      if (k < 4) results_[1].back().bugs = {{{11, "abort in <lib>", "abort"}, {1, 100.0 * (k + 1)}, "crash"}};
     }
     analysis_ = analyse(plan_, results_);
     report_ = make_report(plan_, results_, analysis_);

@@ -1,77 +1,16 @@
 #include "tools/compare/charts.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "base/text.h"
-#include "tools/cli/layout.h"
 #include "tools/compare/report.h"
+#include "tools/page/chart.h"
 
 namespace beagle::compare {
 namespace {
 
-constexpr double kWidth = 900;
-constexpr double kRight = kWidth - 30;
-constexpr double kTop = 12;
-/// Below the plot, for the axis's figures and title.
-constexpr double kFoot = 48;
-
-/// Maps values to pixels.
-struct Axis {
-  double least;
-  double most;
-  double from;
-  double to;
-  double step = round_step(most - least);
-
-  /// 1, 2 or 5 times a power of ten, for five to ten marks.
-  static double round_step(double range) {
-    const double power = std::pow(10, std::floor(std::log10(range / 10)));
-    for (const double factor : {1, 2, 5}) {
-      if (range / (factor * power) <= 10) return factor * power;
-    }
-    return 10 * power;
-  }
-
-  /// Widened to whole marks, which are at least 1 apart.
-  static Axis around(double least, double most, double from, double to) {
-    const double step = std::max(round_step(std::max(most - least, 1.0)), 1.0);
-    const double first = std::max(std::ceil(least / step) - 1, 0.0);
-    return {first * step, (std::floor(most / step) + 1) * step, from, to, step};
-  }
-
-  [[nodiscard]] double operator()(double value) const {
-    return from + (value - least) / (most - least) * (to - from);
-  }
-
-  [[nodiscard]] std::vector<double> marks() const {
-    std::vector<double> values(static_cast<std::size_t>((most - least) / step + 1e-9) + 1);
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = least + static_cast<double>(i) * step;
-    return values;
-  }
-};
-
-std::string line(const char* style, double x1, double y1, double x2, double y2) {
-  return format(R"(<line class="%s" x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f"/>)", style, x1, y1, x2, y2);
-}
-
-/// `text` is a figure or a configuration's name, neither of which can hold markup.
-std::string label(const char* anchor, double x, double y, const std::string& text) {
-  return format(R"(<text text-anchor="%s" x="%.1f" y="%.1f">%s</text>)", anchor, x, y, text.c_str());
-}
-
-/// Opens the picture, and draws the horizontal axis under a plot that ends at `bottom`.
-std::string begin_chart(const std::string& description, const Axis& x, double bottom,
-                        const std::string& title) {
-  std::string svg = format(R"(<svg role="img" aria-label="%s" viewBox="0 0 %.0f %.0f">)", description.c_str(),
-                           kWidth, bottom + kFoot);
-  for (const double mark : x.marks()) {
-    svg += line("grid", x(mark), kTop, x(mark), bottom);
-    svg += label("middle", x(mark), bottom + 18, x.step >= 100'000 ? abbreviated(mark) : figure(mark));
-  }
-  return svg + label("middle", (x.from + x.to) / 2, bottom + 40, title) + "\n";
-}
+using namespace page;
 
 std::string band(const std::vector<Spread>& curve, const Axis& x, const Axis& y) {
   const auto point = [&](std::size_t i, double value) {
@@ -102,10 +41,6 @@ std::string trial_row(const std::vector<double>& sample, const Axis& x, double m
                   middle + offset, figure(sample[i]).c_str());
   }
   return svg;
-}
-
-std::string series(std::size_t index, const std::string& name, const std::string& shapes) {
-  return format(R"(<g class="c%zu"><title>%s</title>)", index, name.c_str()) + shapes + "</g>\n";
 }
 
 }  // namespace
@@ -139,9 +74,7 @@ std::string coverage_chart(const Plan& plan, const Results& results) {
 
   std::string svg =
       begin_chart("Edges covered as the trials go on", x, kBottom, std::string{plan.budget.unit_name()});
-  for (const double mark : y.marks()) {
-    svg += line("grid", kLeft, y(mark), kRight, y(mark)) + label("end", kLeft - 8, y(mark) + 4, figure(mark));
-  }
+  svg += value_marks(y, kLeft);
   svg +=
       R"svg(<g transform="rotate(-90)">)svg" + label("middle", -(kTop + kBottom) / 2, 14, "edges") + "</g>\n";
   for (std::size_t i = 0; i < curves.size(); ++i)

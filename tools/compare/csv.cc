@@ -54,7 +54,7 @@ void add_trial(Files& files, const Plan& plan, const Analysis& analysis, TrialId
     const auto bug = std::find_if(analysis.bugs.begin(), analysis.bugs.end(),
                                   [&](const Bug& known) { return known.id == sighting.bug; });
     const std::string input = (plan.finds_of(id) / sighting.input).lexically_relative(plan.output);
-    files.bugs += row(bug->cost.name, sighting.bug.signal, site_of(sighting.bug), name, id.number,
+    files.bugs += row(bug->cost.name, sighting.bug.signal, sighting.bug.headline, name, id.number,
                       seconds_of(sighting.moment), runs_of(sighting.moment), input);
   }
 }

@@ -6,17 +6,6 @@
 #include "tools/cli/command.h"
 
 namespace beagle::compare {
-namespace {
-
-/// The frames above the first instrumented one are libc's or a sanitizer's, and alike for different bugs.
-BugId bug_of(std::uint8_t signal, const std::vector<StackFrame>& stack) {
-  for (const StackFrame& frame : stack) {
-    if (frame.instrumented) return {signal, std::filesystem::path{frame.library}.filename(), frame.address};
-  }
-  return {signal, "", 0};
-}
-
-}  // namespace
 
 Replay::Replay(const Plan& plan)
     : plan_{plan}, executor_{make_executor(plan.target, seen_, {.keep_going = [] {
@@ -45,6 +34,15 @@ void Replay::add_coverage(std::span<const Find> inputs, TrialResult& result) {
   }
 }
 
+BugId Replay::bug_of(ByteView input, std::uint8_t signal) {
+  // It has just crashed, so this need only allow for a whole process and a sanitizer's report.
+  constexpr std::chrono::seconds kAllowance{5};
+  if (!examiner_) examiner_.emplace(plan_.target, ExaminerOptions{});
+  const Fault unknown{.kind = "unreproduced-crash"};
+  const Fault fault = examiner_->examine(input, plan_.replay_timeout + kAllowance).value_or(unknown);
+  return {signal, headline(fault), fault.signature};
+}
+
 void Replay::add_crashes(std::span<const Find> inputs, const std::filesystem::path& folder,
                          TrialResult& result) {
   for (const Find& input : inputs) {
@@ -58,7 +56,7 @@ void Replay::add_crashes(std::span<const Find> inputs, const std::filesystem::pa
       continue;
     }
     ++result.crashes;
-    const BugId bug = bug_of(fresh->signal, executor_->crash_stack(batch_.input(0), plan_.replay_timeout));
+    const BugId bug = bug_of(batch_.input(0), fresh->signal);
     if (std::none_of(result.bugs.begin(), result.bugs.end(),
                      [&](const Sighting& seen) { return seen.bug == bug; })) {
       result.bugs.push_back({bug, input.moment, input.path.lexically_relative(folder)});

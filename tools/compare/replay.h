@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/execution/executor.h"
+#include "engine/triage/examiner.h"
 #include "tools/compare/harvest.h"
 #include "tools/compare/plan.h"
 #include "tools/compare/result.h"
@@ -25,10 +26,12 @@ class Replay {
  private:
   /// Runs as many of `inputs`, from the first, as fit one batch.
   std::span<const RunResult> run(std::span<const Find> inputs);
+  BugId bug_of(ByteView input, std::uint8_t signal);
 
   const Plan& plan_;
   SeenCoverage seen_;
   std::unique_ptr<Executor> executor_;
+  std::optional<Examiner> examiner_;
   Batch batch_;
 };
 

@@ -72,13 +72,10 @@ void add_comparison_tables(const Plan& plan, const Measure& measure, std::vector
 }
 
 Table bug_table(const Plan& plan, const Bug& bug) {
-  const std::string cause = bug.id.signal == 0 ? "Sanitizer report" : ::strsignal(bug.id.signal);
-  const std::string place = bug.id.address == 0 ? "an unknown place" : site_of(bug.id);
   const auto cost_text = [](double cost) { return std::isinf(cost) ? "not reached" : figure(cost); };
-  Table table{
-      (plan.budget.in_runs() ? "Runs to " : "Seconds to ") + bug.cost.name + ": " + cause + " at " + place,
-      "",
-      {{"configuration", "found in", "lower quartile", "median", "upper quartile"}}};
+  Table table{(plan.budget.in_runs() ? "Runs to " : "Seconds to ") + bug.cost.name + ": " + bug.id.headline,
+              "",
+              {{"configuration", "found in", "lower quartile", "median", "upper quartile"}}};
   for (std::size_t i = 0; i < plan.configurations.size(); ++i) {
     const std::vector<double>& costs = bug.cost.samples[i];
     const auto found =
@@ -164,11 +161,6 @@ std::string table_text(const Table& table, const Terminal& terminal) {
 std::string figure(double value) {
   if (value < 100) return format("%.3g", value);
   return with_commas(static_cast<std::uint64_t>(std::llround(value)));
-}
-
-std::string site_of(const BugId& bug) {
-  if (bug.address == 0) return "";
-  return printable(bug.library) + (bug.library.empty() ? "" : "+") + format("0x%" PRIx64, bug.address);
 }
 
 std::string noun_for(Metric metric) {

@@ -39,9 +39,6 @@ struct Report {
 /// A finite figure to the precision that a reader can use: "1,204", "12.5", "0.031".
 [[nodiscard]] std::string figure(double value);
 
-/// Where a bug crashes, as addr2line takes it: "0x1a2b" or "libz.so+0x1a2b". Empty if unknown.
-[[nodiscard]] std::string site_of(const BugId& bug);
-
 /// What a metric counts, as a plural: "edges", "runs per second".
 [[nodiscard]] std::string noun_for(Metric metric);
 

@@ -23,14 +23,14 @@ struct CoverageStep {
   std::uint32_t edges = 0;
 };
 
-/// Crashes are one bug if they have the same signal and place.
+/// Crashes are one bug if afl-triage would say so.
 struct BugId {
   std::uint8_t signal = 0;
-  /// The innermost instrumented frame: its address in the program, or in the library named. 0 if unknown.
-  std::string library;
-  std::uint64_t address = 0;
+  /// For the reader; safe to print.
+  std::string headline;
+  std::string signature;
 
-  bool operator==(const BugId&) const = default;
+  bool operator==(const BugId& other) const { return signature == other.signature; }
 };
 
 /// A bug's first appearance in a trial.

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kFormat = "beagle trial 1";
+constexpr std::string_view kFormat = "beagle trial 2";
 
 /// FNV-1a over the files' contents.
 std::string digest_of(const std::vector<fs::path>& files) {
@@ -74,8 +74,8 @@ void write_result(StateWriter& out, const TrialResult& result) {
   out.put<std::uint64_t>(result.bugs.size());
   for (const Sighting& sighting : result.bugs) {
     out.put(sighting.bug.signal);
-    out.put_text(sighting.bug.library);
-    out.put(sighting.bug.address);
+    out.put_text(sighting.bug.headline);
+    out.put_text(sighting.bug.signature);
     out.put(sighting.moment.seconds);
     out.put(sighting.moment.runs);
     out.put_text(sighting.input);
@@ -95,7 +95,7 @@ TrialResult read_result(StateReader& in) {
     result.coverage.push_back({{in.get<double>(), in.get<double>()}, in.get<std::uint32_t>()});
   }
   for (auto bugs = in.get<std::uint64_t>(); bugs > 0; --bugs) {
-    result.bugs.push_back({{in.get<std::uint8_t>(), in.get_text(), in.get<std::uint64_t>()},
+    result.bugs.push_back({{in.get<std::uint8_t>(), in.get_text(), in.get_text()},
                            {in.get<double>(), in.get<double>()},
                            in.get_text()});
   }

@@ -187,7 +187,7 @@ CommandTable fuzz_table(FuzzOptions& options) {
       .groups = {{"Inputs and results", folder_options(options.campaign)},
                  {"Running the target", running_options(options)},
                  {"The campaign", campaign_options(options)},
-{"Bugs", bug_options(options)},
+                 {"Bugs", bug_options(options)},
                  {"Schedulers", scheduler_options(options)},
                  {"From AFL", afl_options(options)}},
       .variables = joined(joined(variables(options), afl_variables(options)),

@@ -14,9 +14,10 @@ using Record = Suspect::Record;
 
 constexpr auto kTimePerBug = 3s;
 constexpr auto kQueueScanInterval = 10s;
-/// After the campaign: for crashes, since each may be a new bug; for hangs; and for minimising.
+/// After the campaign: for crashes, since each may be a new bug; for unsaved crashes, and again for hangs;
+/// and for minimising.
 constexpr auto kClosingTimeForCrashes = 60s;
-constexpr auto kClosingTimeForHangs = 3s;
+constexpr auto kClosingTimeForRest = 3s;
 constexpr auto kClosingTimeForBugs = 10s;
 /// For all of that together, once the user has asked for a stop.
 constexpr auto kGrace = 400ms;
@@ -61,9 +62,18 @@ void TriagingConsole::finding(FindingKind kind, const fs::path& path) {
   if (triager_) triager_->add({path, record});
 }
 
+void TriagingConsole::passed_over(ByteView input, const RunResult& crash) {
+  if (triager_) sieve_.offer(input, crash);
+}
+
+void TriagingConsole::sift() {
+  const std::optional<std::string> bug = triager_->group_unsaved(sieve_.next().input);
+  if (bug || keep_going_()) sieve_.settle(bug);
+}
+
 /// A leak ends no run, so it is looked for in the inputs that did something new.
 void TriagingConsole::add_queue() {
-  for (const fs::path& path : input_files(triager_->list().folder / "queue")) triager_->add_if_new({path});
+  for (const fs::path& path : inputs_at(triager_->list().folder / "queue")) triager_->add_if_new({path});
   next_queue_scan_ = Clock::now() + kQueueScanInterval;
 }
 
@@ -80,13 +90,18 @@ void TriagingConsole::between_visits(const Interlude& campaign) {
   advise_on_stability(campaign);
   if (!triager_) return;
   if (options_.detect_leaks && Clock::now() >= next_queue_scan_) add_queue();
-  if (triager_->left_to_group() + triager_->left_to_refine() == 0) return;
+  if (triager_->left_to_group() + triager_->left_to_refine() == 0 && sieve_.empty()) return;
 
   keep_going_ = campaign.keep_going;
   while (triager_->left_to_group() > 0 && grouping_.allows() && keep_going_()) {
     const Clock::time_point start = Clock::now();
     triager_->group_next();
     if (triager_->left_to_group() == 0) triager_->save();
+    grouping_.charge(start);
+  }
+  while (!sieve_.empty() && triager_->crashes_grouped() && grouping_.allows() && keep_going_()) {
+    const Clock::time_point start = Clock::now();
+    sift();
     grouping_.charge(start);
   }
   if (triager_->left_to_refine() > 0 && triager_->crashes_grouped() && refining_.allows() && keep_going_()) {
@@ -109,7 +124,8 @@ std::optional<BugList> TriagingConsole::finish() {
   for (const auto end = Clock::now() + kClosingTimeForCrashes; !triager_->crashes_grouped() && until(end);) {
     triager_->group_next();
   }
-  for (const auto end = Clock::now() + kClosingTimeForHangs; triager_->left_to_group() > 0 && until(end);) {
+  for (const auto end = Clock::now() + kClosingTimeForRest; !sieve_.empty() && until(end);) sift();
+  for (const auto end = Clock::now() + kClosingTimeForRest; triager_->left_to_group() > 0 && until(end);) {
     triager_->group_next();
   }
   for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);) {

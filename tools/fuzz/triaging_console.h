@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 
+#include "engine/triage/crash_sieve.h"
 #include "engine/triage/triager.h"
 #include "tools/fuzz/console.h"
 #include "tools/fuzz/options.h"
@@ -18,6 +19,7 @@ class TriagingConsole : public Console {
   void opened(const std::filesystem::path& folder) override;
   void crashing_seed(const std::filesystem::path& path, ByteView bytes) override;
   void finding(FindingKind kind, const std::filesystem::path& path) override;
+  void passed_over(ByteView input, const RunResult& crash) override;
   void between_visits(const Interlude& campaign) override;
 
   /// Does what is left, within limits. Gives nothing if there was no triage.
@@ -42,12 +44,14 @@ class TriagingConsole : public Console {
   };
 
   void add_queue();
+  void sift();
   void advise_on_stability(const Interlude& campaign);
 
   const FuzzOptions& options_;
   std::filesystem::path program_;
   std::optional<Triager> triager_;
   std::function<bool()> keep_going_;
+  CrashSieve sieve_;
   Share grouping_;
   Share refining_;
   Clock::time_point next_queue_scan_{};

@@ -1,11 +1,14 @@
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/coprocess.h"
 #include "base/text.h"
 #include "engine/storage/output_folder.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/target_options.h"
 #include "tools/triage/gate.h"
 
 namespace beagle {
@@ -22,8 +25,8 @@ struct Request {
   fs::path input;
   fs::path output;
   TriageOptions triage;
-  std::optional<fs::path> input_file;
-  std::optional<std::uint64_t> memory_limit;
+  /// What the options and variables say of the target.
+  TargetOptions typed;
   Gate gate;
 };
 
@@ -34,8 +37,22 @@ std::string program_path(const std::string& name) {
                    .remedy = "Check that it has been built, and give its path."}};
 }
 
-CommandTable table_for(Request& request) {
+std::vector<Option> running_options(Request& request) {
   TriageOptions& triage = request.triage;
+  std::vector<Option> options{
+      {"--sanitized", "PROGRAM", "a build with a sanitizer, tried first with the same arguments",
+       [&](Value v) { triage.sanitised_program = program_path(v.text()); }},
+      {"--detect-leaks", "", "report memory leaks too, also in a campaign's queue; needs ASan",
+       [&](Value) { triage.detect_leaks = true; }},
+      {"-t", "MS", "a run that takes longer is a hang (default: 1000)",
+       [&](Value v) { triage.hang_limit = v.timeout(); }}};
+  // Every replay is a new process.
+  std::ranges::copy_if(target_options(request.typed), std::back_inserter(options),
+                       [](const Option& option) { return option.name != "--exec"; });
+  return options;
+}
+
+CommandTable table_for(Request& request) {
   return {
       .name = "afl-triage",
       .synopsis = "FOLDER [OPTION]... [-- TARGET [ARGUMENT]...]",
@@ -50,18 +67,9 @@ CommandTable table_for(Request& request) {
             {{"-i", "FOLDER", "the same as the FOLDER above", [&](Value v) { request.input = v.text(); }},
              {"-o", "OUT", "where bugs.json and bugs/ go (default: a campaign's own folder, else ./triage)",
               [&](Value v) { request.output = v.text(); }}}},
-           {"Running the target",
-            {{"--sanitized", "PROGRAM", "a build with a sanitizer, tried first with the same arguments",
-              [&](Value v) { triage.sanitised_program = program_path(v.text()); }},
-             {"--detect-leaks", "", "report memory leaks too, also in a campaign's queue; needs ASan",
-              [&](Value) { triage.detect_leaks = true; }},
-             {"-t", "MS", "a run that takes longer is a hang (default: 1000)",
-              [&](Value v) { triage.hang_limit = v.timeout(); }},
-             {"-m", "SIZE", "limit the target's address space, as for afl-fuzz",
-              [&](Value v) { request.memory_limit = v.memory_size(); }},
-             {"-f", "FILE", "write each input to this path, for a target that opens a fixed name",
-              [&](Value v) { request.input_file = fs::absolute(v.text()); }}}},
+           {"Running the target", running_options(request)},
            {"For CI", request.gate.options()}},
+      .variables = target_variables(request.typed),
       .example = "afl-triage out/crashes -o triage -- ./target @@",
   };
 }
@@ -69,7 +77,7 @@ CommandTable table_for(Request& request) {
 std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>& campaigns) {
   std::vector<Suspect> suspects;
   const auto add_files = [&](const fs::path& folder) {
-    for (const fs::path& path : input_files(folder)) suspects.push_back({path});
+    for (const fs::path& path : inputs_at(folder)) suspects.push_back({path});
   };
   if (campaigns.empty()) add_files(request.input);
   for (const fs::path& campaign : campaigns) {
@@ -93,8 +101,12 @@ void choose_target(Request& request, const CommandTable& table, const std::vecto
   if (!command.empty()) target.command = command;
   if (target.command.empty()) throw no_target_error(table);
   program_path(target.command.front());
-  if (request.input_file) target.input_file = request.input_file;
-  if (request.memory_limit) target.memory_limit = request.memory_limit;
+  const TargetOptions& typed = request.typed;
+  if (typed.input_file) target.input_file = request.gate.root / *typed.input_file;
+  if (typed.memory_limit) target.memory_limit = typed.memory_limit;
+  if (typed.resident_limit != TargetOptions{}.resident_limit) target.resident_limit = typed.resident_limit;
+  if (typed.crash_exit_code) target.crash_exit_code = typed.crash_exit_code;
+  if (!typed.environment.empty()) target.environment = typed.environment;
 }
 
 void work_through(Triager& triager) {

@@ -1,0 +1,155 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "engine/triage/suspects.h"
+#include "tools/cli/command.h"
+#include "tools/cli/layout.h"
+#include "tools/report/report.h"
+#include "tools/triage/gate.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+using Value = const OptionValue&;
+
+struct Request {
+  fs::path folder;
+  fs::path page;
+  fs::path lcov;
+  Gate gate;
+};
+
+CommandTable table_for(Request& request) {
+  return {
+      .name = "afl-report",
+      .synopsis = "OUT [OPTION]... [-- TARGET [ARGUMENT]...]",
+      .summary =
+          "Writes one page about a campaign: its bugs, the source lines that it reached, the branches that "
+          "hold "
+          "it back, and its course over time. It runs the queue through the campaign's own target, or "
+          "TARGET.",
+      .groups = {{"Results",
+                  {{"-o", "FILE", "the page (default: OUT/report.html)",
+                    [&](Value v) { request.page = output_file(v); }},
+                   {"--lcov", "FILE", "the coverage in LCOV's format (default: OUT/coverage.info)",
+                    [&](Value v) { request.lcov = output_file(v); }}}},
+                 {"For CI", request.gate.options()}},
+      .example = "afl-report out",
+  };
+}
+
+/// The folder's own list, or else those of its instances, joined.
+BugList bugs_in(const fs::path& folder, const std::vector<fs::path>& campaigns) {
+  BugList joined = BugList::load(folder);
+  if (!joined.target.command.empty()) return joined;
+  for (const fs::path& campaign : campaigns) {
+    BugList list = BugList::load(campaign);
+    if (list.target.command.empty()) {
+      for (const Suspect& suspect : saved_findings(campaign)) {
+        ++(suspect.record == Suspect::Record::kHung ? list.unexamined_hangs : list.unexamined_crashes);
+      }
+    } else if (joined.target.command.empty()) {
+      joined.target = list.target;
+      joined.directory = list.directory;
+    }
+    if (joined.bugs.empty() && !list.bugs.empty()) joined.folder = campaign;
+    joined.unexamined_crashes += list.unexamined_crashes;
+    joined.unexamined_hangs += list.unexamined_hangs;
+    for (Bug& bug : list.bugs) {
+      const auto same = [&](const Bug& other) { return same_bug(other.fault, bug.fault); };
+      if (std::ranges::none_of(joined.bugs, same)) joined.bugs.push_back(std::move(bug));
+    }
+  }
+  return joined;
+}
+
+/// The queues, and each crash's input: a line that crashes has been reached.
+std::vector<fs::path> inputs_for_coverage(const std::vector<fs::path>& campaigns, const BugList& list) {
+  std::vector<fs::path> inputs;
+  for (const fs::path& campaign : campaigns)
+    std::ranges::move(inputs_at(campaign / "queue"), std::back_inserter(inputs));
+  for (const Bug& bug : list.bugs) {
+    if (bug.fault.signal != 0) inputs.push_back(list.folder_of(bug) / "input");
+  }
+  return inputs;
+}
+
+std::string coverage_summary(const SourceCoverage& coverage) {
+  constexpr std::size_t kGuardsShown = 3;
+  std::string text = "Reached: lines " + tally_text(coverage.line_tally()) + ", functions " +
+                     tally_text(coverage.function_tally()) + ".\n";
+  if (!coverage.guards.empty()) text += "The branches that guard the most unreached code:\n";
+  for (const auto& guard : std::span{coverage.guards}.first(std::min(coverage.guards.size(), kGuardsShown))) {
+    text += format("  %s behind %s:%u in %s\n", count_of(guard.lines_behind, "line", "lines").c_str(),
+                   printable(fs::path{guard.file}.filename().native()).c_str(), guard.line,
+                   function_name(guard.function).c_str());
+  }
+  return text;
+}
+
+int publish(Request& request, const Report& report) {
+  const bool wants_lcov = !request.lcov.empty();
+  if (request.page.empty()) request.page = request.folder / "report.html";
+  if (!wants_lcov) request.lcov = request.folder / "coverage.info";
+  write_file_atomically(request.page, as_bytes(report_page(report, request.gate.known)));
+  std::string text = request.gate.summary(report.bugs, Terminal::of(STDOUT_FILENO));
+  if (text.empty()) text = "No bugs.\n";
+  if (report.coverage) {
+    write_file_atomically(request.lcov, as_bytes(report.coverage->lcov()));
+    text += coverage_summary(*report.coverage);
+  }
+  for (const std::string& caveat : report.caveats) text += "Note: " + caveat + "\n";
+  text += "The page is " + request.gate.shown(request.page);
+  show(STDOUT_FILENO,
+       text + (report.coverage ? ", and the LCOV file " + request.gate.shown(request.lcov) : "") + ".\n");
+  const int status = request.gate.close(report.bugs);
+  if (report.coverage || !wants_lcov) return status;
+  throw UserError{{.problem = "Cannot write " + quote(request.lcov.native()) + ".",
+                   .cause = report.caveats.front(),
+                   .remedy = "Do that, or leave out --lcov."}};
+}
+
+int report_command(std::span<const std::string> arguments) {
+  Request request;
+  const CommandTable table = table_for(request);
+  const ParsedArguments parsed = parse_around_folder(table, arguments, request.folder);
+  if (parsed.reply) {
+    show(STDOUT_FILENO, *parsed.reply);
+    return 0;
+  }
+  if (std::error_code error; request.folder.empty() || (campaign_folders(request.folder).empty() &&
+                                                        !fs::exists(request.folder / "bugs.json", error))) {
+    throw UserError{{.problem = request.folder.empty()
+                                    ? "No folder was given."
+                                    : "There is no campaign in " + quote(request.folder.native()) + ".",
+                     .cause = "afl-report needs the folder that afl-fuzz or afl-triage had as -o.",
+                     .remedy = "For example: " + std::string{table.example}}};
+  }
+  request.folder = fs::absolute(request.folder).lexically_normal();
+  const std::vector<fs::path> campaigns = campaign_folders(request.folder);
+  const fs::path& first = campaigns.empty() ? request.folder : campaigns.front();
+
+  Report report{bugs_in(request.folder, campaigns), History::read(first)};
+  TargetOptions& target = report.bugs.target;
+  if (parsed.operands.empty()) {
+    target = enter_recorded_target(report.bugs, first);
+  } else {
+    target.command = parsed.operands;
+  }
+  measure_coverage(report, target, inputs_for_coverage(campaigns, report.bugs));
+  if (campaigns.size() > 1)
+    report.caveats.push_back("The runs, time and plots are those of " + quote(first.filename().native()) +
+                             " alone.");
+  return publish(request, report);
+}
+
+}  // namespace
+}  // namespace beagle
+
+int main(int argc, char** argv) {
+  return beagle::run_command("afl-report", argc, argv, beagle::report_command);
+}

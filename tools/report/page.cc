@@ -1,0 +1,265 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/elf_file.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "base/version.h"
+#include "tools/cli/layout.h"
+#include "tools/page/html.h"
+#include "tools/plot/plots.h"
+#include "tools/report/report.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace page;
+
+constexpr std::size_t kMostGuards = 20;
+constexpr std::size_t kInputBytesShown = 256;
+/// In bytes of text for all files together. A larger page would be slow to open.
+constexpr std::size_t kSourceBudget = 12U << 20;
+
+constexpr std::string_view kStyle = R"(
+body { max-width: 66rem; }
+h2 { font-size: 1.3rem; border-bottom: 1px solid var(--faint); }
+a { color: light-dark(#0b62b5, #79b8ff); text-decoration: none; }
+.tiles { display: flex; flex-wrap: wrap; gap: .8rem; margin: 1rem 0; }
+.tiles > * { flex: 1; background: #8881; border-radius: 6px; padding: .5rem .9rem; white-space: nowrap; color: inherit; }
+.tiles b { display: block; font-size: 1.25rem; }
+details { border-bottom: 1px solid var(--faint); }
+summary { cursor: pointer; padding: .35rem 0; overflow-wrap: anywhere; }
+summary > .figures { float: right; color: var(--dim); font-variant-numeric: tabular-nums; }
+meter { margin-left: .6rem; }
+.badge { display: inline-block; width: 4.5rem; text-align: center; border-radius: 4px; background: #8883; font-size: .85rem; }
+.high { background: #c62828; color: #fff; }
+.medium { background: #f0b030; color: #000; }
+.gone { background: #009e7355; }
+dl { margin: .3rem 0 1rem 1rem; }
+dd { white-space: pre-wrap; }
+pre, code { font: .82rem/1.45 ui-monospace, monospace; }
+pre { overflow-x: auto; background: #8881; margin: .4rem 0 1rem; tab-size: 4; }
+dd pre { padding: .5rem; margin: 0; }
+td, th { text-align: left; }
+.source > span { display: block; min-width: max-content; scroll-margin-top: 8rem; }
+.source i { color: var(--dim); font-style: normal; user-select: none; }
+.hit { background: #009e7326; }
+.miss { background: #e5393540; }
+:target { outline: 2px solid #e69f00; }
+)";
+
+/// `html` is markup already.
+std::string wrapped(const char* tag, const std::string& html) {
+  return format("<%s>%s</%s>", tag, html.c_str(), tag);
+}
+
+std::string row(const char* tag, const std::vector<std::string>& cells) {
+  std::string html;
+  for (const std::string& cell : cells) html += wrapped(tag, cell);
+  return wrapped("tr", html) + "\n";
+}
+
+std::string table(const std::vector<std::string>& heads, const std::string& rows) {
+  return scrolling(wrapped("table", row("th", heads) + rows));
+}
+
+/// The text of the source files, and the links to its lines.
+class Sources {
+ public:
+  explicit Sources(const Report& report) {
+    if (!report.coverage) return;
+    for (const auto& [path, file] : report.coverage->files) {
+      const fs::path folder = fs::path{path}.parent_path();
+      if (files_.empty()) root_ = folder;
+      while (root_.has_relative_path() && !(folder / "").native().starts_with((root_ / "").native()))
+        root_ = root_.parent_path();
+      files_.emplace(path, Text{files_.size()});
+    }
+    for (const bool reached : {true, false}) {
+      for (const auto& [path, file] : report.coverage->files) {
+        if (!file.inputs_by_line.empty() && (file.line_tally().reached > 0) == reached) load(path);
+      }
+    }
+  }
+
+  /// Without the folder that all files share.
+  [[nodiscard]] std::string name(const std::string& path) const {
+    const fs::path relative = fs::path{path}.lexically_relative(root_);
+    return relative.empty() || *relative.begin() == ".." ? path : relative.native();
+  }
+
+  [[nodiscard]] std::string link(const std::string& path, std::uint32_t line, const std::string& text) const {
+    if (line_text(path, line) == nullptr) return escaped(text);
+    return format(R"(<a href="#f%zu-%u">%s</a>)", files_.at(path).number, line, escaped(text).c_str());
+  }
+
+  [[nodiscard]] const std::string* line_text(const std::string& path, std::uint32_t line) const {
+    const auto file = files_.find(path);
+    return file == files_.end() || line == 0 || line > file->second.lines.size()
+               ? nullptr
+               : &file->second.lines[line - 1];
+  }
+
+  [[nodiscard]] std::string listing(const std::string& path, const SourceCoverage::File& file) const {
+    const Text& text = files_.at(path);
+    if (text.lines.empty())
+      return element("p", "The text is missing, has no lines to mark, or did not fit the page.", "note");
+    std::string html = R"(<pre class="source">)";
+    for (std::uint32_t line = 1; line <= text.lines.size(); ++line) {
+      const auto code = file.inputs_by_line.find(line);
+      const bool marked = code != file.inputs_by_line.end();
+      html += format(R"(<span id="f%zu-%u"%s><i>%6u %7s  </i>%s</span>)", text.number, line,
+                     !marked            ? ""
+                     : code->second > 0 ? R"( class="hit")"
+                                        : R"( class="miss")",
+                     line, marked ? with_commas(code->second).c_str() : "",
+                     escaped(text.lines[line - 1]).c_str());
+    }
+    return html + "</pre>\n";
+  }
+
+  [[nodiscard]] const fs::path& root() const { return root_; }
+
+ private:
+  struct Text {
+    std::size_t number;
+    std::vector<std::string> lines{};
+  };
+
+  void load(const std::string& path) {
+    std::error_code error;
+    if (fs::file_size(path, error) > room_ || ::access(path.c_str(), R_OK) != 0) return;
+    const Bytes contents = read_small_file(path, room_);
+    room_ -= contents.size();
+    std::vector<std::string>& lines = files_.at(path).lines = text_lines(contents);
+    for (std::string& line : lines) {
+      for (std::size_t tab = 0; (tab = line.find('\t', tab)) != std::string::npos;)
+        line.replace(tab, 1, 4 - tab % 4, ' ');
+    }
+  }
+
+  std::map<std::string, Text> files_;
+  fs::path root_;
+  std::size_t room_ = kSourceBudget;
+};
+
+std::string preformatted(const std::string& text) {
+  std::string html;
+  for (const std::string& line : text_lines(as_bytes(text))) html += escaped(line) + "\n";
+  return html.empty() ? "" : wrapped("pre", html);
+}
+
+std::string bug_html(const Bug& bug, bool known, const Sources& sources) {
+  const Fault& fault = bug.fault;
+  std::string fields;
+  const auto field = [&](const char* name, const std::string& html) {
+    if (!html.empty()) fields += wrapped("dt", name) + wrapped("dd", html) + "\n";
+  };
+  const ByteView start = ByteView{bug.input}.first(std::min(bug.input.size(), kInputBytesShown));
+  if (!fault.site.module.empty()) {
+    field("Location",
+          sources.link(fault.site.file, fault.site.line, describe(fault.site)) + preformatted(fault.source));
+  }
+  field("Note", escaped(fault.missing));
+  field("Input", escaped(input_text(bug)) + preformatted(printable(as_text(start))));
+  field("To reproduce", escaped("Worked in " + reliability_text(bug)) + preformatted(bug.command));
+  field(fault.sanitizer_report.empty() ? "Stack" : "The sanitizer's report",
+        preformatted(evidence_text(fault)));
+  field("The program's last output", preformatted(fault.output));
+  const std::string badge{bug.gone ? "gone" : known ? "known" : severity_of(fault)};
+  const std::string summary =
+      element("span", bug.id + ", " + count_of(bug.found_in.size(), "input", "inputs"), "figures") +
+      element("span", badge, "badge " + badge) + escaped(headline(fault));
+  return R"(<details class="bug">)" + wrapped("summary", summary) + wrapped("dl", fields) + "</details>\n";
+}
+
+std::string guards_html(const SourceCoverage& coverage, const Sources& sources) {
+  constexpr std::size_t kSourceWidth = 56;
+  if (coverage.guards.empty()) return {};
+  std::string rows;
+  for (const auto& guard : std::span{coverage.guards}.first(std::min(coverage.guards.size(), kMostGuards))) {
+    const std::string* const line = sources.line_text(guard.file, guard.line);
+    std::string text = line != nullptr ? printable(*line) : "";
+    rows += row("td", {with_commas(guard.lines_behind),
+                       sources.link(guard.file, guard.line,
+                                    sources.name(guard.file) + ":" + std::to_string(guard.line)),
+                       escaped(function_name(guard.function)),
+                       element("code", clip(text.erase(0, text.find_first_not_of(' ')), kSourceWidth))});
+  }
+  return element("h2", "Branches that guard the most unreached code") +
+         element(
+             "p",
+             "Each was reached, but never went one of its ways. A seed, a token or an argument that takes "
+             "that way opens the lines behind it.",
+             "note") +
+         table({"Lines behind", "Branch", "Function", "Source"}, rows);
+}
+
+std::string file_html(const std::string& path, const SourceCoverage::File& file, const Sources& sources) {
+  std::multimap<std::uint32_t, std::string> rows_by_line;
+  for (const auto& [name, function] : file.functions) {
+    constexpr std::size_t kNameWidth = 80;
+    rows_by_line.emplace(
+        function.line,
+        row("td", {sources.link(path, function.line, clip(printable(demangled(name)), kNameWidth)),
+                   function.inputs > 0 ? with_commas(function.inputs) : element("span", "never run", "miss"),
+                   function.lines.total > 0 ? tally_text(function.lines) : ""}));
+  }
+  std::string rows;
+  for (const auto& [line, html] : rows_by_line) rows += html;
+  const bool has_lines = !file.inputs_by_line.empty();
+  const Tally tally = has_lines ? file.line_tally() : file.function_tally();
+  const std::string figures =
+      format(R"(<span class="figures">%s %s<meter value="%zu" max="%zu"></meter></span>)",
+             has_lines ? "lines" : "functions", tally_text(tally).c_str(), tally.reached, tally.total);
+  return R"(<details class="file">)" + wrapped("summary", figures + escaped(sources.name(path))) +
+         table({"Function", "Inputs", "Lines"}, rows) + sources.listing(path, file) + "</details>\n";
+}
+
+std::string coverage_html(const Report& report, const SourceCoverage& coverage, const Sources& sources) {
+  std::string html = guards_html(coverage, sources) + R"(<h2 id="coverage">Source coverage</h2>)";
+  html += element("p",
+                  "From " + count_of(report.inputs, "input", "inputs") + ", in " + sources.root().native() +
+                      ". Beside each line that has code is how many inputs ran it, at the least.",
+                  "note");
+  for (const auto& [path, file] : coverage.files) html += file_html(path, file, sources);
+  return html;
+}
+
+std::string tiles_html(const Report& report) {
+  const auto tile = [](const char* anchor, const char* name, const std::string& value) {
+    return format(R"(<a href="#%s">%s<b>%s</b></a>)", anchor, name, value.c_str());
+  };
+  const auto open = static_cast<std::uint64_t>(std::ranges::count(report.bugs.bugs, false, &Bug::gone));
+  std::string html = tile("bugs", "Bugs", with_commas(open));
+  if (report.coverage) {
+    html += tile("coverage", "Lines", tally_text(report.coverage->line_tally())) +
+            tile("coverage", "Functions", tally_text(report.coverage->function_tally()));
+  }
+  html += tile("time", "Runs", abbreviated(report.history.runs)) +
+          tile("time", "Time", duration_text(std::chrono::duration<double>{report.history.seconds}));
+  return R"(<div class="tiles">)" + html + "</div>\n";
+}
+
+}  // namespace
+
+std::string report_page(const Report& report, const KnownBugs& known) {
+  const std::vector<std::string>& command = report.bugs.target.command;
+  const Sources sources{report};
+  std::string html = begin(
+      "Fuzzing " + (command.empty() ? report.bugs.folder : fs::path{command.front()}).filename().native(),
+      kStyle);
+  html += element("p", shell_line(command), "note") + tiles_html(report);
+  for (const std::string& caveat : report.caveats) html += element("p", caveat, "caveat");
+  html += R"(<h2 id="bugs">Bugs</h2>)";
+  if (report.bugs.bugs.empty()) html += element("p", "None is listed.");
+  for (const Bug* bug : report.bugs.by_severity()) html += bug_html(*bug, known.holds(*bug), sources);
+  if (report.coverage) html += coverage_html(report, *report.coverage, sources);
+  html += R"(<h2 id="time">Over time</h2>)" + plots_html(report.history);
+  return html + element("p", "Made by Beagle " + std::string{kVersion} + ".", "note") + "</html>\n";
+}
+
+}  // namespace beagle

@@ -1,0 +1,122 @@
+#include "tools/report/report.h"
+
+#include <algorithm>
+
+#include "base/coprocess.h"
+#include "base/elf_file.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "tools/cli/layout.h"
+#include "tools/cli/progress.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr auto kTimeout = 5s;
+
+struct EdgeCounts {
+  std::vector<std::uint32_t> inputs_by_edge;
+  MapLayout layout;
+  std::size_t inputs = 0;
+};
+
+EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> inputs) {
+  const SeenCoverage seen;
+  const std::unique_ptr<Executor> executor = make_executor(target, seen);
+  EdgeCounts counts;
+  ProgressBar bar;
+  Batch batch;
+  for (std::size_t next = 0; next < inputs.size(); batch.clear()) {
+    bar.update(static_cast<double>(next) / static_cast<double>(inputs.size()), "Running the queue");
+    for (constexpr std::size_t kInputsPerStep = 64;
+         next < inputs.size() && batch.size() < kInputsPerStep && !batch.full(); ++next) {
+      std::error_code error;
+      if (fs::file_size(inputs[next], error) <= wire::kMaxInputSize)
+        batch.add(read_small_file(inputs[next], wire::kMaxInputSize));
+    }
+    if (!batch.empty()) executor->run(batch, Detail::kTrace, kTimeout);
+    counts.inputs_by_edge.resize(executor->edge_count());
+    for (const RunResult& result : batch.results()) {
+      for (const Hit hit : result.trace) ++counts.inputs_by_edge.at(edge_of(hit));
+    }
+    counts.inputs += batch.size();
+  }
+  counts.layout = executor->map_layout();
+  return counts;
+}
+
+/// What runs before the fork point, such as constructors and a harness's set-up, counts only in a process
+/// that is started for its input.
+void add_start_up(EdgeCounts& counts, TargetOptions target, std::span<const fs::path> inputs) {
+  target.mode = ExecMode::kSpawn;
+  const EdgeCounts whole = count_edges(target, inputs.first(std::min<std::size_t>(inputs.size(), 1)));
+  for (std::size_t edge = 0; edge < std::min(whole.inputs_by_edge.size(), counts.inputs_by_edge.size());
+       ++edge) {
+    if (counts.inputs_by_edge[edge] == 0) counts.inputs_by_edge[edge] = whole.inputs_by_edge[edge];
+  }
+}
+
+void check_sources(Report& report, const SourceCoverage& coverage, const fs::path& program) {
+  std::error_code error;
+  const fs::file_time_type built = fs::last_write_time(program, error);
+  std::size_t lineless = 0;
+  std::size_t missing = 0;
+  std::size_t changed = 0;
+  for (const auto& [path, file] : coverage.files) {
+    if (file.inputs_by_line.empty()) {
+      ++lineless;
+    } else if (!fs::is_regular_file(path, error)) {
+      ++missing;
+    } else {
+      changed += fs::last_write_time(path, error) > built;
+    }
+  }
+  const auto caveat = [&](std::size_t files, const char* before, const char* after) {
+    if (files > 0) report.caveats.push_back(before + count_of(files, "source file", "source files") + after);
+  };
+  caveat(lineless, "There is no debug information for ",
+         ", so only functions are counted there. Build with -g.");
+  caveat(missing, "Cannot find ", " where the compiler saw them, so their text is not shown.");
+  caveat(changed, "Since the build, ", " changed, so the marks there may be on the wrong lines.");
+}
+
+}  // namespace
+
+void measure_coverage(Report& report, const TargetOptions& target, const std::vector<fs::path>& inputs) {
+  const auto give_up = [&](const std::string& reason) {
+    report.caveats.push_back("No source coverage. " + reason);
+  };
+  if (target.command.empty())
+    return give_up("The folder does not name its target: give the command after '--'.");
+  try {
+    EdgeCounts counts = count_edges(target, inputs);
+    const fs::path program = find_program(target.command.front()).value_or("");
+    const SourceMap map = SourceMap::read(program, counts.layout);
+    if (map.functions.empty()) {
+      return give_up(quote(target.command.front()) +
+                     " does not say which code its counters stand for. Build it with " +
+                     "Beagle's afl-cc, do not strip it, and give the command after '--'.");
+    }
+    add_start_up(counts, target, inputs);
+    report.inputs = counts.inputs;
+    check_sources(report, report.coverage.emplace(SourceCoverage::of(map, counts.inputs_by_edge)), program);
+  } catch (const UserError& error) {
+    give_up(error.diagnosis().problem + " " + error.diagnosis().remedy);
+  }
+}
+
+std::string tally_text(const Tally& tally) {
+  const std::string text = with_commas(tally.reached) + " of " + with_commas(tally.total);
+  if (tally.total == 0) return text;
+  // Rounded down, so that 100% means all.
+  const std::size_t per_mille = 1000 * tally.reached / tally.total;
+  return text + format(" (%zu.%zu%%)", per_mille / 10, per_mille % 10);
+}
+
+std::string function_name(const std::string& mangled) { return printable(short_name(demangled(mangled))); }
+
+}  // namespace beagle

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/source_coverage/source_coverage.h"
+#include "engine/triage/bug_list.h"
+#include "engine/triage/known_bugs.h"
+#include "tools/plot/history.h"
+
+namespace beagle {
+
+/// All that afl-report has found out.
+struct Report {
+  BugList bugs;
+  History history{};
+  std::optional<SourceCoverage> coverage{};
+  /// How many inputs were run for it.
+  std::size_t inputs = 0;
+  /// Sentences on what is missing or doubtful, safe to print.
+  std::vector<std::string> caveats{};
+};
+
+/// Runs `inputs` through `target` and fills in the report's coverage, or says in a caveat why it cannot.
+void measure_coverage(Report& report, const TargetOptions& target,
+                      const std::vector<std::filesystem::path>& inputs);
+
+[[nodiscard]] std::string report_page(const Report& report, const KnownBugs& known);
+
+/// "1,200 of 1,500 (80.0%)".
+[[nodiscard]] std::string tally_text(const Tally& tally);
+/// Safe to print.
+[[nodiscard]] std::string function_name(const std::string& mangled);
+
+}  // namespace beagle
