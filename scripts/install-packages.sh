@@ -10,7 +10,7 @@ LLVM_CONFIG=${LLVM_CONFIG:-llvm-config}
 packages_for() {
   case $1 in
     build) echo make llvm clang llvm-dev ;;
-    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake gcc g++ ;;
+    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake gcc g++ chromium ;;
     lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev ;;
     *) echo "Unknown job '$1'. The jobs are build, test and lint." >&2 && return 1 ;;
   esac

@@ -251,7 +251,7 @@ void Triager::refine_next(std::chrono::nanoseconds budget) {
     ++bug.tries;
     bug.reproduced += fault && (same_bug(*fault, bug.fault) || (fixed && fault->kind == bug.fault.kind));
   } while (bug.tries < kReliabilityRuns && Clock::now() < deadline);
-  to_refine_.erase(to_refine_.begin());
+  if (options_.keep_going()) to_refine_.erase(to_refine_.begin());
   list_.save(bug);
   save();
 }

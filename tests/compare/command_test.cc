@@ -82,8 +82,8 @@ TEST_F(Comparing, FindsThatFuzzingBeatsDoingNothing) {
       compare("-E 2000 -n 4 --command 'idle=: {out} {runs}' --config 'words=-d -x words'");
   ASSERT_EQ(finished.status, 0) << finished.output();
   EXPECT_THAT(finished.out,
-              AllOf(HasSubstr("words has significantly more edges than idle"), HasSubstr(": Aborted at 0x"),
-                    HasSubstr(": Segmentation fault at 0x"), Not(HasSubstr("\x1b"))));
+              AllOf(HasSubstr("words has significantly more edges than idle"), HasSubstr(": abort in "),
+                    HasSubstr(": null-dereference in "), Not(HasSubstr("\x1b"))));
   EXPECT_THAT(file("comparisons.csv"),
               ContainsRegex("edges,words,idle,yes,[0-9.]+,[0-9]+,16,1,0.02857[0-9]*,.*a is better"));
   EXPECT_THAT(file("summary.csv"),
