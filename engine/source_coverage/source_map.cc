@@ -91,8 +91,9 @@ class UnitReader {
       const std::optional<std::uint32_t> scope = take_scope(text);
       if (!scope) return false;
       const SourceMap::Place place{*scope, take_number(text)};
+      if (place.line == 0) continue;
       if (kind == "lines") block.lines.push_back(place);
-      if (kind == "branch" && place.line != 0) block.branch = place;
+      if (kind == "branch") block.branch = place;
     }
     return true;
   }

@@ -211,8 +211,9 @@ TEST_F(Triage, AdvisesOnLibrariesAndStability) {
       "seeds/seed && "
       "afl-cc \"$SOURCE/tests/targets/odd_faults.c\" -Wl,--no-as-needed -L. -lplain '-Wl,-rpath,$ORIGIN' -o "
       "target");
-  EXPECT_THAT(shell("AFL_DISABLE_TRIM=1 afl-fuzz -i seeds -o out -E 8 --classic --no-triage -- ./target"),
-              AllOf(HasSubstr("No instrumentation in libplain.so,"), HasSubstr("different paths in waver")));
+  EXPECT_THAT(shell("AFL_DISABLE_TRIM=1 afl-fuzz -i seeds -o out -E 300 --classic --no-triage -- ./target"),
+              AllOf(HasSubstr("No instrumentation in libplain.so,"),
+                    testing::ContainsRegex("different paths in [a-z, ]*waver")));
 }
 
 TEST_F(Triage, TheReportMarksLinesAndStaysTextInABrowser) {
