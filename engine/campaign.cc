@@ -49,7 +49,13 @@ std::vector<SeedFile> gather_seeds(const CampaignOptions& options, const fs::pat
   std::vector<SeedFile> seeds = read_seeds(*options.seeds, root, skipped);
   skipped.summarise();
   if (seeds.empty() && !resumes) {
-    throw skipped.nothing_usable(*options.seeds, "Put at least one sample input there, of 1 byte to 1 MiB.");
+    if (options.classic || !skipped.only_empty()) {
+      throw skipped.nothing_usable(*options.seeds,
+                                   "Put at least one sample input there, of 1 byte to 1 MiB.");
+    }
+    observer.notice("There is no sample input in " + quote(options.seeds->native()) +
+                    ", so starting from one byte. Real samples reach more code sooner.");
+    seeds.push_back({"one_byte", {'0'}});
   }
   return seeds;
 }

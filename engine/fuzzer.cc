@@ -48,6 +48,7 @@ Fuzzer::Fuzzer(const Preparations& preparations)
       triage_{runner, seen, calibrator_, corpus_, findings_, statistics, tuning_},
       bench_{runner, triage_, corpus_, schedulers, tokens, rng_, statistics, observer, tuning_},
       havoc_{bench_},
+      input_to_state_{bench_, options.techniques.colourisation},
       speedometer_{statistics},
       reports_{folder, options, statistics, schedulers, seen} {
   bench_.batch.limit_lengths(options.min_length > 1 ? options.min_length : 0, options.max_length);
@@ -107,6 +108,8 @@ void Fuzzer::load(const SavedState& state, std::vector<SeedFile> seeds) {
 
 void Fuzzer::restore_learning(const SavedState& state) {
   restore(state, "tokens", [&](StateReader& in) { tokens.load(in); });
+  if (options.techniques.program_tokens && !options.classic)
+    tokens.set_program_tokens(runner.executor().program_tokens());
   havoc_.update_usable();
   restore(state, "findings", [&](StateReader& in) {
     // Edges have other numbers in a rebuilt target.
@@ -154,6 +157,9 @@ void Fuzzer::mutate(Visit& visit, const VisitPlan& plan) {
     run_custom_mutators(visit, mutators, plan.havoc_runs);
     return visit.report(StageKind::kHavoc);
   }
+  if (options.techniques.comparisons && !options.classic && plan.havoc_runs > 0) input_to_state_.run(visit);
+  visit.report(StageKind::kHavoc);
+
   run_deterministic_stages(visit, plan.deterministic_runs);
   visit.report(StageKind::kDeterministic);
   havoc_.update_usable();
@@ -196,7 +202,7 @@ void Fuzzer::refresh_statistics() {
   statistics.edges_found = seen.edges_seen();
   statistics.edges_unstable = seen.edges_unstable();
   statistics.user_tokens = static_cast<std::uint32_t>(tokens.user().size());
-  statistics.auto_tokens = static_cast<std::uint32_t>(tokens.learnt().size());
+  statistics.auto_tokens = static_cast<std::uint32_t>(tokens.size() - tokens.user().size());
   speedometer_.update(clock.elapsed());
 }
 

@@ -7,6 +7,7 @@
 #include "engine/campaign.h"
 #include "engine/speedometer.h"
 #include "engine/stages/havoc.h"
+#include "engine/stages/input_to_state.h"
 #include "engine/storage/reports.h"
 #include "engine/storage/seed_files.h"
 #include "engine/storage/state_file.h"
@@ -56,6 +57,7 @@ class Fuzzer : private Preparations {
   Triage triage_;
   Workbench bench_;
   Havoc havoc_;
+  InputToState input_to_state_;
   Speedometer speedometer_;
   Reports reports_;
 

@@ -11,6 +11,16 @@
 
 namespace beagle {
 
+/// What a campaign learns from the target's comparisons. --classic uses none of it; otherwise only tests
+/// switch one off, to show what it deserves credit for.
+struct Techniques {
+  /// The input-to-state stage, and the operands and tokens that it gives havoc.
+  bool comparisons = true;
+  bool colourisation = true;
+  /// The dictionary that afl-cc put in the program.
+  bool program_tokens = true;
+};
+
 /// What the user asked of a campaign.
 struct CampaignOptions {
   TargetOptions target;
@@ -38,6 +48,7 @@ struct CampaignOptions {
 
   /// --classic: AFL 2.54b's operators, stages and constants.
   bool classic = false;
+  Techniques techniques;
   /// Off under AFL_DISABLE_TRIM.
   bool trim = true;
 

@@ -107,6 +107,17 @@ std::optional<RunResult> Runner::confirm(ByteView bytes, const RunResult& observ
   return result;
 }
 
+std::span<const Comparison> Runner::comparisons(ByteView input) {
+  const ByteView bytes = as_run(input);
+  if (bytes.empty()) return {};
+  const std::span<const Comparison> logged = executor_->comparisons(bytes, hang_timeout());
+  // An executor that cannot log runs nothing.
+  if (!logged.empty()) count(1, Stage::kCompare);
+  rethrow_failure();
+  poll();
+  return logged;
+}
+
 std::vector<Bytes> Runner::crash_sequence(std::size_t index) {
   if (processed_) {
     const auto source = std::ranges::find(sources_, index);

@@ -35,6 +35,8 @@ class Runner {
   /// Runs bytes from as_run() in a fresh process, for as long as it takes to tell a hang. May finish after a
   /// request to stop, so that the last finding is not lost, and gives nothing if that takes too long.
   [[nodiscard]] std::optional<RunResult> confirm(ByteView bytes, const RunResult& observed);
+  /// What the target compares when it runs `input`. Valid until the next call of anything here.
+  [[nodiscard]] std::span<const Comparison> comparisons(ByteView input);
   /// Executor::crash_sequence() for the batch that ran last.
   [[nodiscard]] std::vector<Bytes> crash_sequence(std::size_t index);
 

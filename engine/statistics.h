@@ -15,6 +15,8 @@ namespace beagle {
 enum class Stage : std::uint8_t {
   kCalibrate,
   kTrim,
+  kColourise,
+  kCompare,
   kFlip1,
   kFlip2,
   kFlip4,
@@ -39,8 +41,9 @@ inline constexpr std::size_t kStageCount = static_cast<std::size_t>(Stage::kCust
 /// The spelling after "op:" in file names.
 [[nodiscard]] constexpr std::string_view name_of(Stage stage) {
   constexpr std::array<std::string_view, kStageCount> kNames = {
-      "calibrate", "trim", "flip1", "flip2", "flip4",  "flip8",  "flip16", "flip32", "arith8", "arith16",
-      "arith32",   "int8", "int16", "int32", "ext_UO", "ext_UI", "ext_AO", "havoc",  "splice", "custom"};
+      "calibrate", "trim",   "colour", "compare", "flip1",   "flip2", "flip4", "flip8",
+      "flip16",    "flip32", "arith8", "arith16", "arith32", "int8",  "int16", "int32",
+      "ext_UO",    "ext_UI", "ext_AO", "havoc",   "splice",  "custom"};
   return kNames[static_cast<std::size_t>(stage)];
 }
 

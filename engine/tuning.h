@@ -16,8 +16,10 @@ struct Tuning {
   std::uint32_t trim_finest_fraction = 128;
   /// Look for finds and crashes among the trimming runs.
   bool judge_trimming = true;
-  /// AFL's stacks of 2 to 128 operators and its block lengths.
+  /// AFL's 17 operators, its stacks of 2 to 128 and its block lengths.
   bool classic_havoc = false;
+  /// Spend a bounded deterministic stage only on the bytes that a survey picks.
+  bool survey_bytes = true;
   /// Take the time that an entry's mutants spend timing out from its later visits, and give the
   /// confirmation of hangs a bounded share of the campaign.
   bool ration_timeouts = true;
@@ -31,6 +33,7 @@ inline constexpr Tuning kClassicTuning{.calibration_runs = 8,
                                        .trim_finest_fraction = 1024,
                                        .judge_trimming = false,
                                        .classic_havoc = true,
+                                       .survey_bytes = false,
                                        .ration_timeouts = false,
                                        .ration_favoured_set = false};
 

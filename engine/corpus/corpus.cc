@@ -34,10 +34,12 @@ void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, c
 }
 
 Entry& Corpus::list(const ParsedName& name, std::string file_name) {
-  const std::uint32_t depth = name.parent && *name.parent < size() ? entries_[*name.parent].depth + 1 : 1;
+  const std::optional<SeedId> parent = name.parent && *name.parent < size() ? name.parent : std::nullopt;
+  const std::uint32_t depth = parent ? entries_[*parent].depth + 1 : 1;
   entries_.resize(name.id);
   return entries_.emplace_back(Entry{.id = name.id,
                                      .file_name = std::move(file_name),
+                                     .parent = parent,
                                      .depth = depth,
                                      .found = name.seed.empty(),
                                      .new_edge = name.new_edge});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,8 @@ struct DeterministicProgress {
   /// Counts the stages from flip1.
   std::uint8_t step = 0;
   std::uint32_t offset = 0;
-  /// The effector map: for each 8 bytes, whether inverting one of them changed the path.
+  /// The effector map: for each 8 bytes, whether inverting one of them changed the path. After a survey it
+  /// has a flag for each byte.
   std::vector<std::uint8_t> effective;
 
   [[nodiscard]] bool done() const { return step == kDone; }
@@ -28,6 +30,7 @@ struct Entry {
   std::string file_name{};
   /// Empty unless the entry is usable: its file is there, and the target runs it to the end.
   Bytes bytes{};
+  std::optional<SeedId> parent{};
   std::uint32_t depth = 1;
   /// Found by fuzzing, as opposed to a seed.
   bool found = false;
@@ -41,6 +44,9 @@ struct Entry {
   bool favoured = false;
   bool fuzzed = false;
   bool trimmed = false;
+  /// It has had the input-to-state stage since this start. Not saved: the stage also refills havoc's
+  /// operands.
+  bool compared = false;
   DeterministicProgress deterministic{};
   /// Its mutants have timed out repeatedly; and the runs that it has still to forgo for that.
   bool times_out = false;

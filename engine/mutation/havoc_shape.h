@@ -4,29 +4,34 @@
 #include <cstdint>
 
 #include "base/rng.h"
+#include "base/wire/limits.h"
 
 namespace beagle {
 
-/// How deep havoc's stacks are, and how long the blocks that it deletes, inserts and overwrites.
+/// How long the blocks are that havoc deletes, inserts, overwrites and appends.
 class HavocShape {
  public:
   static constexpr std::uint32_t kMaxDepth = 128;
   static constexpr std::uint32_t kMaxBlock = 32768;
 
-  /// Long blocks come into use as the campaign's `cycle` and `runs` grow.
-  HavocShape(bool classic, std::uint64_t cycle, std::uint64_t runs)
+  /// Long blocks come into use as the campaign's `cycle` and `runs` grow, and long tails as its
+  /// `runs_since_find` do.
+  HavocShape(bool classic, std::uint64_t cycle, std::uint64_t runs, std::uint64_t runs_since_find = 0)
       : classic_{classic},
         tiers_{classic                  ? classic_tiers(cycle, runs)
                : runs < kShortBlockRuns ? 2U
-                                        : 3U} {}
+                                        : 3U},
+        max_growth_{static_cast<std::uint32_t>(std::min<std::uint64_t>(
+            kLeastMaxGrowth + runs_since_find / kRunsPerByteOfGrowth, wire::kMaxInputSize / 2))} {}
 
   [[nodiscard]] bool classic() const { return classic_; }
 
-  /// By default 4.25 on average, against AFL's 36. A shallow stack is cheaper, leaves more of the seed's
-  /// structure whole, and tells the scheduler more about each operator in it.
-  [[nodiscard]] std::uint32_t depth(Rng& rng) const {
-    return classic_ ? 2U << rng.below(7) : 1 + rng.below(2U << rng.below(4));
-  }
+  /// AFL's stacks. Other campaigns use StackDepths.
+  [[nodiscard]] static std::uint32_t classic_depth(Rng& rng) { return 2U << rng.below(7); }
+
+  /// How many bytes to append: more than n about once in n. So any length is within reach of a campaign that
+  /// is stuck, and the mean stays near a dozen.
+  [[nodiscard]] std::uint32_t growth(Rng& rng) const { return max_growth_ / (1 + rng.below(max_growth_)); }
 
   /// 1 to `limit`.
   [[nodiscard]] std::uint32_t block_length(std::uint32_t limit, Rng& rng) const {
@@ -44,6 +49,8 @@ class HavocShape {
   /// Stands for AFL's first ten minutes, at the pace of a fork server.
   static constexpr std::uint64_t kClassicShortBlockRuns = 1'000'000;
   static constexpr std::uint64_t kShortBlockRuns = 20'000;
+  static constexpr std::uint64_t kLeastMaxGrowth = 64;
+  static constexpr std::uint64_t kRunsPerByteOfGrowth = 4;
 
   static std::uint32_t classic_tiers(std::uint64_t cycle, std::uint64_t runs) {
     return runs < kClassicShortBlockRuns ? 1 : static_cast<std::uint32_t>(std::min<std::uint64_t>(cycle, 3));
@@ -65,6 +72,7 @@ class HavocShape {
 
   bool classic_;
   std::uint32_t tiers_;
+  std::uint32_t max_growth_;
 };
 
 }  // namespace beagle

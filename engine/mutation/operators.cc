@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/wire/limits.h"
+#include "engine/mutation/more_operators.h"
 #include "engine/mutation/words.h"
 
 namespace beagle {
@@ -13,23 +14,14 @@ using std::uint16_t;
 using std::uint32_t;
 using std::uint8_t;
 
-/// A random place where `length` bytes fit.
-uint8_t* place_for(Mutant& m, uint32_t length) { return m.data + m.rng.below(m.size - length + 1); }
-
-uint32_t block_length(Mutant& m, uint32_t limit) { return m.shape.block_length(limit, m.rng); }
-
 uint8_t fill_byte(Mutant& m) {
-  return m.rng.coin() ? static_cast<uint8_t>(m.rng.below(256)) : *place_for(m, 1);
-}
-
-void open_gap(Mutant& m, uint32_t at, uint32_t length) {
-  std::memmove(m.data + at + length, m.data + at, m.size - at);
-  m.size += length;
+  return m.rng.coin() ? static_cast<uint8_t>(m.rng.below(256)) : m.data[m.source_for(1)];
 }
 
 template <uint32_t kCount>
 bool flip_bits(Mutant& m) {
-  const uint32_t first = m.rng.below(m.size * 8 - kCount + 1);
+  uint32_t first = m.rng.below(m.size * 8 - kCount + 1);
+  if (kCount == 1 && m.focus_width < m.size) first = m.offset_for(1) * 8 + first % 8;
   for (uint32_t bit = first; bit < first + kCount; ++bit) {
     m.data[bit / 8] ^= static_cast<uint8_t>(128 >> (bit % 8));
   }
@@ -39,7 +31,7 @@ bool flip_bits(Mutant& m) {
 template <typename Word>
 bool flip_word(Mutant& m) {
   if (m.size < sizeof(Word)) return false;
-  uint8_t* at = place_for(m, sizeof(Word));
+  uint8_t* at = m.place_for(sizeof(Word));
   store_word(at, static_cast<Word>(~load_word<Word>(at)));
   return true;
 }
@@ -50,14 +42,14 @@ bool set_interesting(Mutant& m) {
   constexpr auto kCount = static_cast<uint32_t>(interesting_values(sizeof(Word)).size());
   const auto value = static_cast<Word>(kInterestingValues[m.rng.below(kCount)]);
   const bool big_endian = sizeof(Word) > 1 && m.rng.coin();
-  store_word(place_for(m, sizeof(Word)), swap_bytes_if(big_endian, value));
+  store_word(m.place_for(sizeof(Word)), swap_bytes_if(big_endian, value));
   return true;
 }
 
 template <typename Word, int kSign>
 bool add(Mutant& m) {
   if (m.size < sizeof(Word)) return false;
-  uint8_t* at = place_for(m, sizeof(Word));
+  uint8_t* at = m.place_for(sizeof(Word));
   const uint32_t amount = static_cast<uint32_t>(kSign) * (1 + m.rng.below(kMaxArithmetic));
   const bool big_endian = sizeof(Word) > 1 && m.rng.coin();
   const auto sum = static_cast<Word>(swap_bytes_if(big_endian, load_word<Word>(at)) + amount);
@@ -71,15 +63,15 @@ bool subtract_then_add(Mutant& m) {
 }
 
 bool randomise_byte(Mutant& m) {
-  uint8_t* at = place_for(m, 1);
+  uint8_t* at = m.place_for(1);
   *at ^= static_cast<uint8_t>(1 + m.rng.below(255));
   return true;
 }
 
 bool delete_block(Mutant& m) {
   if (m.size < 2) return false;
-  const uint32_t length = block_length(m, m.size - 1);
-  uint8_t* at = place_for(m, length);
+  const uint32_t length = m.block_length(m.size - 1);
+  uint8_t* at = m.place_for(length);
   m.size -= length;
   std::memmove(at, at + length, m.size - static_cast<uint32_t>(at - m.data));
   return true;
@@ -87,7 +79,7 @@ bool delete_block(Mutant& m) {
 
 /// Inserts the `length` bytes at `from`, which may lie on both sides of `at`.
 void insert_copy(Mutant& m, uint32_t at, uint32_t from, uint32_t length) {
-  open_gap(m, at, length);
+  m.open_gap(at, length);
   const uint32_t before_gap = from < at ? std::min(length, at - from) : 0;
   std::memcpy(m.data + at, m.data + from, before_gap);
   std::memcpy(m.data + at + before_gap, m.data + from + before_gap + length, length - before_gap);
@@ -96,14 +88,14 @@ void insert_copy(Mutant& m, uint32_t at, uint32_t from, uint32_t length) {
 bool insert_block(Mutant& m) {
   if (m.size + HavocShape::kMaxBlock >= wire::kMaxInputSize) return false;
   // AFL never inserts at the very end.
-  const uint32_t at = m.rng.below(m.shape.classic() ? m.size : m.size + 1);
+  const uint32_t at = m.offset_for(m.shape.classic() ? 1 : 0);
   if (m.rng.below(4) != 0) {
-    const uint32_t length = block_length(m, m.size);
-    insert_copy(m, at, m.rng.below(m.size - length + 1), length);
+    const uint32_t length = m.block_length(m.size);
+    insert_copy(m, at, m.source_for(length), length);
   } else {
-    const uint32_t length = block_length(m, HavocShape::kMaxBlock);
+    const uint32_t length = m.block_length(HavocShape::kMaxBlock);
     const uint8_t fill = fill_byte(m);
-    open_gap(m, at, length);
+    m.open_gap(at, length);
     std::memset(m.data + at, fill, length);
   }
   return true;
@@ -111,31 +103,19 @@ bool insert_block(Mutant& m) {
 
 bool overwrite_block(Mutant& m) {
   if (m.size < 2) return false;
-  const uint32_t length = block_length(m, m.size - 1);
-  uint8_t* to = place_for(m, length);
+  const uint32_t length = m.block_length(m.size - 1);
+  uint8_t* to = m.place_for(length);
   if (m.rng.below(4) != 0) {
-    std::memmove(to, place_for(m, length), length);
+    std::memmove(to, m.data + m.source_for(length), length);
   } else {
     std::memset(to, fill_byte(m), length);
   }
   return true;
 }
 
-bool overwrite_token(Mutant& m) {
-  const ByteView token = m.tokens.pick(m.rng);
-  if (token.size() > m.size) return false;
-  std::memcpy(place_for(m, static_cast<uint32_t>(token.size())), token.data(), token.size());
-  return true;
-}
+bool overwrite_token(Mutant& m) { return m.overwrite(m.tokens.pick(m.rng)); }
 
-bool insert_token(Mutant& m) {
-  const ByteView token = m.tokens.pick(m.rng);
-  if (m.size + token.size() >= wire::kMaxInputSize) return false;
-  const uint32_t at = m.rng.below(m.size + 1);
-  open_gap(m, at, static_cast<uint32_t>(token.size()));
-  std::memcpy(m.data + at, token.data(), token.size());
-  return true;
-}
+bool insert_token(Mutant& m) { return m.insert(m.tokens.pick(m.rng)); }
 
 template <uint32_t kLeastSize, bool (*kApply)(Mutant&)>
 bool from_size(Mutant& m) {
@@ -161,7 +141,22 @@ constexpr Operator kHavocOperators[] = {
     {"overwrite_block", overwrite_block},
     {"overwrite_token", overwrite_token, 1},
     {"insert_token", insert_token, 1},
+
+    {"insert_byte", insert_byte},
+    {"delete_byte", delete_byte},
+    {"append_bytes", append_bytes},
+    {"swap_blocks", swap_blocks},
+    {"repeat_block", repeat_block},
+    {"overwrite_other", overwrite_from_donor},
+    {"align_other", align_with_donor},
+    {"insert_other", insert_from_donor},
+    {"change_number", change_number},
+    {"insert_number", insert_number},
+    {"replace_operand", replace_operand, 0, true},
+    {"overwrite_operand", overwrite_operand, 0, true},
+    {"insert_operand", insert_operand, 0, true},
 };
+constexpr std::size_t kAflOperators = 17;
 
 // The least sizes are those of MOPT's release.
 constexpr Operator kMoptOperators[] = {
@@ -187,9 +182,9 @@ constexpr Operator kMoptOperators[] = {
 
 }  // namespace
 
-std::span<const Operator> operators_of(OperatorTable table) {
+std::span<const Operator> operators_of(OperatorTable table, bool classic) {
   if (table == OperatorTable::kMopt) return kMoptOperators;
-  return kHavocOperators;
+  return std::span{kHavocOperators}.first(classic ? kAflOperators : std::size(kHavocOperators));
 }
 
 std::vector<std::string_view> names_of(std::span<const Operator> operators) {
@@ -202,7 +197,10 @@ std::vector<std::string_view> names_of(std::span<const Operator> operators) {
 OperatorSet usable_operators(std::span<const Operator> operators, const Tokens& tokens) {
   OperatorSet usable = 0;
   for (std::size_t id = 0; id < operators.size(); ++id) {
-    usable |= OperatorSet{tokens.size() >= operators[id].tokens_needed} << id;
+    const Operator& op = operators[id];
+    const bool supplied =
+        tokens.size() >= op.tokens_needed && !(op.needs_operands && tokens.operands().empty());
+    usable |= OperatorSet{supplied} << id;
   }
   return usable;
 }

@@ -7,22 +7,10 @@
 #include <vector>
 
 #include "base/rng.h"
-#include "engine/mutation/havoc_shape.h"
-#include "engine/mutation/tokens.h"
+#include "engine/mutation/mutant.h"
 #include "schedulers/mutation_scheduler.h"
 
 namespace beagle {
-
-/// An input being mutated in place, with all that an operator may draw on.
-struct Mutant {
-  /// Has room for wire::kMaxInputSize bytes.
-  std::uint8_t* data;
-  /// Never 0.
-  std::uint32_t size;
-  Rng& rng;
-  const HavocShape& shape;
-  const Tokens& tokens;
-};
 
 struct Operator {
   /// Stored distributions and the mutation history refer to it.
@@ -30,10 +18,11 @@ struct Operator {
   /// False, with nothing changed, if the input is too short or too long for it.
   bool (*apply)(Mutant&);
   std::size_t tokens_needed = 0;
+  bool needs_operands = false;
 };
 
-/// Indexed by OperatorId.
-[[nodiscard]] std::span<const Operator> operators_of(OperatorTable table);
+/// Indexed by OperatorId. If `classic`, the havoc table ends after AFL's 17.
+[[nodiscard]] std::span<const Operator> operators_of(OperatorTable table, bool classic);
 [[nodiscard]] std::vector<std::string_view> names_of(std::span<const Operator> operators);
 [[nodiscard]] OperatorSet usable_operators(std::span<const Operator> operators, const Tokens& tokens);
 

@@ -61,7 +61,20 @@ void Tokens::learn(ByteView candidate, Rng& rng) {
                    [](const Learnt& a, const Learnt& b) { return a.bytes.size() < b.bytes.size(); });
 }
 
+void Tokens::set_program_tokens(std::vector<Bytes> tokens) {
+  program_ = std::move(tokens);
+  const auto numbers = std::stable_partition(program_.begin(), program_.end(), [](const Bytes& token) {
+    return std::ranges::all_of(token, [](int byte) { return byte >= ' ' && byte <= '~'; });
+  });
+  program_words_ = static_cast<std::size_t>(numbers - program_.begin());
+}
+
 ByteView Tokens::pick(Rng& rng) const {
+  if (!program_.empty() && rng.below(1U + !user_.empty() + !learnt_.empty()) == 0) {
+    // A few switches can hold more numbers than a program has keywords.
+    const std::size_t among = program_words_ > 0 && rng.coin() ? program_words_ : program_.size();
+    return program_[rng.below(static_cast<std::uint32_t>(among))];
+  }
   if (learnt_.empty() || (!user_.empty() && rng.coin())) {
     return user_[rng.below(static_cast<std::uint32_t>(user_.size()))];
   }

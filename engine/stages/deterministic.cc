@@ -5,6 +5,7 @@
 
 #include "engine/mutation/redundancy.h"
 #include "engine/mutation/words.h"
+#include "engine/stages/survey.h"
 
 namespace beagle {
 namespace {
@@ -19,33 +20,6 @@ constexpr uint32_t kEffectorLeastSize = 128;
 constexpr std::size_t kEffectorMostPercent = 90;
 /// Beyond this many user tokens, each is tried only by chance.
 constexpr uint32_t kMaxUserTokens = 200;
-
-/// Finds tokens: runs of bytes in which a flip anywhere leads to one and the same other path, as in a
-/// keyword that is compared whole.
-class TokenSpotter {
- public:
-  TokenSpotter(Workbench& bench, ByteView input) : bench_{bench}, input_{input} {}
-
-  /// For each byte in turn. Nothing stands for the input's own path.
-  void note(uint32_t position, std::optional<uint32_t> path) {
-    if (path != path_) {
-      learn_until(position);
-      path_ = path;
-      start_ = position;
-    }
-    if (position + 1 == input_.size()) learn_until(position + 1);
-  }
-
- private:
-  void learn_until(uint32_t end) {
-    if (path_) bench_.tokens.learn(input_.subspan(start_, end - start_), bench_.rng);
-  }
-
-  Workbench& bench_;
-  ByteView input_;
-  std::optional<uint32_t> path_;
-  uint32_t start_ = 0;
-};
 
 class DeterministicStages {
  public:
@@ -116,7 +90,7 @@ class DeterministicStages {
   void flush() {
     if (changes_.empty()) return;
     const bool watches_paths =
-        stage_ == Stage::kFlip1 || (stage_ == Stage::kFlip8 && size_ >= kEffectorLeastSize);
+        !surveyed() && (stage_ == Stage::kFlip1 || (stage_ == Stage::kFlip8 && size_ >= kEffectorLeastSize));
     visit_.run(watches_paths ? Detail::kPathHash : Detail::kNovelty, [&](std::size_t i) {
       return Origin{.stage = stage_,
                     .parent = visit_.entry().id,
@@ -141,9 +115,22 @@ class DeterministicStages {
     }
   }
 
+  /// The effector map is a survey's, with a flag for each byte.
+  [[nodiscard]] bool surveyed() const { return size_ > 1 && progress_.effective.size() == size_; }
+
+  /// False if the visit ended first.
+  bool begin_with_survey() {
+    const std::uint64_t runs_before = visit_.bench().statistics.runs;
+    std::vector<uint8_t> matters = survey(visit_, own_path_, budget_);
+    budget_ -= std::min(budget_, visit_.bench().statistics.runs - runs_before);
+    if (visit_.bench().runner.stopping()) return false;
+    progress_.effective = std::move(matters);
+    return true;
+  }
+
   void begin_effector_map() {
     const std::size_t blocks = (size_ + kEffectorBlock - 1) / kEffectorBlock;
-    if (progress_.effective.size() == blocks) return;
+    if (progress_.effective.size() == blocks || surveyed()) return;
     // A map of another size is from before the user changed the file.
     const bool measured = progress_.step == 0 && size_ >= kEffectorLeastSize;
     progress_.effective.assign(blocks, measured ? 0 : 1);
@@ -156,9 +143,10 @@ class DeterministicStages {
     if (set * 100 / effective.size() > kEffectorMostPercent) std::ranges::fill(effective, 1);
   }
 
-  /// The `length` bytes at `offset` are inside the input, and one of them matters.
+  /// The `length` bytes at `offset` are inside the input, and one of them matters: after a survey, the first.
   [[nodiscard]] bool worth_changing(uint32_t offset, std::size_t length) const {
     if (offset + length > size_) return false;
+    if (surveyed()) return progress_.effective[offset] != 0;
     for (std::size_t block = offset / kEffectorBlock; block * kEffectorBlock < offset + length; ++block) {
       if (progress_.effective[block] != 0) return true;
     }
@@ -167,6 +155,7 @@ class DeterministicStages {
 
   template <uint32_t kCount>
   void flip_bits(uint32_t offset) {
+    if (surveyed() && !worth_changing(offset, 1)) return;
     for (uint32_t bit = 0; bit < 8 && offset * 8 + bit + kCount <= size_ * 8; ++bit) {
       const auto mask = static_cast<uint16_t>(((1U << kCount) - 1) << (16 - kCount - bit));
       const Change change{.position = offset, .telling = bit == 7};
@@ -180,7 +169,7 @@ class DeterministicStages {
 
   template <typename Word>
   void flip_word(uint32_t offset) {
-    if (sizeof(Word) > 1 && !worth_changing(offset, sizeof(Word))) return;
+    if (sizeof(Word) == 1 ? surveyed() : !worth_changing(offset, sizeof(Word))) return;
     add_word({.position = offset, .telling = true}, static_cast<Word>(~load_word<Word>(&input_[offset])));
   }
 
@@ -237,6 +226,7 @@ class DeterministicStages {
   }
 
   void insert_user_tokens(uint32_t offset) {
+    if (surveyed() && offset < size_ && !worth_changing(offset, 1)) return;
     for (const Bytes& token : visit_.bench().tokens.user()) {
       if (size_ + token.size() <= wire::kMaxInputSize) add({offset}, token, 0);
     }
@@ -286,10 +276,12 @@ void DeterministicStages::run() {
   const std::optional<RunResult> own = visit_.run_unchanged();
   if (!own) return;
   own_path_ = own->path_hash;
+  const bool bounded = budget_ != VisitPlan::kUnlimited && visit_.bench().tuning.survey_bytes;
+  if (bounded && progress_.effective.empty() && !begin_with_survey()) return;
   begin_effector_map();
   for (; progress_.step < steps.size(); ++progress_.step, progress_.offset = 0) {
     if (!run_step(steps[progress_.step])) return;
-    if (stage_ == Stage::kFlip8) finish_effector_map();
+    if (stage_ == Stage::kFlip8 && !surveyed()) finish_effector_map();
   }
   progress_ = {.step = DeterministicProgress::kDone, .effective = {}};
 }

@@ -1,13 +1,23 @@
 #include "engine/stages/havoc.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace beagle {
+namespace {
+
+/// Fetching another entry misses the cache, so each serves several mutants.
+constexpr std::size_t kMutantsPerDonor = 8;
+constexpr std::size_t kMaxHotSpots = 32;
+/// One mutant in this many has all its changes near one hot spot.
+constexpr std::uint32_t kMutantsPerFocus = 2;
+
+}  // namespace
 
 Havoc::Havoc(Workbench& bench)
     : bench_{bench},
       scheduler_{*bench.schedulers.mutation},
-      operators_{operators_of(scheduler_.table())},
+      operators_{operators_of(scheduler_.table(), bench.tuning.classic_havoc)},
       usable_{usable_operators(operators_, bench.tokens)},
       stacks_(std::size_t{wire::kMaxBatchInputs} * HavocShape::kMaxDepth) {
   recipes_.reserve(wire::kMaxBatchInputs);
@@ -23,7 +33,42 @@ void Havoc::update_usable() {
 
 void Havoc::havoc(Visit& visit, const VisitPlan& plan) {
   bases_.assign({{visit.entry().bytes, std::nullopt, plan.havoc_runs, plan.havoc_runs, plan.doublings}});
+  find_hot_spots(visit.entry());
   run_bases(visit, Stage::kHavoc);
+  hot_spots_.clear();
+}
+
+/// The change that made an entry a find led the target into new code, which is likely to read the bytes
+/// nearby.
+void Havoc::find_hot_spots(const Entry& entry) {
+  if (bench_.tuning.classic_havoc || !entry.parent) return;
+  const ByteView own = entry.bytes;
+  const ByteView parent = bench_.corpus[*entry.parent].bytes;
+  const auto note = [&](auto offset) { hot_spots_.push_back(static_cast<std::uint32_t>(offset)); };
+  if (own.size() != parent.size()) {
+    note(std::ranges::mismatch(own, parent).in1 - own.begin());
+    note(own.rend() - std::mismatch(own.rbegin(), own.rend(), parent.rbegin(), parent.rend()).first);
+    return;
+  }
+  for (std::size_t at = 0; at < own.size() && hot_spots_.size() < kMaxHotSpots; ++at) {
+    if (own[at] == parent[at]) continue;
+    note(at);
+    at += 7;  // A changed word is one spot.
+  }
+}
+
+void Havoc::focus(Mutant& mutant) const {
+  Rng& rng = bench_.rng;
+  if (hot_spots_.empty() || rng.below(kMutantsPerFocus) != 0) return;
+  const std::uint32_t spot = hot_spots_[rng.below(static_cast<std::uint32_t>(hot_spots_.size()))];
+  mutant.focus_width = 8U << rng.below(4);
+  // Programs mostly read forwards.
+  mutant.focus = spot - std::min(spot, mutant.focus_width / 4);
+}
+
+ByteView Havoc::pick_donor(ByteView fallback) {
+  const Entry& donor = bench_.corpus[bench_.rng.below(bench_.corpus.size())];
+  return donor.usable() ? donor.bytes : fallback;
 }
 
 void Havoc::splice(Visit& visit, const VisitPlan& plan) {
@@ -58,8 +103,9 @@ void Havoc::run_bases(Visit& visit, Stage stage) {
 }
 
 void Havoc::fill_batch(Visit& visit) {
-  const HavocShape shape{bench_.tuning.classic_havoc, bench_.schedulers.seed->cycle(),
-                         bench_.statistics.runs};
+  const bool classic = bench_.tuning.classic_havoc;
+  const HavocShape shape{classic, bench_.schedulers.seed->cycle(), bench_.statistics.runs, runs_since_find_};
+  ByteView donor;
   Batch& batch = visit.batch();
   Rng& rng = bench_.rng;
   OperatorId* next_stack = stacks_.data();
@@ -67,12 +113,19 @@ void Havoc::fill_batch(Visit& visit) {
   recipes_.clear();
   for (std::uint32_t index = 0; index < bases_.size(); ++index) {
     for (Base& base = bases_[index]; base.runs_left > 0 && visit.has_room(); --base.runs_left) {
-      const std::span<OperatorId> stack{next_stack, shape.depth(rng)};
+      const std::span<OperatorId> stack{next_stack,
+                                        classic ? HavocShape::classic_depth(rng) : depths_.draw(rng)};
       next_stack += stack.size();
       const Ticket ticket = scheduler_.select(stack, rng);
 
-      Mutant mutant{batch.next_input().data(), static_cast<std::uint32_t>(base.bytes.size()), rng, shape,
-                    bench_.tokens};
+      if (!classic && recipes_.size() % kMutantsPerDonor == 0) donor = pick_donor(base.bytes);
+      Mutant mutant{batch.next_input().data(),
+                    static_cast<std::uint32_t>(base.bytes.size()),
+                    rng,
+                    shape,
+                    bench_.tokens,
+                    donor};
+      focus(mutant);
       std::memcpy(mutant.data, base.bytes.data(), mutant.size);
       const OperatorSet applied = apply_stack(operators_, stack, mutant);
       batch.commit(mutant.size);
@@ -83,6 +136,7 @@ void Havoc::fill_batch(Visit& visit) {
 
 void Havoc::report(std::span<const Verdict> verdicts) {
   if (verdicts.empty()) return;
+  runs_since_find_ += verdicts.size();
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     const Recipe& recipe = recipes_[i];
     const Verdict& verdict = verdicts[i];
@@ -93,7 +147,7 @@ void Havoc::report(std::span<const Verdict> verdicts) {
                        .new_edge = verdict.new_edge,
                        .unique_crash = verdict.unique_crash},
                       bench_.rng);
-    if (verdict.find) credit_find(recipe);
+    if (verdict.find) credit_find(recipe, verdict.new_edge);
   }
   // One flat pass: a loop for each stack would mispredict its end.
   const std::span<const OperatorId> last = recipes_[verdicts.size() - 1].stack;
@@ -103,7 +157,10 @@ void Havoc::report(std::span<const Verdict> verdicts) {
   bench_.statistics.mutations += chosen.size();
 }
 
-void Havoc::credit_find(const Recipe& recipe) {
+void Havoc::credit_find(const Recipe& recipe, bool new_edge) {
+  runs_since_find_ = 0;
+  if (!bench_.tuning.classic_havoc)
+    depths_.report_find(static_cast<std::uint32_t>(recipe.stack.size()), new_edge);
   ++bench_.statistics.stacked_finds;
   OperatorSet held = 0;
   for (const OperatorId id : recipe.stack) held |= OperatorSet{1} << id;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/mutation/operators.h"
+#include "engine/mutation/stack_depths.h"
 #include "engine/stages/visit.h"
 
 namespace beagle {
@@ -44,14 +45,21 @@ class Havoc {
   };
 
   void run_bases(Visit& visit, Stage stage);
+  void find_hot_spots(const Entry& entry);
   void fill_batch(Visit& visit);
+  [[nodiscard]] ByteView pick_donor(ByteView fallback);
+  void focus(Mutant& mutant) const;
   void report(std::span<const Verdict> verdicts);
-  void credit_find(const Recipe& recipe);
+  void credit_find(const Recipe& recipe, bool new_edge);
 
   Workbench& bench_;
   MutationScheduler& scheduler_;
   const std::span<const Operator> operators_;
   OperatorSet usable_;
+  StackDepths depths_;
+  std::uint64_t runs_since_find_ = 0;
+  /// Where the visited entry differs from its parent.
+  std::vector<std::uint32_t> hot_spots_;
   std::vector<Base> bases_;
   std::vector<Bytes> crosses_;
   std::vector<Recipe> recipes_;

@@ -98,6 +98,7 @@ std::uint64_t runs_of(const Statistics& s, Stage first, Stage last) {
 void add_stages(StatsText& out, const Statistics& s) {
   out.number("calibration_runs", runs_of(s, Stage::kCalibrate, Stage::kCalibrate));
   out.number("trim_runs", runs_of(s, Stage::kTrim, Stage::kTrim));
+  out.number("comparison_runs", runs_of(s, Stage::kColourise, Stage::kCompare));
   out.number("deterministic_runs", runs_of(s, Stage::kFlip1, Stage::kAutoOverwrite));
   out.number("havoc_runs", runs_of(s, Stage::kHavoc, Stage::kHavoc));
   out.number("splice_runs", runs_of(s, Stage::kSplice, Stage::kSplice));

@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxNamed = 20;
+constexpr std::string_view kEmpty = "is empty.";
 
 std::string unreadable(const UserError& error) { return "cannot be read. " + error.diagnosis().cause; }
 
@@ -82,6 +83,7 @@ void SkippedSeeds::add(const fs::path& path, const std::string& reason) {
   // Other tools search the log for "Test case 'NAME' results in a crash".
   const std::string sentence = "Test case " + quote(path.native()) + " " + reason;
   if (count_ == 0) first_ = sentence;
+  only_empty_ = only_empty_ && reason == kEmpty;
   if (++count_ <= kMaxNamed) observer_.warning(sentence + " Skipping it.");
 }
 
@@ -110,7 +112,7 @@ bool read_seed(const fs::path& path, Bytes& bytes, SkippedSeeds& skipped) {
     try {
       bytes = read_small_file(path, wire::kMaxInputSize);
       if (!bytes.empty()) return true;
-      reason = "is empty.";
+      reason = kEmpty;
     } catch (const UserError& error) {
       reason = unreadable(error);
     }

@@ -22,6 +22,8 @@ class SkippedSeeds {
 
   /// `reason` completes a sentence about the file, as in "is empty".
   void add(const std::filesystem::path& path, const std::string& reason);
+  /// Nothing was left out but empty files.
+  [[nodiscard]] bool only_empty() const { return only_empty_; }
   /// Counts those that were not named.
   void summarise() const;
 
@@ -33,6 +35,7 @@ class SkippedSeeds {
   CampaignObserver& observer_;
   std::size_t count_ = 0;
   std::string first_;
+  bool only_empty_ = true;
 };
 
 /// Reads one seed, or says why it cannot be one and gives false.

@@ -111,7 +111,7 @@ TEST_F(Campaign, EverySchedulerDrivesIt) {
     scheduling.deterministic = Deterministic::kNone;
     const Statistics statistics = fuzz(4000);
     EXPECT_GT(yield_of(statistics, Stage::kHavoc).finds, 20U) << statistics.mutation_scheduler;
-    EXPECT_EQ(statistics.operators.size(), choice.mutation == "mopt" ? 18U : 17U);
+    EXPECT_EQ(statistics.operators.size(), choice.mutation == "mopt" ? 18U : 30U);
   }
 }
 
@@ -237,6 +237,22 @@ TEST_F(Puzzle, TheEffectorMapSkipsBytesThatDoNotMatter) {
   EXPECT_THAT(solve(Deterministic::kAll, 9000), EndsWith("arith8,pos:100,val:+19"));
   // The first block, the last, and the one that holds byte 100.
   EXPECT_LE(yield_of(fuzz(9000), Stage::kArith8).runs, 3U * 8 * 70);
+}
+
+TEST_F(Puzzle, ABoundedStageSpendsItsRunsOnTheByteThatMatters) {
+  program = [](FakeRun& run) {
+    if (run.input.size() != 40) return;
+    if (run.input.substr(0, 20) != std::string(20, 'a')) return run.hit(1);
+    if (run.input[30] != 'a') run.hit(2);
+    if (run.input[30] == 'a' + 19) run.crash();
+  };
+  add_seed("a", std::string(40, 'a'));
+  scheduling.deterministic = Deterministic::kBounded;
+  options.stop_at_first_crash = false;
+  const Statistics statistics = fuzz(3000);
+  EXPECT_THAT(files("crashes"), ElementsAre(Key(EndsWith("arith8,pos:30,val:+19"))));
+  // That byte, and two for the 20 that all do the same.
+  EXPECT_EQ(yield_of(statistics, Stage::kFlip1).runs, 3U * 8);
 }
 
 TEST_F(Puzzle, AKeywordSeenInOnePlaceIsTriedInAnother) {

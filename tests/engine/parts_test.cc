@@ -12,6 +12,7 @@
 #include "engine/mutation/dictionary.h"
 #include "engine/mutation/operators.h"
 #include "engine/mutation/redundancy.h"
+#include "engine/mutation/stack_depths.h"
 #include "engine/mutation/words.h"
 #include "tests/support/commands.h"
 
@@ -25,6 +26,8 @@ Bytes bytes_of(std::string_view text) { return {text.begin(), text.end()}; }
 
 class Operators : public Test {
  protected:
+  Operators() { tokens.operands().add(1, {Operand{as_bytes("bc")}, Operand{as_bytes("KEY")}}, rng); }
+
   /// Nothing if the operator did not apply.
   std::optional<std::string> apply(const Operator& op, const std::string& input, bool classic = false) {
     std::memcpy(buffer.data(), input.data(), input.size());
@@ -32,7 +35,12 @@ class Operators : public Test {
         std::min<std::size_t>(input.size() + HavocShape::kMaxBlock, wire::kMaxInputSize);
     buffer[guard] = 0xa5;
     const HavocShape shape{classic, 3, 10'000'000};
-    Mutant mutant{buffer.data(), static_cast<std::uint32_t>(input.size()), rng, shape, tokens};
+    Mutant mutant{buffer.data(),  static_cast<std::uint32_t>(input.size()), rng, shape, tokens,
+                  as_bytes("DON")};
+    if (focus) {
+      mutant.focus = *focus;
+      mutant.focus_width = 2;
+    }
     const bool applied = op.apply(mutant);
     EXPECT_TRUE(mutant.size >= 1 && mutant.size <= guard && buffer[guard] == 0xa5) << op.name;
     std::string result{as_text(buffer).substr(0, mutant.size)};
@@ -44,7 +52,7 @@ class Operators : public Test {
   /// All that the havoc operator of this name makes of `input`.
   std::set<std::string> results(std::string_view name, const std::string& input, bool classic = false) {
     std::set<std::string> all;
-    for (const Operator& op : operators_of(OperatorTable::kHavoc)) {
+    for (const Operator& op : operators_of(OperatorTable::kHavoc, classic)) {
       for (int i = 0; op.name == name && i < 3000; ++i)
         all.insert(apply(op, input, classic).value_or("none"));
     }
@@ -52,6 +60,7 @@ class Operators : public Test {
   }
 
   Bytes buffer = Bytes(wire::kMaxInputSize + 1);
+  std::optional<std::uint32_t> focus;
   Rng rng{1};
   Tokens tokens{{bytes_of("XY")}};
 };
@@ -61,8 +70,11 @@ TEST_F(Operators, StayInsideTheInputAtEverySize) {
        {1U, 2U, 3U, 4U, 7U, 8U, 33U, 2000U, wire::kMaxInputSize - 32769, wire::kMaxInputSize}) {
     const std::string input(size, 'a');
     for (const OperatorTable table : {OperatorTable::kHavoc, OperatorTable::kMopt}) {
-      for (const Operator& op : operators_of(table)) {
-        for (int i = 0; i < (size > 2000 ? 2 : 100); ++i) apply(op, input, i % 2 == 0);
+      for (const Operator& op : operators_of(table, false)) {
+        for (int i = 0; i < (size > 2000 ? 2 : 100); ++i) {
+          focus = i % 4 == 1 ? std::optional{rng.below(size + 9)} : std::nullopt;
+          apply(op, input, i % 2 == 0);
+        }
       }
     }
   }
@@ -82,6 +94,51 @@ TEST_F(Operators, ReachExactlyTheResultsThatTheyShould) {
   EXPECT_THAT(results("overwrite_block", "abc"), IsSupersetOf({"bcc", "aab", "cbc"}));
 }
 
+TEST_F(Operators, BeyondAflsReachTheResultsThatTheyShould) {
+  EXPECT_THAT(results("insert_byte", "ab"), AllOf(Each(SizeIs(3)), IsSupersetOf({"Dab", "aOb", "abN"})));
+  EXPECT_THAT(results("delete_byte", "abc"), UnorderedElementsAre("ab", "ac", "bc"));
+  EXPECT_THAT(results("append_bytes", "ab"),
+              AllOf(Each(StartsWith("ab")), Contains("abD"), Contains(SizeIs(66))));
+  EXPECT_THAT(results("swap_blocks", "abcd"),
+              UnorderedElementsAre("none", "bacd", "cbad", "dbca", "acbd", "adcb", "abdc", "cdab"));
+  EXPECT_THAT(results("repeat_block", "ab"), IsSupersetOf({"aab", "abbbb", "ababab"}));
+  EXPECT_THAT(results("overwrite_other", "ab"), IsSupersetOf({"Nb", "aD", "DO", "ON"}));
+  EXPECT_THAT(results("align_other", "ab"), UnorderedElementsAre("Db", "aO", "DO"));
+  EXPECT_THAT(results("insert_other", "a"), IsSupersetOf({"DONa", "aON"}));
+  EXPECT_THAT(results("change_number", "a-50b"),
+              AllOf(Each(MatchesRegex("a-?[0-9]+b")), IsSupersetOf({"a-49b", "a-100b", "a50b", "a65535b"})));
+  EXPECT_THAT(results("change_number", "ab"), ElementsAre("none"));
+  EXPECT_THAT(results("insert_number", "a"), IsSupersetOf({"a0", "-1a"}));
+  EXPECT_THAT(results("replace_operand", "abcbc"), UnorderedElementsAre("aKEYbc", "abcKEY"));
+  EXPECT_THAT(results("overwrite_operand", "abcd"), UnorderedElementsAre("KEYd", "aKEY"));
+  EXPECT_THAT(results("insert_operand", "a"), UnorderedElementsAre("KEYa", "aKEY"));
+
+  tokens.operands().add(1, {Operand{as_bytes("bc\0\0"s)}, Operand{as_bytes("XY\0\0"s)}, true}, rng);
+  EXPECT_THAT(results("replace_operand", "bc-cb"), UnorderedElementsAre("XY-cb", "bc-YX"));
+  EXPECT_THAT(results("insert_operand", "a"), IsSupersetOf({"aXY"s, "aYX"s, "a\0\0YX"s, "a22872"s}));
+}
+
+TEST_F(Operators, KeepToTheirFocus) {
+  focus = 2;
+  EXPECT_THAT(results("delete_byte", "abcdef"), UnorderedElementsAre("abdef", "abcef"));
+  EXPECT_THAT(results("flip_bit", "abcdef"),
+              AllOf(SizeIs(16), Each(AllOf(StartsWith("ab"), EndsWith("ef")))));
+}
+
+TEST(StackDepths, LeanTowardsWhatFinds) {
+  for (const std::uint32_t fruitful : {1U, 16U}) {
+    Rng rng{1};
+    StackDepths depths;
+    int late_draws = 0;
+    for (int run = 0; run < 20'000; ++run) {
+      if (depths.draw(rng) != fruitful) continue;
+      late_draws += run >= 10'000;
+      if (rng.below(20) == 0) depths.report_find(fruitful, true);
+    }
+    EXPECT_THAT(late_draws, AllOf(Gt(fruitful == 1 ? 9000 : 3000), Lt(9900))) << fruitful;
+  }
+}
+
 TEST_F(Operators, InsertACopyOrAFill) {
   const std::string input = "abcde";
   for (const bool classic : {false, true}) {
@@ -99,9 +156,9 @@ TEST_F(Operators, InsertACopyOrAFill) {
 }
 
 TEST_F(Operators, NeedTokensToWriteThem) {
-  EXPECT_EQ(usable_operators(operators_of(OperatorTable::kHavoc), Tokens{}), (1U << 15) - 1);
-  EXPECT_EQ(usable_operators(operators_of(OperatorTable::kHavoc), tokens), (1U << 17) - 1);
-  EXPECT_EQ(usable_operators(operators_of(OperatorTable::kMopt), tokens), (1U << 16) - 1);
+  EXPECT_EQ(usable_operators(operators_of(OperatorTable::kHavoc, true), Tokens{}), (1U << 15) - 1);
+  EXPECT_EQ(usable_operators(operators_of(OperatorTable::kHavoc, true), tokens), (1U << 17) - 1);
+  EXPECT_EQ(usable_operators(operators_of(OperatorTable::kMopt, false), tokens), (1U << 16) - 1);
 }
 
 TEST_F(Operators, ClassicStacksAndEarlyBlocksAreAfls) {
@@ -109,7 +166,7 @@ TEST_F(Operators, ClassicStacksAndEarlyBlocksAreAfls) {
   std::set<std::uint32_t> blocks;
   const HavocShape early{true, 5, 0};
   for (int i = 0; i < 1000; ++i) {
-    depths.insert(early.depth(rng));
+    depths.insert(HavocShape::classic_depth(rng));
     blocks.insert(early.block_length(5000, rng));
   }
   EXPECT_THAT(depths, ElementsAre(2, 4, 8, 16, 32, 64, 128));

@@ -87,9 +87,14 @@ TEST_F(Storage, SeedsMayBeOneFileOfTheLargestSizeOrAnotherCampaign) {
 }
 
 TEST_F(Storage, UnusableSeedsAreRefusedWithTheCause) {
+  options.classic = true;
   EXPECT_THAT(failure(), HasSubstr("holds no files"));
   add_seed("a", "");
   EXPECT_THAT(failure(), HasSubstr("is empty"));
+  options.classic = false;
+  add_seed("b", std::string(wire::kMaxInputSize + 1, 'x'));
+  EXPECT_THAT(failure(), HasSubstr("no usable seed"));
+  fs::remove(seeds / "b");
   options.seeds = seeds / "mistyped";
   EXPECT_THAT(failure(), HasSubstr("No such file"));
   options.seeds.reset();
@@ -211,6 +216,10 @@ TEST_F(Storage, FreshMovesTheCampaignAsideAndNothingElse) {
   const auto queue = files("queue");
   write_text(options.output / "notes", "mine");
   options.fresh = true;
+  options.classic = false;
+  add_seed("b", std::string(wire::kMaxInputSize + 1, 'x'));
+  EXPECT_THAT(failure(), HasSubstr("no usable seed"));
+  fs::remove(seeds / "b");
   options.seeds = seeds / "mistyped";
   EXPECT_THAT(failure(), HasSubstr("mistyped"));
   EXPECT_EQ(files("queue"), queue);
