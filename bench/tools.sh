@@ -1,5 +1,6 @@
 #!/bin/bash
-# Times afl-cmin and afl-tmin beside Debian's, on readelf: medians of three interleaved runs on one core.
+# Times afl-cmin and afl-tmin beside Debian's, on readelf: processor time with all descendants, as medians
+# of three interleaved runs on one core.
 #
 # Usage: bench/tools.sh cmin CORPUS | tmin FILE     (after bench/build.sh beagle aflpp readelf)
 set -euo pipefail
@@ -17,11 +18,10 @@ for _ in $(seq "${BENCH_ROUNDS:-3}"); do
   for flavour in beagle aflpp; do
     mapfile -t command < <(command_of "$flavour" readelf)
     rm -rf "${scratch:?}/$flavour"
-    start=$(date +%s.%N)
     # AFL++'s afl-cmin looks for afl-showmap on PATH.
     (cd "$scratch" && AFL_ALLOW_TMP=1 PATH=${folder[$flavour]}:$PATH taskset -c "$core" \
-      "$tool" -i "$input" -o "$flavour" -- "${command[@]}" >log 2>&1) || die "$(tail "$scratch/log")"
-    awk -v start="$start" -v end="$(date +%s.%N)" 'BEGIN { print end - start }' >>"$scratch/$flavour.times"
+      perf stat -x , -e task-clock -o clock "$tool" -i "$input" -o "$flavour" -- "${command[@]}" >log 2>&1) || die "$(tail "$scratch/log")"
+    awk -F , '/task-clock/ { print $1 / 1000 }' "$scratch/clock" >>"$scratch/$flavour.times"
   done
 done
 for flavour in beagle aflpp; do

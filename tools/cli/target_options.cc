@@ -68,6 +68,8 @@ std::vector<Option> target_variables(TargetOptions& target) {
        [&](Value v) { target.environment.push_back("LD_PRELOAD=" + v.text()); }},
       {"AFL_TARGET_ENV", "PAIRS", "NAME=VALUE pairs for the target alone",
        [&](Value v) { add_assignments(target, v); }},
+      // The executor reads this one itself.
+      {"AFL_TMPDIR", "FOLDER", "where the input file is kept (default: /dev/shm)", [](Value) {}},
       {"AFL_DEBUG_CHILD", "", "show the target's output", [&](Value) { target.show_output = true; }},
       {"AFL_CRASH_EXITCODE", "N", "an exit code that counts as a crash",
        [&](Value v) { target.crash_exit_code = exit_code(v); }},

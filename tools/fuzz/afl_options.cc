@@ -88,8 +88,8 @@ std::vector<Option> afl_variables(FuzzOptions& options) {
       {"AFL_BENCH_JUST_ONE", "", "stop soon after the first queue entry",
        [&](Value) { rules.after_one_entry = true; }},
   };
-  for (const char* name : {"AFL_DUMB_FORKSRV", "AFL_FAST_CAL", "AFL_IMPORT_FIRST", "AFL_KILL_SIGNAL",
-                           "AFL_NO_ARITH", "AFL_TMPDIR"}) {
+  for (const char* name :
+       {"AFL_DUMB_FORKSRV", "AFL_FAST_CAL", "AFL_IMPORT_FIRST", "AFL_KILL_SIGNAL", "AFL_NO_ARITH"}) {
     variables.push_back(ignored(options, name));
   }
   return variables;
