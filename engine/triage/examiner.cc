@@ -37,7 +37,7 @@ std::optional<Fault> Examiner::examine(ByteView input, std::chrono::milliseconds
   if (!fault) return std::nullopt;
   if (replay.ending == Replay::Ending::kSignalled) {
     fault->signal = replay.code;
-    if (fault->stack.empty()) fault->stack = symbolizer_.symbolise(stack_from_runtime(input, limit));
+    if (fault->stack.empty()) fault->stack = stack_from_runtime(input, limit);
   }
   place_fault(*fault);
   if (fault->stack.size() > kKeptFrames) fault->stack.resize(kKeptFrames);
@@ -101,6 +101,11 @@ std::vector<Frame> Examiner::stack_from_runtime(ByteView input, std::chrono::mil
     }
   } catch (const UserError&) {
     // Another compiler built it. The fault says that it has no stack.
+  }
+  stack = symbolizer_.symbolise(stack);
+  // Only its lack of lines tells the C library from the rest of such a program.
+  if (std::ranges::any_of(stack, [](const Frame& frame) { return frame.line != 0; })) {
+    for (Frame& frame : stack) frame.user &= frame.line != 0;
   }
   return stack;
 }

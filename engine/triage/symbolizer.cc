@@ -1,5 +1,7 @@
 #include "engine/triage/symbolizer.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cinttypes>
 #include <cstdlib>
@@ -57,7 +59,7 @@ bool is_system_library(const std::string& path) {
 }
 
 std::vector<Frame> Symbolizer::ask(const Frame& raw) {
-  if (failed_ || raw.module.find('\n') != std::string::npos) return {};
+  if (failed_) return {};
   if (!process_) {
     const std::optional<fs::path> program = find_symbolizer();
     failed_ = !program;
@@ -69,8 +71,13 @@ std::vector<Frame> Symbolizer::ask(const Frame& raw) {
     }
     process_.emplace(std::vector<std::string>{*program, "--output-style=JSON"}, environment);
   }
-  const char mark = raw.module.find('"') == std::string::npos ? '"' : '\'';
-  process_->write(format("CODE %c%s%c 0x%" PRIx64 "\n", mark, raw.module.c_str(), mark, raw.address));
+  // It has no way to quote every name, so such a file is named by a descriptor.
+  const bool awkward = raw.module.find_first_of("\"\n\r") != std::string::npos;
+  if (awkward && !opened_[raw.module])
+    opened_[raw.module].reset(::open(raw.module.c_str(), O_PATH | O_CLOEXEC));
+  const std::string name =
+      awkward ? format("/proc/%d/fd/%d", ::getpid(), opened_[raw.module].get()) : raw.module;
+  process_->write(format("CODE \"%s\" 0x%" PRIx64 "\n", name.c_str(), raw.address));
   const std::optional<Json> answer = Json::parse(process_->read_line(kPatience).value_or(""));
   failed_ = !answer;
   if (failed_) return {};

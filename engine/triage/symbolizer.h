@@ -38,6 +38,7 @@ class Symbolizer {
   [[nodiscard]] std::string symbol_at(const Frame& raw);
 
   std::optional<Coprocess> process_;
+  std::map<std::string, UniqueFd> opened_;
   bool failed_ = false;
   std::map<std::pair<std::string, std::uint64_t>, Resolved> resolved_;
   std::map<std::string, std::vector<ElfFile::Symbol>> symbols_;

@@ -110,7 +110,7 @@ void measure_coverage(Report& report, const TargetOptions& target, const std::ve
 }
 
 std::string tally_text(const Tally& tally) {
-  const std::string text = with_commas(tally.reached) + " of " + with_commas(tally.total);
+  std::string text = with_commas(tally.reached) + " of " + with_commas(tally.total);
   if (tally.total == 0) return text;
   // Rounded down, so that 100% means all.
   const std::size_t per_mille = 1000 * tally.reached / tally.total;
