@@ -25,7 +25,7 @@ require_tools() {
 use_flavour() {
   local driver flags=-O2
   case $1 in
-    beagle*) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ ;;
+    beagle* | neutral) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ ;;
     aflpp*) BENCH_CC=$BENCH_AFLPP/afl-clang-fast BENCH_CXX=$BENCH_AFLPP/afl-clang-fast++ ;;
     libfuzzer) BENCH_CC=clang BENCH_CXX=clang++ flags+=' -fsanitize=fuzzer-no-link' ;;
   esac
@@ -52,6 +52,8 @@ checksum() { cat "$@" | sha256sum; }
 compile_key() {
   if [[ $BENCH_FLAVOUR == beagle* ]]; then
     checksum "$BENCH_SOURCE"/../llvm_mode/pass/*
+  elif [[ $BENCH_FLAVOUR == neutral ]]; then
+    "$BENCH_CC" --version | checksum - "$BENCH_SOURCE/compile.sh"
   else
     checksum "$(command -v "$BENCH_CC")"
   fi
@@ -59,7 +61,7 @@ compile_key() {
 
 link_key() {
   compile_key
-  if [[ $BENCH_FLAVOUR == beagle* ]]; then
+  if [[ $BENCH_FLAVOUR == beagle* || $BENCH_FLAVOUR == neutral ]]; then
     checksum "$BENCH_CC" "$BENCH_BEAGLE"/lib/beagle/{beagle-rt.o,libAFLDriver.a}
   fi
 }
@@ -113,7 +115,7 @@ for word; do
     flavours+=("$word")
   fi
 done
-((${#flavours[@]})) || flavours=(beagle aflpp aflpp-cmplog beagle-asan aflpp-asan libfuzzer)
+((${#flavours[@]})) || flavours=(beagle aflpp aflpp-cmplog beagle-asan aflpp-asan libfuzzer neutral)
 
 require_tools
 for flavour in "${flavours[@]}"; do

@@ -21,4 +21,10 @@ if [[ -n $output && " $* " != *" -c "* ]]; then
   printf '%s\0' "$PWD" "$driver" "${arguments[@]}" >"$BENCH_LINKS/${output##*/}"
 fi
 
+# The neutral build has clang's own instrumentation, and of Beagle only the runtime.
+if [[ $BENCH_FLAVOUR == neutral && " $* " == *" -c "* ]]; then
+  export AFL_NOOPT=1
+  set -- "$@" -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -fno-sanitize=fuzzer "-fsanitize-coverage=trace-pc-guard,no-prune"
+fi
+
 exec ${BENCH_LAUNCHER:+"$BENCH_LAUNCHER"} "$compiler" "$@"

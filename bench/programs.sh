@@ -12,7 +12,7 @@ BENCH_BEAGLE=$(realpath -m "${BENCH_BEAGLE:-$BENCH_SOURCE/../build}")
 BENCH_AFLPP=${BENCH_AFLPP:-/usr/bin}
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
-# built with AddressSanitizer), fork (also fuzzed with --exec fork), writer (writes files, so it checks rewind
+# built with AddressSanitizer), fork (by default also fuzzed with --exec fork), writer (writes files, so it checks rewind
 # and is not timed), harness. The arguments are the DARWIN paper's, except that archives are listed, not
 # extracted, and that output files are real ones. Without @@ a program reads stdin.
 BENCH_TABLE='
@@ -57,9 +57,10 @@ command_of() {
 programs_for() {
   case $1 in
     beagle) programs_in nine && programs_in writer && programs_in harness ;;
+    neutral) programs_in nine && programs_in harness ;;
     aflpp | aflpp-cmplog) programs_in nine ;;
     beagle-asan | aflpp-asan) programs_in asan ;;
     libfuzzer) programs_in harness ;;
-    *) die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan and libfuzzer." ;;
+    *) die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan, libfuzzer and neutral." ;;
   esac
 }

@@ -1,13 +1,9 @@
 # shellcheck shell=bash
-# What speed.sh measures. Each row_ function takes a program, runs in a scratch folder on one core, keeps
-# its files in RESULTS/ROW, and prints the figures that tables.sh reads.
-
-# shellcheck disable=SC2034 # For speed.sh.
-ALL_ROWS=(campaign fork replay maps shares asan harness schedulers scale)
+# What speed.sh measures. suite.sh says what a row_ function does.
 
 programs_of_row() {
   case $1 in
-    campaign | replay | shares) programs_in nine ;;
+    campaign | fork | replay | shares) programs_in nine ;;
     maps) programs_in nine && programs_in writer ;;
     schedulers) echo readelf ;;
     scale) echo synthetic ;;
@@ -15,30 +11,24 @@ programs_of_row() {
   esac
 }
 
-among() {
-  local word
-  for word in "${@:2}"; do [[ $word != "$1" ]] || return 0; done
-  return 1
+flavours_of_row() {
+  case $1 in
+    scale) ;;
+    asan) echo beagle-asan aflpp-asan ;;
+    harness) echo beagle libfuzzer ;;
+    *) echo beagle aflpp ;;
+  esac
+}
+
+prepare() {
+  if [[ -n $(chosen shares && chosen schedulers) ]] && ! command -v perf >/dev/null; then
+    die "The rows 'shares' and 'schedulers' need perf: apt-get install linux-perf, or choose others with --rows."
+  fi
+  [[ -s $RESULTS/scheduler-symbols ]] || scheduler_symbols >"$RESULTS/scheduler-symbols"
 }
 
 # statistic FOLDER KEY: from a campaign's fuzzer_stats.
 statistic() { awk -v key="$2" '$1 == key { print $3 }' "$1/fuzzer_stats"; }
-
-# shell_line WORD...: the words, quoted for sh.
-shell_line() { printf '%s ' "${@@Q}"; }
-
-# aflpp_line FLAVOUR PROGRAM OPTION...: AFL++ with its input file on tmpfs. Its other variables only waive
-# checks of the machine's settings. The options are shell text.
-aflpp_line() {
-  local target
-  mapfile -t target < <(command_of "$1" "$2")
-  mkdir -p "$AFL_INPUTS/$2"
-  # Left for the line's own shell to expand: a continued run has another folder, and must give the same line.
-  printf '%s' "env AFL_TMPDIR=\"\$AFL_INPUTS\"/$2 "
-  shell_line AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
-    AFL_NO_AFFINITY=1 AFL_NO_UI=1 "$BENCH_AFLPP/afl-fuzz"
-  echo "${*:3} -- $(shell_line "${target[@]}")"
-}
 
 # race FOLDER FLAVOUR PROGRAM PEER_COMMAND OPTION...: interleaved trials of the peer and of Beagle.
 race() {

@@ -1,9 +1,10 @@
 # `make bench` measures speed against AFL++ and libFuzzer; docs/speed.md describes it and its ARGS.
+# `make bench-coverage` measures the code that they reach; see docs/coverage.md.
 
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
 
-.PHONY: bench bench-memory bench-programs bench-tools
+.PHONY: bench bench-coverage bench-memory bench-programs bench-tools
 bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
 
 bench-programs: all
@@ -11,6 +12,9 @@ bench-programs: all
 
 bench: bench-tools
 	@BENCH_BEAGLE=$(BUILD) bench/speed.sh $(ARGS)
+
+bench-coverage: bench-tools
+	@BENCH_BEAGLE=$(BUILD) bench/coverage.sh $(ARGS)
 
 bench-memory: all
 	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)

@@ -1,26 +1,6 @@
 # shellcheck shell=bash
 # Turns the figures that rows.sh has kept into Markdown.
 
-# figures ROW: each line of its figures, after the name of the program.
-figures() {
-  local program
-  for program in $(programs_of_row "$1"); do
-    [[ ! -e $RESULTS/figures/$1.$program ]] || sed "s/^/$program /" "$RESULTS/figures/$1.$program"
-  done
-}
-
-# table TITLE COLUMN...: stdin's lines as rows, their cells separated by tabs. Nothing if there are none.
-table() {
-  local body
-  body=$(sed 's/\t/ | /g; s/^/| /; s/$/ |/')
-  [[ -n $body ]] || return 0
-  printf '\n### %s\n\n|' "$1"
-  printf ' %s |' "${@:2}"
-  printf '\n|'
-  printf -- '---|%.0s' "${@:2}"
-  printf '\n%s\n' "$body"
-}
-
 # ratios TITLE PEER: for lines of program, our speed, the peer's speed and our mode.
 ratios() {
   awk '
@@ -28,12 +8,6 @@ ratios() {
     { printf "%s\t%s\t%s\t%s\t%.2f×\n", $1, $4, commas($2), commas($3), $2 / $3; sum += log($2 / $3) }
     END { if (NR > 1) printf "**Geometric mean**\t\t\t\t**%.2f×**\n", exp(sum / NR) }' |
     table "$1" Program Mode 'Beagle, runs/s' "$2, runs/s" Ratio
-}
-
-describe_machine() {
-  printf '%s, Linux %s, clang %s, AFL++ %s. Medians of %s trials of %s s.\n' \
-    "$(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo)" "$(uname -r | cut -d. -f1,2)" "$(clang -dumpversion)" \
-    "$("$BENCH_AFLPP/afl-fuzz" -h | grep -m1 -oP 'afl-fuzz\+\+\K[0-9.a-z]+')" "$TRIALS" "$TRIAL_SECONDS"
 }
 
 print_tables() {
