@@ -54,7 +54,7 @@ TEST_P(FeedbackWithFlags, EveryKindOfComparisonIsLogged) {
   const std::vector<std::string> lines = logged(rig, kInput);
   EXPECT_THAT(lines, IsSupersetOf({"abcdefgh=12345678"s, "ijkl<$#\"!"s, "mnop=qrst?"s, "efgh=CASE"s,
                                    "efgh=FASE"s, "bcdefg~by\0tes"s, "rst~keyword"s, "abcdef~prefix"s,
-                                   "qrst~needle"s, "klmnopqrst~object"s, "mnop~part"s, "abcd=VARA"s,
+                                   "qrst~needle"s, "opqrst~object"s, "qrst~part"s, "abcd=VARA"s,
                                    "cdefghij=RESPORT!"s, "bcde=THRW"s}));
   EXPECT_EQ(logged(rig, kInput), lines);
   EXPECT_THAT(logged(rig, "aTHRWfghijklmnopqrst"), Contains("THRW=THRW")) << "a crash keeps its log";

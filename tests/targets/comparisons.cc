@@ -43,7 +43,7 @@ Integer integer_at(int offset) {
   if (std::strcmp("keyword", word) == 0) score = 5;
   if (strncasecmp(input, "prefixes", 6) == 0) score = 6;
   if (std::strstr(input + 16, "needle") != nullptr) score = 7;
-  const std::string text{input + 10};
+  const std::string text{input + 14};
   if (text.compare("object") == 0) score = 8;
   if (text.compare(2, 4, "part") == 0) score = 9;
 }
