@@ -76,6 +76,7 @@ void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
     Entry& entry = select_entry();
     measurements.note_selection(entry.bytes.size());
     visit(entry);
+    input_to_state_.catch_up();
     findings_.confirm_timeouts();
     observer.between_visits(interlude);
     measurements.write_if_due();

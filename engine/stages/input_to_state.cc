@@ -68,6 +68,16 @@ void InputToState::run(Visit& visit) {
   finds_ += finds_of(statistics) - finds_before;
 }
 
+void InputToState::catch_up() {
+  for (; first_run_ && next_entry_ < bench_.corpus.size() && !bench_.runner.stopping(); ++next_entry_) {
+    Entry& entry = bench_.corpus[next_entry_];
+    if (!entry.new_edge || entry.compared || !entry.usable()) continue;
+    if (!affords(entry)) return;
+    Visit visit{bench_, entry};
+    run(visit);
+  }
+}
+
 /// The stage's share of the runs follows its share of the finds.
 bool InputToState::affords(const Entry& entry) const {
   const auto runs = static_cast<double>(bench_.statistics.runs - first_run_.value_or(0));

@@ -20,6 +20,9 @@ class InputToState {
 
   /// Does nothing if the entry has had its turn, or the stage cannot afford it yet.
   void run(Visit& visit);
+  /// Between visits, spends what is left on entries that reached a new edge and still wait for their first. A
+  /// comparison often guards another, and a visit's havoc takes many times as long as this stage.
+  void catch_up();
 
  private:
   /// One way to read a comparison: which side is `found` is a guess unless the other is a constant.
@@ -52,6 +55,8 @@ class InputToState {
   const bool colourises_;
   /// Runs made towards each goal since it last gave a find.
   std::unordered_map<std::uint64_t, std::uint32_t> tries_;
+  /// catch_up() has dealt with the entries before it.
+  SeedId next_entry_ = 0;
   /// Since this start, in runs. `spent_` includes the price of logging.
   std::optional<std::uint64_t> first_run_;
   std::uint64_t spent_ = 0;
