@@ -138,8 +138,10 @@ TEST_F(CompiledPuzzle, NestedKeywordsByComparisons) {
 }
 
 TEST_F(CompiledPuzzle, NestedKeywordsByTheProgramsOwnTokens) {
-  options.max_runs = 200'000;
-  expect_solved_only_with({.comparisons = false}, kNone, "keywords", StartsWith("select marzipan "));
+  // Havoc has to guess where each one goes.
+  options.max_runs = 1'500'000;
+  EXPECT_THAT(solve("keywords", {.comparisons = false}, 2), StartsWith("select marzipan "));
+  EXPECT_EQ(solve("keywords", kNone, 2), "");
 }
 
 TEST_F(CompiledPuzzle, AWideSwitch) {
