@@ -12,8 +12,8 @@ using std::uint8_t;
 /// Another byte of the same kind.
 uint8_t recolour(uint8_t byte, Rng& rng) {
   for (const std::string_view kind : {"09", "af", "AF", "gz", "GZ"}) {
-    const auto first = static_cast<uint32_t>(kind[0]);
-    const uint32_t count = static_cast<uint32_t>(kind[1]) - first + 1;
+    const auto first = uint32_t{as_bytes(kind)[0]};
+    const uint32_t count = uint32_t{as_bytes(kind)[1]} - first + 1;
     if (byte - first < count)
       return static_cast<uint8_t>(first + (byte - first + 1 + rng.below(count - 1)) % count);
   }
