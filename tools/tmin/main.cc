@@ -1,6 +1,7 @@
 // afl-tmin: the smallest input that still does what a given one does.
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -155,7 +156,9 @@ Shrunk shrink(const Bytes& original, Behaviour& behaviour) {
   ProgressBar bar;
   std::uint64_t tries = 0;
   std::size_t size = original.size();
+  std::unordered_set<std::size_t> tried;
   const auto keeps = [&](ByteView input) {
+    if (!tried.insert(std::hash<std::string_view>{}(as_text(input))).second) return false;
     if (++tries % 16 == 0) {
       bar.update(1 - static_cast<double>(size) / static_cast<double>(original.size()),
                  "Down to " + count_of(size, "byte", "bytes") + " after " + count_of(tries, "try", "tries"));
@@ -169,7 +172,12 @@ Shrunk shrink(const Bytes& original, Behaviour& behaviour) {
     size = input.size();
     return true;
   };
-  return {minimise(original, keeps, keep_going), tries};
+  // Small cuts wait until the filling is done: all cuts within a run of '0' are then one and the same try.
+  const auto keeps_roughly = [&](ByteView input) {
+    constexpr std::size_t kFinestShare = 64;
+    return (input.size() == size || size - input.size() >= size / kFinestShare) && keeps(input);
+  };
+  return {minimise(minimise(original, keeps_roughly, keep_going), keeps, keep_going), tries};
 }
 
 int minimise_input(std::span<const std::string> arguments) {

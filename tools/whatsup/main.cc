@@ -104,7 +104,7 @@ std::string time_text(std::uint64_t seconds) {
 
 std::string details(const Options& o, const Instance& i) {
   const std::string state = i.alive() ? with_commas(i.number("execs_per_sec")) + " runs/s" : "not running";
-  const std::string heading =
+  std::string heading =
       o.terminal.paint(Ink::kBold, i.name()) + " (" + i.text("afl_banner") + "): " + state + ", " +
       o.terminal.paint(i.crashes() > 0 ? Ink::kBad : Ink::kPlain, count_of(i.crashes(), "crash", "crashes")) +
       "\n";
