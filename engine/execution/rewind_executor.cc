@@ -79,15 +79,19 @@ bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
 bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
   const ByteView input = batch.input(batch.results().size());
   const bool was_warm = worker_.alive();
-  const Clock::time_point start = Clock::now();
+  // The worker's processor time against a fresh process's wall time, so that a busy machine cannot end
+  // rewinding.
+  const std::chrono::nanoseconds used_before = was_warm ? worker_.time_used() : std::chrono::nanoseconds{};
   if (!rewind_alone(audited_, input, timeout)) return false;
-  const Clock::time_point middle = Clock::now();
+  const bool timed = was_warm && worker_.alive();
+  const std::chrono::nanoseconds used = timed ? worker_.time_used() - used_before : used_before;
+  const Clock::time_point start = Clock::now();
   std::optional<RunResult> result = audited_.results().front();
   if (!was_cut_short(*result)) {
     const RunResult rewound = *result;
     result = confirm(input, rewound, timeout);
     if (!result) return false;
-    if (was_warm) judge_.timed(middle - start, Clock::now() - middle);
+    if (timed) judge_.timed(used, Clock::now() - start);
     // Only a crash that rewinding missed is worth more than what an unaudited run would have given.
     if (result->outcome != Outcome::kCrash) result = rewound;
   }

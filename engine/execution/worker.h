@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/execution/target.h"
+#include "engine/execution/vital_signs.h"
 
 namespace beagle {
 
@@ -40,6 +41,8 @@ class Worker {
   /// Whether the last process got past its start-up.
   [[nodiscard]] bool warmed_up() const { return target_.channel().warm_at_ns() != 0; }
   void retire();
+  /// Needs alive().
+  [[nodiscard]] std::chrono::nanoseconds time_used() const { return processor_time(id_); }
 
   /// What a fresh process needs on top of a timeout that suits a worker, which starts up only once.
   [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const;
