@@ -114,23 +114,27 @@ pid_t ServerLink::fork_child(std::uint32_t command) {
 Reply ServerLink::await(pid_t child, const std::function<Pulse()>& pulse,
                         const std::function<bool()>& keep_going) {
   Stall stall{0, Clock::now(), 0ns};
-  std::uint64_t resident = 0;
+  MemoryUse memory;
   bool swelling = false;
   for (Pulse now = pulse();;) {
     if (memory_check_due()) {
-      const std::uint64_t before = std::exchange(resident, resident_bytes(child));
-      if (resident > resident_limit_) return {Reply::Kind::kOutOfMemory};
-      swelling = resident > before + (2U << 20);
+      const std::uint64_t before = std::exchange(memory, memory_use(child)).resident_bytes;
+      if (memory.resident_bytes > resident_limit_) return {Reply::Kind::kOutOfMemory};
+      swelling = before > 0 && memory.resident_bytes > before + (2U << 20);
     }
     const Reply reply = receive(std::clamp<nanoseconds>(now.limit / 4, 1ms, 50ms));
     if (reply.kind != Reply::Kind::kTimedOut) return reply;
     now = pulse();
     // Filling memory takes seconds, and is not to be called a hang when there is time to tell the two apart.
-    const nanoseconds limit = swelling && now.limit >= 1s ? now.limit + 10s : now.limit;
+    // A process that has already claimed more than it may have need not be waited for.
+    const bool filling = swelling && now.limit >= 1s;
+    const bool doomed = filling && memory.claimed_bytes > resident_limit_;
+    const nanoseconds limit = filling && !doomed ? now.limit + 10s : now.limit;
     if (now.mark != stall.mark) {
       stall = {now.mark, Clock::now(), processor_time(child)};
     } else if (stall.exceeds(limit, child)) {
-      return receive(0ns);
+      const Reply last = receive(0ns);
+      return doomed && last.kind == Reply::Kind::kTimedOut ? Reply{Reply::Kind::kOutOfMemory} : last;
     }
     if (!keep_going()) return {Reply::Kind::kInterrupted};
   }

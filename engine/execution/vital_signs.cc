@@ -41,12 +41,14 @@ bool wants_processor(pid_t process) {
          std::strncmp(name_end, ") Z", 3) == 0;
 }
 
-std::uint64_t resident_bytes(pid_t process) {
-  // SIZE RESIDENT ..., in pages.
-  const auto text = read_proc(process, "statm");
-  const char* const space = std::strchr(text.data(), ' ');
-  return space == nullptr ? 0
-                          : std::strtoull(space, nullptr, 10) * static_cast<std::uint64_t>(::getpagesize());
+MemoryUse memory_use(pid_t process) {
+  // SIZE RESIDENT SHARED TEXT 0 DATA 0, in pages.
+  auto text = read_proc(process, "statm");
+  std::array<std::uint64_t, 6> fields{};
+  char* next = text.data();
+  for (std::uint64_t& field : fields)
+    field = std::strtoull(next, &next, 10) * static_cast<std::uint64_t>(::getpagesize());
+  return {fields[1], fields[5]};
 }
 
 }  // namespace beagle

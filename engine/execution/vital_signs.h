@@ -13,6 +13,12 @@ namespace beagle {
 /// Running or ready to; or dead, with its status on the way.
 [[nodiscard]] bool wants_processor(pid_t process);
 
-[[nodiscard]] std::uint64_t resident_bytes(pid_t process);
+struct MemoryUse {
+  std::uint64_t resident_bytes = 0;
+  /// Writable and private, whether touched or not.
+  std::uint64_t claimed_bytes = 0;
+};
+
+[[nodiscard]] MemoryUse memory_use(pid_t process);
 
 }  // namespace beagle

@@ -90,8 +90,8 @@ int main(int argc, char** argv) {
     case 's':
       return recurse(0);
     case 'u':
-      block = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      munmap(block, 4096);
+      block = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      munmap(block, 1 << 20);
       return block[0];
     case 'w':
       scribble();

@@ -1,6 +1,7 @@
 #include "llvm_mode/runtime/rewind/mappings.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cerrno>
 
@@ -44,6 +45,36 @@ void discard(const Call& call) {
 
 }  // namespace
 
+void Mappings::remember() {
+  rlimit limit{};
+  address_space_is_limited_ = sys(SYS_getrlimit, RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
+long Mappings::map_block(const Call& call) {
+  const std::uintptr_t size = page_ceiling(call.word(1));
+  auto address = static_cast<long>(spares_.take(size));
+  if (address == 0) address = call.make();
+  if (failed(address)) return address;
+  record(static_cast<std::uintptr_t>(address), size, false);
+  changes_[count_ - 1].reusable = true;
+  return address;
+}
+
+void Mappings::will_alter(const Call& call) {
+  spares_.make_way(call.word(0), end_of(call));
+  for (std::uint32_t index = 0; index < count_; ++index) {
+    if (changes_[index].start < end_of(call) && changes_[index].end > call.word(0))
+      changes_[index].reusable = false;
+  }
+}
+
+bool Mappings::release(const Change& change) {
+  if (change.reserved) return reserve_again(change.start, change.end);
+  if (change.reusable && spares_.keep(change.start, change.end - change.start)) return true;
+  spares_.make_way(change.start, change.end);
+  return sys(SYS_munmap, change.start, change.end - change.start) == 0;
+}
+
 long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call) {
   need_room();
   const int flags = call.integer(3);
@@ -54,6 +85,12 @@ long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call)
     discard(call);
     return call[0];
   }
+  // Spares would count against a limit on address space.
+  if (flags == kZeroes && wants_zeroes && call[0] == 0 && SpareBlocks::suits(call.word(1)) &&
+      !address_space_is_limited_) {
+    return map_block(call);
+  }
+  if (call[0] != 0) will_alter(call);
   if (ground == Ground::kReserved) {
     const std::uintptr_t start = call.word(0);
     if (wants_zeroes && !has_changed(start, end_of(call)) && kept_.map(snapshot, start, end_of(call)))
@@ -71,6 +108,13 @@ long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call)
 long Mappings::unmap(const Regions& regions, const Call& call) {
   const Ground ground = ground_of(regions, call);
   if (ground == Ground::kHole) {
+    for (std::uint32_t index = count_; index-- > 0;) {
+      const Change change = changes_[index];
+      if (!change.reusable || change.start != call.word(0) || change.end != end_of(call)) continue;
+      changes_[index] = changes_[--count_];
+      return release(change) ? 0 : -EINVAL;
+    }
+    will_alter(call);
     const long result = call.make();
     if (result == 0) forget(call.word(0), call.word(1));
     return result;
@@ -87,6 +131,7 @@ long Mappings::remap(const Regions& regions, const Call& call) {
   const Ground ground = ground_of(regions, call);
   long address = 0;
   if (ground == Ground::kHole) {
+    will_alter(call);
     address = call.make();
     if (!failed(address)) forget(call.word(0), call.word(1));
   } else if (ground == Ground::kAnonymousData && flags == MREMAP_MAYMOVE) {
@@ -107,6 +152,7 @@ long Mappings::protect(const Regions& regions, Snapshot& snapshot, const Call& c
     record(call.word(0), call.word(1), true);
     return call.make();
   }
+  will_alter(call);
   // Only what this run mapped: a hole may also be where the heap or the stack has grown.
   for (std::uint32_t index = 0; ground == Ground::kHole && index < count_; ++index) {
     const Change& change = changes_[index];
@@ -141,8 +187,7 @@ long Mappings::advise(const Regions& regions, const Call& call) {
 
 bool Mappings::undo(Snapshot& snapshot) {
   while (count_ > 0) {
-    const auto [start, end, reserved] = changes_[--count_];
-    if (!(reserved ? reserve_again(start, end) : sys(SYS_munmap, start, end - start) == 0)) return false;
+    if (!release(changes_[--count_])) return false;
   }
   return kept_.end_run(snapshot);
 }
@@ -159,7 +204,7 @@ void Mappings::need_room() const {
 }
 
 void Mappings::record(std::uintptr_t start, std::uintptr_t size, bool reserved) {
-  changes_[count_++] = {start, page_ceiling(start + size), reserved};
+  changes_[count_++] = {start, page_ceiling(start + size), reserved, false};
 }
 
 // A mapping that was only partly removed stays listed whole: unmapping a hole does no harm.

@@ -5,6 +5,7 @@
 #include "llvm_mode/runtime/rewind/kept_mappings.h"
 #include "llvm_mode/runtime/rewind/regions.h"
 #include "llvm_mode/runtime/rewind/run.h"
+#include "llvm_mode/runtime/rewind/spare_blocks.h"
 
 namespace beagle::runtime {
 
@@ -12,6 +13,8 @@ namespace beagle::runtime {
 /// gives up on a change that it could not undo.
 class Mappings {
  public:
+  void remember();
+
   /// Needs a real descriptor in the call.
   [[nodiscard]] long map(const Regions& regions, Snapshot& snapshot, const Call& call);
   [[nodiscard]] long unmap(const Regions& regions, const Call& call);
@@ -32,14 +35,22 @@ class Mappings {
     std::uintptr_t end;
     /// At the snapshot this was reserved space, and not a hole.
     bool reserved;
+    /// It is still one block of writable memory, and can become a spare.
+    bool reusable;
   };
 
+  [[nodiscard]] long map_block(const Call& call);
+  [[nodiscard]] bool release(const Change& change);
+  /// Must come before the kernel changes any part of the range.
+  void will_alter(const Call& call);
   void need_room() const;
   [[nodiscard]] bool has_changed(std::uintptr_t start, std::uintptr_t end) const;
   void record(std::uintptr_t start, std::uintptr_t size, bool reserved);
   void forget(std::uintptr_t start, std::uintptr_t size);
 
   KeptMappings kept_;
+  SpareBlocks spares_;
+  bool address_space_is_limited_;
   std::uint32_t count_;
   Change changes_[kCapacity];
 };

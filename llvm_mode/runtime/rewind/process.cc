@@ -190,6 +190,7 @@ int Process::protection_to_restore(std::uintptr_t address) const {
 bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) {
   if (!regions.read(own_memory)) return false;
   heap.remember(regions);
+  mappings.remember();
   files.descriptors.remember();
   return signals.remember(regions.containing(stack_pointer)) && snapshot.take(regions);
 }
