@@ -63,7 +63,10 @@ for ((round = 1; round <= kills; round++)); do
   sleep "$(printf '0.%03d' $((RANDOM % (RANDOM % 2 ? 60 : 400))))"
   kill -KILL "$fuzzer" 2>/dev/null || fail "the fuzzer had stopped by itself"
   wait "$fuzzer" 2>/dev/null || true
-  for _ in $(seq 500); do nothing_is_left && break || sleep 0.02; done
+  for _ in $(seq 500); do
+    if nothing_is_left; then break; fi
+    sleep 0.02
+  done
   nothing_is_left || fail "a process or a temporary file is left"
   ! grep -q damaged log || fail "its state was damaged"
   check_files

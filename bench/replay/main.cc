@@ -104,6 +104,8 @@ void describe_difference(const std::string& name, const char* what, const Observ
 }
 
 int compare(const Corpus& corpus, const Words& command) {
+  // A program that writes files finds those of the run before, so the first pass must follow one too.
+  observe({*corpus.rbegin()}, command, ExecMode::kFork);
   const auto rewound = observe(corpus, command, ExecMode::kRewind);
   const auto forked = observe(corpus, command, ExecMode::kFork);
   // A second server has other addresses and a later clock, as the rewinding one had.

@@ -92,6 +92,26 @@ void replay_folder(const char* folder) {
   std::free(entries);
 }
 
+void redirect(int stream, const char* path) {
+  const int fd = ::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  if (fd < 0 || ::dup2(fd, stream) < 0) {
+    std::fprintf(stderr, "Cannot write to '%s': %s.\nCheck the AFL_DRIVER_ variables.\n", path,
+                 std::strerror(errno));
+    std::exit(1);
+  }
+  ::close(fd);
+}
+
+/// As the drivers of AFL and AFL++ do, since the services that run fuzzers rely on it.
+void redirect_output() {
+  const char* const mask_text = std::getenv("AFL_DRIVER_CLOSE_FD_MASK");
+  const long mask = mask_text != nullptr ? std::strtol(mask_text, nullptr, 10) : 0;
+  if ((mask & 1) != 0) redirect(STDOUT_FILENO, "/dev/null");
+  if ((mask & 2) != 0) redirect(STDERR_FILENO, "/dev/null");
+  if (const char* const log = std::getenv("AFL_DRIVER_STDERR_DUPLICATE_FILENAME"))
+    redirect(STDERR_FILENO, log);
+}
+
 void replay(int argc, char** argv) {
   bool named = false;
   for (int index = 1; index < argc; ++index) {
@@ -120,6 +140,8 @@ int main(int argc, char** argv) {
   [[maybe_unused]] const char* volatile signature = BEAGLE_PERSISTENT_SIGNATURE;
   signature = BEAGLE_DEFERRED_SIGNATURE;
 
+  redirect_output();
+  if (std::getenv("AFL_DRIVER_DONT_DEFER") != nullptr) __afl_manual_init();
   if (LLVMFuzzerInitialize != nullptr) {
     mark_valid(&argc, sizeof argc);
     mark_valid(&argv, sizeof argv);

@@ -43,7 +43,7 @@ TEST_F(Console, EachMistakeGetsItsCauseARemedyAndStatusOne) {
       {"-i seeds -o out /bin/cat", "afl-cc"},
       {"-i seeds -o out --exec spawn /bin/cat", "afl-cc"},
       {"-i nowhere -o out ./target", "'nowhere'"},
-      {"-i empty -o out ./target", "'empty'"},
+      {"-i empty -o out --classic ./target", "'empty'"},
       {"-i crashing -o out ./target", "crash"},
       {"-i - -o out ./target", "resume"},
       {"-i seeds -o seeds ./target", "'seeds'"},

@@ -75,8 +75,9 @@ TEST_F(Campaign, CoverageLeadsToBothBugsFromAnUnrelatedSeed) {
 
 TEST_F(Campaign, ADictionaryShortensTheWay) {
   write_text(work_ / "words", "word=\"NIL\"\n");
-  succeed("afl-fuzz -i seeds -o with -s 1 -E 500 -d -x words -- ./target @@");
-  succeed("afl-fuzz -i seeds -o without -s 1 -E 500 -d -- ./target @@");
+  // Comparisons would find the word too.
+  succeed("afl-fuzz -i seeds -o with -s 1 -E 500 --classic -d -x words -- ./target @@");
+  succeed("afl-fuzz -i seeds -o without -s 1 -E 500 --classic -d -- ./target @@");
   EXPECT_THAT(work_.saved("with/crashes"), Contains(Pair(testing::_, StartsWith("NIL"))));
   EXPECT_THAT(work_.saved("without/crashes"), IsEmpty());
 }
@@ -140,7 +141,8 @@ TEST_F(Campaign, NeitherAKillNorAFreshStartLosesACrash) {
 
 TEST_F(Campaign, EveryCombinationOfSchedulersRunsOrIsRefusedWithAReason) {
   use_demo_parser();
-  succeed("afl-fuzz -i seeds -o learnt -s 1 -E 500 -- ./target @@");
+  // Every campaign has the classic operators.
+  succeed("afl-fuzz -i seeds -o learnt -s 1 -E 500 --classic -d -- ./target @@");
   std::vector<std::string> others{"--score max", "--lambda 1", "--classic", "-L 0", "-D", ""};
   for (const SchedulerChoice& power : power_schedule_choices())
     others.push_back("-p " + std::string{power.name});

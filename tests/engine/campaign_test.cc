@@ -261,6 +261,7 @@ TEST_F(Puzzle, AKeywordSeenInOnePlaceIsTriedInAnother) {
     if (run.input.size() == 17 && run.input.ends_with("MARZIPAN")) run.crash();
   };
   add_seed("a", "MARZIPAN-12345678");
+  options.classic = true;  // Later havoc operators can copy it by themselves.
   EXPECT_THAT(solve(Deterministic::kAll, 6000), EndsWith("ext_AO,pos:9"));
   EXPECT_EQ(solve(Deterministic::kNone, 6000), "");
 }

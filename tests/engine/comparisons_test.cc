@@ -138,10 +138,14 @@ TEST_F(CompiledPuzzle, NestedKeywordsByComparisons) {
 }
 
 TEST_F(CompiledPuzzle, NestedKeywordsByTheProgramsOwnTokens) {
-  // Havoc has to guess where each one goes.
-  options.max_runs = 1'500'000;
-  EXPECT_THAT(solve("keywords", {.comparisons = false}, 2), StartsWith("select marzipan "));
-  EXPECT_EQ(solve("keywords", kNone, 2), "");
+  // Havoc has to guess where each one goes, which takes from tens of thousands of runs to millions.
+  options.max_runs = 1'000'000;
+  int solved = 0;
+  for (const std::uint64_t seed : {1U, 2U, 3U, 4U, 5U}) {
+    solved += solve("keywords", {.comparisons = false}, seed).starts_with("select marzipan ") ? 1 : 0;
+    EXPECT_EQ(solve("keywords", kNone, seed), "");
+  }
+  EXPECT_GE(solved, 3);
 }
 
 TEST_F(CompiledPuzzle, AWideSwitch) {

@@ -30,6 +30,7 @@ TEST_F(Finding, ACrashThatNeedsAnEarlierInputIsSavedWithIt) {
   program = [](FakeRun& run) {
     if (run.input[0] == 'i' && !run.earlier.empty() && run.earlier.back()[0] == 'j') run.crash();
   };
+  scheduling.deterministic = Deterministic::kAll;
   const Statistics statistics = fuzz(2000);
   EXPECT_THAT(files("crashes"), IsEmpty());
   EXPECT_THAT(files("unconfirmed"), ElementsAre(Pair(EndsWith(",label:sequence"), StartsWith("i"))));
@@ -95,10 +96,11 @@ TEST_F(Finding, ATimeoutIsAHangOnlyIfItRepeats) {
 }
 
 TEST_F(Finding, AnEntryWhoseMutantsTimeOutForgoesItsRuns) {
-  add_seed("a", "1");  // Too short to be spliced with the other.
+  add_seed("a", "1");
   add_seed("b", "!!!!!!!!");
   program = [](FakeRun& run) {
-    if (run.input.find("!!") == std::string_view::npos) return;
+    if (run.input.size() < 8 || !run.input.starts_with("!") || run.input.find("!!") == std::string_view::npos)
+      return;
     run.hit(1);
     if (run.input != "!!!!!!!!") run.hang();
   };

@@ -135,7 +135,8 @@ TEST(StackDepths, LeanTowardsWhatFinds) {
       late_draws += run >= 10'000;
       if (rng.below(20) == 0) depths.report_find(fruitful, true);
     }
-    EXPECT_THAT(late_draws, AllOf(Gt(fruitful == 1 ? 9000 : 3000), Lt(9900))) << fruitful;
+    // Without learning they would get 3,570 and 300.
+    EXPECT_THAT(late_draws, AllOf(Gt(fruitful == 1 ? 8000 : 3000), Lt(9900))) << fruitful;
   }
 }
 

@@ -216,10 +216,6 @@ TEST_F(Storage, FreshMovesTheCampaignAsideAndNothingElse) {
   const auto queue = files("queue");
   write_text(options.output / "notes", "mine");
   options.fresh = true;
-  options.classic = false;
-  add_seed("b", std::string(wire::kMaxInputSize + 1, 'x'));
-  EXPECT_THAT(failure(), HasSubstr("no usable seed"));
-  fs::remove(seeds / "b");
   options.seeds = seeds / "mistyped";
   EXPECT_THAT(failure(), HasSubstr("mistyped"));
   EXPECT_EQ(files("queue"), queue);

@@ -256,6 +256,12 @@ TEST(Harness, AloneReplaysFilesFoldersAndStdin) {
   EXPECT_EQ(replay.status, 0);
   EXPECT_EQ(replay.out, "print one\nprint two\n");
   EXPECT_EQ(run({{harness(), "sequence"}, folder.path()}).status, 128 + SIGABRT);
+  const Finished redirected =
+      run({{harness(), "one"},
+           folder.path(),
+           {{"AFL_DRIVER_CLOSE_FD_MASK", "1"}, {"AFL_DRIVER_STDERR_DUPLICATE_FILENAME", "log"}}});
+  EXPECT_EQ(redirected.output(), "");
+  EXPECT_THAT(read_text(folder.path() / "log"), HasSubstr("Running one"));
   const Finished missing = run({{harness(), "absent"}, folder.path()});
   EXPECT_EQ(missing.status, 1);
   EXPECT_THAT(missing.err, HasSubstr("Cannot open 'absent'"));

@@ -138,10 +138,49 @@ TEST_F(Accident, AnUnrulyTargetIsFuzzedAndLeavesNothingBehind) {
 
 TEST_F(Accident, UnboundedAllocationIsAnOutOfMemoryFinding) {
   use("unruly.c");
-  expect_status(
-      0,
-      "printf 'xl' >seeds/seed; afl-fuzz -i seeds -o out --rss-limit 100 -t 5000 -s 1 -D -E 30 -- ./target");
+  expect_status(0,
+                "printf 'xl' >seeds/seed; afl-fuzz -i seeds -o out --rss-limit 100 -t 5000 -s 1 --classic -E "
+                "30 -- ./target");
   EXPECT_THAT(work_.saved("out/hangs"), ElementsAre(Pair(HasSubstr("label:out-of-memory"), "xm")));
+}
+
+TEST_F(Accident, AStopDoesNotWaitForTheTarget) {
+  use("unruly.c");
+  // The timeout is an hour, so only an interrupted run ends in time.
+  for (const std::string signal : {"INT", "TERM", "HUP"}) {
+    expect_status(0, R"(rm -rf out; printf 'h.' >seeds/seed; set -m
+      afl-fuzz -i seeds -o out -t 3600000 -s 1 --classic -- ./target & fuzzer=$!
+      await test -e ignoring; rm ignoring; kill -)" +
+                         signal + R"( $fuzzer; wait $fuzzer)");
+  }
+}
+
+TEST_F(Accident, NeitherAPauseNorAJumpOfTheClockMakesAHang) {
+  const std::string clock = build_target("jumping_clock.c", {"-shared", "-fPIC"}, {{"AFL_NOOPT", "1"}});
+  expect_status(0, "LD_PRELOAD=" + clock + R"sh( AFL_PRELOAD= AFL_HANG_TMOUT=200 \
+      afl-fuzz -i seeds -o out -t 200 -s 1 -E 200000 -- ./target @@ & fuzzer=$!
+    await test -e out/fuzzer_stats
+    for _ in 1 2 3; do kill -STOP $fuzzer; sleep 0.3; kill -CONT $fuzzer; done; wait $fuzzer)sh");
+  EXPECT_GE(std::stoi(work_.statistic("execs_done")), 200'000);
+  EXPECT_THAT(work_.saved("out/hangs"), IsEmpty());
+  EXPECT_LT(std::stoi(work_.statistic("run_time")), 3600);
+}
+
+// tests/fixtures/format-1 was written by the first release. It must never be regenerated.
+TEST_F(Accident, ACampaignOfFormatOneIsResumedWhole) {
+  expect_status(0, R"(cp -r "$SOURCE/tests/fixtures/format-1" out; rm seeds/*)");
+  const auto queue = work_.saved("out/queue");
+  const auto crashes = work_.saved("out/crashes");
+  const std::string runs = work_.statistic("execs_done");
+  const std::string bugs = expect_status(0, "ls out/bugs");
+  ASSERT_EQ(crashes.size(), 2U);
+  const std::string output =
+      expect_status(0, "rm out/fuzzer_stats; AFL_DISABLE_TRIM=1 afl-fuzz -i - -o out -E 500 -- ./target @@");
+  EXPECT_THAT(output, AllOf(HasSubstr("Resuming"), Not(HasSubstr("damaged")), Not(HasSubstr("afresh"))));
+  EXPECT_THAT(work_.saved("out/queue"), IsSupersetOf(queue));
+  EXPECT_EQ(work_.saved("out/crashes"), crashes);
+  EXPECT_EQ(expect_status(0, "ls out/bugs"), bugs);
+  EXPECT_GE(std::stoi(work_.statistic("execs_done")), std::stoi(runs) + 500);
 }
 
 TEST_F(Accident, TargetsCannotDumpCore) {

@@ -39,6 +39,7 @@ int main(void) {
       break;
     case 'i':
       for (int number = 1; number < NSIG; ++number) signal(number, SIG_IGN);
+      fclose(fopen("ignoring", "w"));
       for (;;) pause();
     case 'k':
       kill(getppid(), SIGKILL);
