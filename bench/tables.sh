@@ -24,6 +24,6 @@ print_tables() {
     table 'Rewind against fork' Program 'Queue entries' 'Maps that differ' 'Of those, differ between two forks'
   figures schedulers | sed 's/ /\t/g; s/$/%/' | table "The schedulers' cost" Program Schedulers Seeds 'CPU time'
   if [[ -e $RESULTS/figures/scale.synthetic ]]; then
-    printf '%s\n' '' '### The schedulers at scale' '' '```' "$(<"$RESULTS/figures/scale.synthetic")" '```'
+    printf '%s\n' '' '### The schedulers at scale' '' "$(<"$RESULTS/figures/scale.synthetic")"
   fi
 }
