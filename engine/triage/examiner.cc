@@ -135,16 +135,15 @@ std::string Examiner::what_is_missing(const Fault& fault) const {
   if (fault.site.line != 0) return {};
   if (!symbolizer_.working()) {
     return "llvm-symbolizer is missing or does not work, so there are no source lines and bugs are told "
-           "apart "
-           "by address. Install LLVM, or set LLVM_SYMBOLIZER_PATH.";
+           "apart by address. Install LLVM, or set LLVM_SYMBOLIZER_PATH.";
   }
   if (std::ranges::any_of(fault.stack, [](const Frame& frame) { return frame.user && frame.line != 0; })) {
     return "The debug information has no line for this address. The optimiser may have merged several; -O1 "
            "keeps more.";
   }
   return quote(std::filesystem::path{fault.site.module}.filename().native()) +
-         " has no debug information, so there are no source lines and bugs are told apart by address. Build "
-         "with -g, and do not strip.";
+         " has no debug information for this place, so the bug is told apart by its address. Build with -g "
+         "and do not strip; if you did, the optimiser has merged several lines, and -O0 keeps them apart.";
 }
 
 }  // namespace beagle
