@@ -145,7 +145,8 @@ void parse_handshake(ByteView input) {
 void parse_arguments(ByteView input) {
   const wrapper::Arguments arguments = wrapper::split_response_file(as_text(input));
   if (wrapper::split_response_file(wrapper::join_response_file(arguments)) != arguments) std::abort();
-  static_cast<void>(wrapper::clang_arguments(wrapper::classify(arguments), {}, "support"));
+  static_cast<void>(
+      wrapper::compiler_arguments(wrapper::Compiler{}, wrapper::classify(arguments), {}, "support"));
 }
 
 void parse_report(ByteView input) {

@@ -64,7 +64,10 @@ std::string join_response_file(const Arguments& arguments) {
   std::string text;
   for (const std::string& word : arguments) {
     for (const char letter : word) {
-      if (is_blank(letter) || letter == '"' || letter == '\'' || letter == '\\') text += '\\';
+      const bool may_pass_for_byte_order_mark = text.empty() && letter == '\xef';
+      if (is_blank(letter) || letter == '"' || letter == '\'' || letter == '\\' ||
+          may_pass_for_byte_order_mark)
+        text += '\\';
       text += letter;
     }
     text += '\n';

@@ -135,6 +135,8 @@ TEST(ResponseFile, AnyWordsSurviveARoundTrip) {
     }
     ASSERT_EQ(split_response_file(join_response_file(arguments)), arguments);
   }
+  const Arguments like_a_byte_order_mark{"\xef\xbb\xbf"};
+  EXPECT_EQ(split_response_file(join_response_file(like_a_byte_order_mark)), like_a_byte_order_mark);
 }
 
 TEST(ResponseFile, NestsButLeavesCyclesAndMissingFiles) {

@@ -62,7 +62,8 @@ static void inherited_offset(void) {
 
 static void options(void) {
   char* words[] = {"x", "-a", "-b", "value", NULL};
-  expect(getopt(4, words, "ab:") == 'a' && getopt(4, words, "ab:") == 'b' && strcmp(optarg, "value") == 0);
+  expect(getopt(4, words, "ab:") == 'a');
+  expect(getopt(4, words, "ab:") == 'b' && strcmp(optarg, "value") == 0);
 }
 
 static void locale(void) {

@@ -35,7 +35,8 @@ std::uintptr_t Heap::move_break(std::uintptr_t wanted) {
     mapped_end_ = end;
     // A program that first calls malloc after the snapshot would grow the heap in every run. Until it has, it
     // holds no pointer there, so the least that malloc ever takes can safely join the snapshot.
-    if (unborn_ && end - snapshot_end_ >= kFirstPiece && sys(SYS_mprotect, snapshot_end_, kFirstPiece, PROT_READ) == 0) {
+    if (unborn_ && end - snapshot_end_ >= kFirstPiece &&
+        sys(SYS_mprotect, snapshot_end_, kFirstPiece, PROT_READ) == 0) {
       reachable_end_ = snapshot_end_ += kFirstPiece;
     }
     unborn_ = false;
