@@ -30,10 +30,9 @@ using namespace std::string_literals;
 
 std::filesystem::path as_file(ByteView input) {
   static const UniqueFd file{check(::memfd_create("input", 0), "make a file")};
-  const std::filesystem::path path = "/proc/self/fd/" + std::to_string(file.get());
   check(::ftruncate(file.get(), 0), "empty a file");
   check(::pwrite(file.get(), input.data(), input.size(), 0), "write a file");
-  return path;
+  return "/proc/self/fd/" + std::to_string(file.get());
 }
 
 Schedulers running_schedulers(std::size_t choice, Rng& rng) {
