@@ -12,6 +12,12 @@ constexpr std::uint8_t kFiller = '0';
 constexpr std::size_t kShortInput = 64;
 constexpr std::size_t kLongestOddBlock = 6;
 
+/// In an input this long, a step that has been tried everywhere is not repeated until the input gets shorter.
+/// It would take thousands of runs, and seldom gains anything.
+constexpr std::size_t kLongInput = 1024;
+/// Blocks of this length or more are few enough to be tried again in any case.
+constexpr std::size_t kCoarseBlock = 16;
+
 class Minimiser {
  public:
   Minimiser(ByteView input, const std::function<bool(ByteView)>& keeps,
@@ -48,11 +54,17 @@ class Minimiser {
   }
 
   bool remove_halves() {
+    const std::size_t finest = is_long_and_still(size_at_last_removal_) ? kCoarseBlock : 1;
+    size_at_last_removal_ = best_.size();
     bool changed = false;
-    for (std::size_t length = std::bit_floor(best_.size()); length > 0; length /= 2) {
+    for (std::size_t length = std::bit_floor(best_.size()); length >= finest; length /= 2) {
       changed |= remove(length, length);
     }
     return changed;
+  }
+
+  [[nodiscard]] bool is_long_and_still(std::size_t size) const {
+    return size >= kLongInput && size == best_.size();
   }
 
   bool remove_odd_blocks() {
@@ -64,6 +76,8 @@ class Minimiser {
   }
 
   bool fill_halves() {
+    if (is_long_and_still(size_at_last_filling_)) return false;
+    size_at_last_filling_ = best_.size();
     bool changed = false;
     for (std::size_t length = std::bit_floor(best_.size()); length > 0; length /= 2) {
       for (std::size_t start = 0; start < best_.size() && keep_going_(); start += length) {
@@ -79,6 +93,8 @@ class Minimiser {
   const std::function<bool(ByteView)>& keeps_;
   const std::function<bool()>& keep_going_;
   std::unordered_set<std::size_t> tried_;
+  std::size_t size_at_last_removal_ = 0;
+  std::size_t size_at_last_filling_ = 0;
 };
 
 }  // namespace
