@@ -169,12 +169,13 @@ TEST(Resume, DamageIsNoticed) {
 fs::path in_build(const char* name) { return executable_directory().parent_path() / name; }
 
 /// Compiles C as a user would, with the headers that make has installed.
-std::string compile(const std::string& source, const std::vector<std::string>& flags) {
+std::string compile(const std::string& source, const std::vector<std::string>& flags,
+                    const std::string& cc = "cc") {
   static const TemporaryDirectory folder;
   static int count = 0;
   const fs::path output = folder.path() / std::to_string(++count) / fs::path{source}.stem() += ".so";
   fs::create_directory(output.parent_path());
-  Command command{.arguments = {"cc", "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-I",
+  Command command{.arguments = {cc, "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-I",
                                 in_build("include"), source_path(source), "-o", output}};
   command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
   const Finished compiler = run(command);
@@ -298,8 +299,14 @@ TEST(DarwinLibrary, ACProgramAdoptsItWithThreeCalls) {
   const std::string folder = in_build("lib");
   const std::vector<std::vector<std::string>> links = {{"-L" + folder, "-ldarwin", "-Wl,-rpath," + folder},
                                                        {folder + "/libdarwin.a", "-lstdc++", "-lm"}};
-  for (const std::vector<std::string>& link : links) {
-    const Finished fuzzer = run({.arguments = {compile("tests/targets/darwin_user.c", link)}});
+  // A library that was built with sanitizers needs their runtimes, from the same clang.
+  const bool sanitized = read_text(folder + "/libdarwin.so").find("__asan_init") != std::string::npos;
+  for (std::vector<std::string> link : links) {
+    if (sanitized)
+      link.insert(link.end(), {"-fsanitize=address,undefined", "-fsanitize-link-c++-runtime", "-lstdc++"});
+    const std::string program =
+        compile("tests/targets/darwin_user.c", link, sanitized ? tool("afl-cc") : "cc");
+    const Finished fuzzer = run({.arguments = {program}});
     ASSERT_EQ(fuzzer.status, 0) << fuzzer.output();
     EXPECT_GT(std::stoi(fuzzer.out), 50) << "percent of the last choices went to the 2 good operators of 20";
   }
