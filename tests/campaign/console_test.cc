@@ -97,6 +97,35 @@ TEST_F(Console, ATerminalGetsTheScreenAndThenItsOwnBack) {
   EXPECT_THAT(finished.out.substr(leave), HasSubstr("Stopped at the run limit"));
 }
 
+TEST_F(Console, ASmallPlainTerminalIsResizedAndSuspended) {
+  write_text(work_ / "user.sh", R"sh(await() { for _ in $(seq 3000); do "$@" && return; sleep 0.02; done; }
+    entered_twice() { test "$(grep -ao '1049h' screen | wc -l)" -ge 2; }
+    stty rows 20 cols 60
+    terminal=$(tty)
+    (await grep -aq 'Ctrl-C' screen; await test -e out/fuzzer_stats; cp screen small
+     fuzzer=$(awk '$1 == "fuzzer_pid" { print $3 }' out/fuzzer_stats)
+     stty -F "$terminal" rows 30 cols 100; await grep -aqE '^[^[:cntrl:]]{90}' screen
+     kill -TSTP "$fuzzer"; await grep -aq 1049l screen; kill -CONT "$fuzzer"; await entered_twice
+     kill -TERM "$fuzzer") &
+    afl-fuzz -i seeds -o out ./target @@)sh");
+  ASSERT_EQ(
+      work_.shell("TERM=xterm NO_COLOR=1 LC_ALL=C script -qefc 'bash user.sh' /dev/null >screen").status, 0);
+  // Of the title and the rules, which span the screen.
+  const auto width = [&](const std::string& file) {
+    return std::stoi(work_
+                         .shell(R"(sed 's/\x1b\[[0-9;?]*[A-Za-z]//g; /Stopped at\|Stopped on/,$d' )" + file +
+                                R"( | tr '\r' '\n' | grep -a -e '--' -e 'mode$' | wc -L)")
+                         .out);
+  };
+  EXPECT_THAT(width("small"), AllOf(testing::Gt(40), testing::Le(60)));
+  EXPECT_GT(width("screen"), 90);
+  const std::string screen = read_text(work_ / "screen");
+  EXPECT_THAT(screen, Not(ContainsRegex("\x1b\\[([0-9]+;)*[39][0-7]m"))) << "no colours";
+  EXPECT_TRUE(std::all_of(screen.begin(), screen.end(), [](char letter) { return (letter & 0x80) == 0; }));
+  EXPECT_NE(screen.find("\x1b[?1049h"), screen.rfind("\x1b[?1049h")) << "left for Ctrl-Z, and entered again";
+  EXPECT_GT(screen.rfind("\x1b[?1049l"), screen.rfind("\x1b[?1049h"));
+}
+
 TEST_F(Console, TheScreenCanBeTurnedOff) {
   for (const char* variables : {"AFL_NO_UI=1 NO_COLOR=1", "TERM=dumb"}) {
     EXPECT_THAT(on_terminal(variables).out, AllOf(HasSubstr("Fuzzing 'target'"), Not(HasSubstr("\x1b"))))
