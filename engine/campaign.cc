@@ -1,6 +1,7 @@
 #include "engine/campaign.h"
 
 #include <random>
+#include <thread>
 #include <utility>
 
 #include "base/text.h"
@@ -38,15 +39,21 @@ fs::path instance_folder(const CampaignOptions& options) {
 std::vector<SeedFile> gather_seeds(const CampaignOptions& options, const fs::path& root,
                                    CampaignObserver& observer) {
   const bool resumes = !options.fresh && OutputFolder::holds_campaign(root);
+  SkippedSeeds skipped{observer};
   if (!options.seeds) {
     if (resumes) return {};
+    // A new instance joins its peers, whose finds it will import.
+    if (options.sync.with_peers) {
+      std::vector<SeedFile> seeds = seeds_of_campaign(shared_folder_of(root), skipped);
+      if (!seeds.empty()) return seeds;
+    }
     throw UserError{{.problem = "There is nothing to resume in " + quote(root.native()) + ".",
                      .cause = options.fresh ? "'-i -' only resumes, and --fresh asks for a new campaign."
                                             : "'-i -' only resumes, and that folder has no queue.",
                      .remedy = "Check -o, or give -i a folder of seeds."}};
   }
-  SkippedSeeds skipped{observer};
-  std::vector<SeedFile> seeds = read_seeds(*options.seeds, root, skipped);
+  std::vector<SeedFile> seeds =
+      read_seeds(*options.seeds, options.sync.with_peers ? shared_folder_of(root) : root, skipped);
   skipped.summarise();
   if (seeds.empty() && !resumes) {
     if (options.classic || !skipped.only_empty()) {
@@ -85,7 +92,7 @@ SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, C
     }
   } else if (OutputFolder::holds_campaign(folder.root())) {
     state = read_state(folder.state_path(), observer);
-    observer.notice("Resuming the campaign in " + quote(folder.root().native()) + "; --fresh starts anew.");
+    observer.resuming(folder.root());
   }
   folder.prepare();
   observer.opened(folder.root());
@@ -93,6 +100,26 @@ SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, C
 }
 
 }  // namespace
+
+std::function<bool()> wait_for_folder(const CampaignOptions& options, CampaignObserver& observer) {
+  return [&, clock = CampaignClock{}, told = false]() mutable {
+    using namespace std::chrono_literals;
+    if (clock.elapsed() >= options.lock_patience || observer.stop_requested()) return false;
+    if (clock.elapsed() > 2s && !std::exchange(told, true))
+      observer.notice("Waiting for an earlier fuzzer to let go of " + quote(options.output.native()) + ".");
+    std::this_thread::sleep_for(100ms);
+    return true;
+  };
+}
+
+void check_campaign(const CampaignOptions& options, const ExecutorFactory& start_target) {
+  CampaignObserver silent;
+  gather_seeds(options, instance_folder(options), silent);
+  load_tokens(options, silent);
+  SeenCoverage seen;
+  if (options.bitmap) add_bitmap(seen, *options.bitmap);
+  start_target(options.target, seen, {});
+}
 
 CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedulers,
                             CampaignObserver& observer, const ExecutorFactory& start_target) {
@@ -112,7 +139,7 @@ CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedule
   if (options.bitmap) add_bitmap(seen, *options.bitmap);
   Runner runner{options, start_target, seen, mutators, statistics, clock, observer};
 
-  OutputFolder folder{root};
+  OutputFolder folder{root, wait_for_folder(options, observer)};
   const SavedState state = open_campaign(folder, options, observer);
   Fuzzer fuzzer{{options, schedulers, observer, clock, statistics, seen, tokens, mutators, runner, folder}};
   fuzzer.run(state, std::move(seeds));

@@ -27,4 +27,11 @@ using ExecutorFactory =
 CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedulers,
                             CampaignObserver& observer, const ExecutorFactory& start_target);
 
+/// Throws what run_campaign() would for the seeds, the dictionaries and the target, and writes nothing.
+void check_campaign(const CampaignOptions& options, const ExecutorFactory& start_target);
+
+/// For OutputFolder: waits as long as the options say. Both arguments must outlive it.
+[[nodiscard]] std::function<bool()> wait_for_folder(const CampaignOptions& options,
+                                                    CampaignObserver& observer);
+
 }  // namespace beagle

@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 
 /// For seeds, until their own speed gives a better value.
 constexpr auto kFirstTimeout = 1000ms;
-/// Checkpoints are a second apart, or more if they would take over one part in this many of the time.
+/// Checkpoints are as far apart as the options say, or more if they would take over one part in this many of
+/// the time.
 constexpr int kTimePerCheckpointTime = 200;
 
 template <typename Save>
@@ -57,6 +58,7 @@ Fuzzer::Fuzzer(const Preparations& preparations)
   statistics.mutation_scheduler = schedulers.mutation->name();
   statistics.seed_scheduler = schedulers.seed->name();
   statistics.energy_scheduler = schedulers.energy->name();
+  if (options.sync.enabled()) sync_.emplace(bench_, options, folder);
 }
 
 void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
@@ -68,6 +70,7 @@ void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
 
   Measurements measurements{folder, statistics, clock};
   runner.begin_fuzzing([this] { heartbeat(); });
+  begin_sync();
   const Interlude interlude{runner.executor(), seen, [this] {
                               runner.poll();
                               return !runner.stopping();
@@ -77,6 +80,7 @@ void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
     measurements.note_selection(entry.bytes.size());
     visit(entry);
     input_to_state_.catch_up();
+    if (sync_) sync_->between_visits();
     findings_.confirm_timeouts();
     observer.between_visits(interlude);
     measurements.write_if_due();
@@ -112,6 +116,7 @@ void Fuzzer::restore_learning(const SavedState& state) {
   if (options.techniques.program_tokens && !options.classic)
     tokens.set_program_tokens(runner.executor().program_tokens());
   havoc_.update_usable();
+  if (sync_) restore(state, "sync", [&](StateReader& in) { sync_->load(in); });
   restore(state, "findings", [&](StateReader& in) {
     // Edges have other numbers in a rebuilt target.
     if (in.get<std::uint32_t>() == runner.executor().edge_count()) findings_.load(in);
@@ -125,6 +130,12 @@ void Fuzzer::restore_learning(const SavedState& state) {
     // Repeating the command, -s and all, goes on with the stream; starting it over would repeat its mutants.
     if (seed == statistics.random_seed && (saved.x | saved.y) != 0) rng_ = Rng{saved};
   });
+}
+
+void Fuzzer::begin_sync() {
+  if (!sync_) return;
+  sync_->begin();
+  bench_.before_batch = [&sync = *sync_] { sync.between_batches(); };
 }
 
 Entry& Fuzzer::select_entry() {
@@ -141,9 +152,12 @@ Entry& Fuzzer::select_entry() {
 
 void Fuzzer::visit(Entry& entry) {
   Visit visit{bench_, entry};
-  if (options.trim && !entry.trimmed) trim(visit);
+  if (options.trim && !entry.trimmed && !entry.trimmed_elsewhere) trim(visit);
   const VisitPlan plan = schedulers.energy->select(
-      {.seed = entry.id, .cycle = cycle_, .deterministic_done = entry.deterministic.done()}, rng_);
+      {.seed = entry.id,
+       .cycle = cycle_,
+       .deterministic_done = entry.deterministic.done() || entry.deterministic_elsewhere},
+      rng_);
   if (!visit.forgo(plan.havoc_runs + std::uint64_t{plan.splice_attempts} * plan.splice_runs))
     mutate(visit, plan);
 
@@ -176,13 +190,14 @@ void Fuzzer::mutate(Visit& visit, const VisitPlan& plan) {
 void Fuzzer::count_cycle() {
   const std::uint64_t cycle = schedulers.seed->cycle();
   if (cycle == cycle_) return;
+  const std::uint32_t finds = statistics.corpus_found + statistics.corpus_imported;
   if (cycle_ != 0) {
     statistics.cycles_done += cycle - cycle_;
-    const bool found = statistics.corpus_found > found_before_cycle_;
+    const bool found = finds > found_before_cycle_;
     statistics.cycles_without_finds = found ? 0 : statistics.cycles_without_finds + (cycle - cycle_);
   }
   cycle_ = cycle;
-  found_before_cycle_ = statistics.corpus_found;
+  found_before_cycle_ = finds;
 }
 
 void Fuzzer::heartbeat() {
@@ -190,7 +205,8 @@ void Fuzzer::heartbeat() {
   if (const CampaignClock::Duration start = clock.elapsed(); start >= next_checkpoint_) {
     checkpoint(false);
     const CampaignClock::Duration took = clock.elapsed() - start;
-    next_checkpoint_ = start + std::clamp<CampaignClock::Duration>(took * kTimePerCheckpointTime, 1s, 60s);
+    next_checkpoint_ = start + std::clamp<CampaignClock::Duration>(took * kTimePerCheckpointTime,
+                                                                   options.checkpoint_interval, 60s);
   }
   observer.progress(statistics);
 }
@@ -208,7 +224,7 @@ void Fuzzer::refresh_statistics() {
 }
 
 void Fuzzer::checkpoint(bool last) {
-  const SavedState state{
+  SavedState state{
       {"counters", section([&](StateWriter& out) { save_counters(statistics, out); })},
       {"corpus", section([&](StateWriter& out) { corpus_.save(out); })},
       {"tokens", section([&](StateWriter& out) { tokens.save(out); })},
@@ -222,8 +238,10 @@ void Fuzzer::checkpoint(bool last) {
            out.put(word);
        })},
   };
+  if (sync_) state["sync"] = section([&](StateWriter& out) { sync_->save(out); });
   // The state goes first, so that a resume never shows smaller counters than fuzzer_stats did.
   folder.save_report(folder.state_path(), encode_state(state));
+  if (sync_) sync_->write_cursors(last);
   reports_.write(last);
 }
 

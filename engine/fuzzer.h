@@ -11,6 +11,7 @@
 #include "engine/storage/reports.h"
 #include "engine/storage/seed_files.h"
 #include "engine/storage/state_file.h"
+#include "engine/sync/sync.h"
 
 namespace beagle {
 
@@ -40,6 +41,7 @@ class Fuzzer : private Preparations {
  private:
   void load(const SavedState& state, std::vector<SeedFile> seeds);
   void restore_learning(const SavedState& state);
+  void begin_sync();
   Entry& select_entry();
   void visit(Entry& entry);
   void mutate(Visit& visit, const VisitPlan& plan);
@@ -60,6 +62,7 @@ class Fuzzer : private Preparations {
   InputToState input_to_state_;
   Speedometer speedometer_;
   Reports reports_;
+  std::optional<Sync> sync_;
 
   std::uint64_t cycle_ = 0;
   std::uint32_t found_before_cycle_ = 0;

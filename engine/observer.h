@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "base/text.h"
 #include "engine/statistics.h"
 
 namespace beagle {
@@ -35,6 +36,10 @@ class CampaignObserver {
   virtual void notice(const std::string& /*message*/) {}
   /// Something that the user may want to correct, such as a skipped seed.
   virtual void warning(const std::string& /*message*/) {}
+  /// `folder` holds a campaign, which will go on.
+  virtual void resuming(const std::filesystem::path& folder) {
+    notice("Resuming the campaign in " + quote(folder.native()) + "; --fresh starts anew.");
+  }
   /// The campaign has locked `folder`, and has run nothing yet.
   virtual void opened(const std::filesystem::path& /*folder*/) {}
   /// A seed or an earlier queue entry crashes a fresh process, and is left out. `bytes` is what was run.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/execution/executor.h"
+#include "engine/sync/options.h"
 
 namespace beagle {
 
@@ -30,6 +31,11 @@ struct CampaignOptions {
   std::filesystem::path output;
   /// --fresh: move an existing campaign aside instead of resuming it.
   bool fresh = false;
+  SyncOptions sync;
+  /// How long to wait for another fuzzer to let go of the folder.
+  std::chrono::seconds lock_patience{0};
+  /// The least time between two saves of the state and of fuzzer_stats.
+  std::chrono::seconds checkpoint_interval{1};
   /// -x, as typed: a file, FILE@LEVEL or a folder.
   std::vector<std::string> dictionaries;
 

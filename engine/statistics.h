@@ -35,15 +35,16 @@ enum class Stage : std::uint8_t {
   kHavoc,
   kSplice,
   kCustom,
+  kSync,
 };
-inline constexpr std::size_t kStageCount = static_cast<std::size_t>(Stage::kCustom) + 1;
+inline constexpr std::size_t kStageCount = static_cast<std::size_t>(Stage::kSync) + 1;
 
 /// The spelling after "op:" in file names.
 [[nodiscard]] constexpr std::string_view name_of(Stage stage) {
   constexpr std::array<std::string_view, kStageCount> kNames = {
-      "calibrate", "trim",   "colour", "compare", "flip1",   "flip2", "flip4", "flip8",
-      "flip16",    "flip32", "arith8", "arith16", "arith32", "int8",  "int16", "int32",
-      "ext_UO",    "ext_UI", "ext_AO", "havoc",   "splice",  "custom"};
+      "calibrate", "trim",   "colour", "compare", "flip1",   "flip2",  "flip4", "flip8",
+      "flip16",    "flip32", "arith8", "arith16", "arith32", "int8",   "int16", "int32",
+      "ext_UO",    "ext_UI", "ext_AO", "havoc",   "splice",  "custom", "sync"};
   return kNames[static_cast<std::size_t>(stage)];
 }
 
@@ -74,6 +75,8 @@ struct Statistics {
   std::string energy_scheduler;
   std::uint64_t random_seed = 0;
   std::chrono::milliseconds timeout{0};
+  /// How many workers these are the totals of; 0 for a campaign of one process.
+  std::uint32_t workers = 0;
 
   /// When this process started, and now.
   std::int64_t start_time = 0;
@@ -83,6 +86,8 @@ struct Statistics {
   std::int64_t last_hang = 0;
   /// Time spent fuzzing, earlier starts included.
   std::chrono::milliseconds run_time{0};
+  /// The part of it spent on looking for other fuzzers' finds, and on running them.
+  std::chrono::nanoseconds sync_time{0};
 
   /// Runs that the target really made.
   std::uint64_t runs = 0;
@@ -114,8 +119,9 @@ struct Statistics {
   std::uint32_t current_entry_edges = 0;
   bool current_entry_favoured = false;
   std::uint32_t corpus_count = 0;
-  /// Entries that fuzzing found, as opposed to seeds.
+  /// Entries that fuzzing found, and those that came from other fuzzers. The rest are seeds.
   std::uint32_t corpus_found = 0;
+  std::uint32_t corpus_imported = 0;
   std::uint32_t corpus_favoured = 0;
   /// Entries that brought a new edge, not only a new count.
   std::uint32_t corpus_with_new_edges = 0;

@@ -28,7 +28,10 @@ void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, c
                       bool variable, bool new_edge) {
   const std::string fields = origin_fields(origin) + (new_edge ? ",+cov" : "");
   const auto path = archive_.add({Shelf::kQueue, size(), fields, bytes, name_of(origin.stage), run});
-  Entry& entry = list({.id = size(), .parent = origin.parent, .new_edge = new_edge}, path.filename());
+  const std::optional<SeedId> parent = origin.peer.empty() ? std::optional{origin.parent} : std::nullopt;
+  Entry& entry =
+      list({.id = size(), .parent = parent, .new_edge = new_edge, .peer = std::string{origin.peer}},
+           path.filename());
   admit(entry, {bytes.begin(), bytes.end()}, result, variable);
   statistics_.last_find = CampaignClock::unix_time();
 }
@@ -41,7 +44,8 @@ Entry& Corpus::list(const ParsedName& name, std::string file_name) {
                                      .file_name = std::move(file_name),
                                      .parent = parent,
                                      .depth = depth,
-                                     .found = name.seed.empty(),
+                                     .found = name.seed.empty() && name.peer.empty(),
+                                     .imported = !name.peer.empty(),
                                      .new_edge = name.new_edge});
 }
 
@@ -54,6 +58,7 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
 
   ++statistics_.corpus_count;
   statistics_.corpus_found += entry.found;
+  statistics_.corpus_imported += entry.imported;
   statistics_.corpus_with_new_edges += entry.new_edge;
   statistics_.corpus_variable += entry.variable;
   statistics_.pending += !entry.fuzzed;

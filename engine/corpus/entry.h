@@ -32,8 +32,9 @@ struct Entry {
   Bytes bytes{};
   std::optional<SeedId> parent{};
   std::uint32_t depth = 1;
-  /// Found by fuzzing, as opposed to a seed.
+  /// Found by fuzzing, or taken from another fuzzer. A seed is neither.
   bool found = false;
+  bool imported = false;
   bool new_edge = false;
 
   std::uint32_t edge_count = 0;
@@ -48,6 +49,9 @@ struct Entry {
   /// operands.
   bool compared = false;
   DeterministicProgress deterministic{};
+  /// Another instance does that work on it. Not saved: the next start may have other peers.
+  bool trimmed_elsewhere = false;
+  bool deterministic_elsewhere = false;
   /// Its mutants have timed out repeatedly; and the runs that it has still to forgo for that.
   bool times_out = false;
   std::uint64_t timeout_debt = 0;

@@ -71,6 +71,7 @@ std::span<const Verdict> Visit::execute(Detail detail, const OriginOf& origin_of
 
 std::span<const Verdict> Visit::execute_piece(Batch& piece, Detail detail, const OriginOf& origin_of,
                                               Purpose purpose) {
+  if (bench_.before_batch) bench_.before_batch();
   bench_.runner.run(piece, detail, bench_.statistics.stage);
   bench_.statistics.stage_done += piece.results().size();
   if (bench_.observer.take_skip_request()) abandoned_ = true;

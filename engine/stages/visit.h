@@ -26,6 +26,8 @@ struct Workbench {
   Batch piece{};
   std::vector<Verdict> verdicts{};
   std::vector<std::uint32_t> path_hashes{};
+  /// If set, comes before each run of a visit. It may run a batch of its own, and add to the corpus.
+  std::function<void()> before_batch{};
 };
 
 /// One visit to a queue entry. A stage fills batch() while has_room(), calls run(), and goes on until it is

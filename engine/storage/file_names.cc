@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/text.h"
 
@@ -11,6 +12,7 @@ namespace {
 /// With the id before it, within the 255 bytes that file systems allow.
 constexpr std::size_t kMaxSeedName = 230;
 constexpr std::string_view kSeedKey = ",orig:";
+constexpr std::string_view kPeerKey = ",sync:";
 
 std::optional<std::uint32_t> number_after(std::string_view name, std::string_view key) {
   const std::size_t at = name.find(key);
@@ -27,6 +29,7 @@ std::string id_field(std::uint32_t id) { return format("id:%06u", id); }
 
 std::string origin_fields(const Origin& origin) {
   std::string fields = format("src:%06u", origin.parent);
+  if (!origin.peer.empty()) return "sync:" + std::string{origin.peer} + "," + fields;
   if (origin.partner) fields += format("+%06u", *origin.partner);
   fields += ",op:";
   fields += name_of(origin.stage);
@@ -49,11 +52,21 @@ std::string seed_field(std::string_view file_name) {
   return "orig:" + name;
 }
 
+std::optional<std::uint32_t> parse_id(std::string_view name) {
+  return name.starts_with("id:") ? number_after(name, "id:") : std::nullopt;
+}
+
 std::optional<ParsedName> parse_name(std::string_view name) {
-  const std::optional<std::uint32_t> id = name.starts_with("id:") ? number_after(name, "id:") : std::nullopt;
+  const std::optional<std::uint32_t> id = parse_id(name);
   if (!id) return std::nullopt;
   if (name.find(kSeedKey) != std::string_view::npos) return ParsedName{.id = *id, .seed = seed_field(name)};
-  return ParsedName{.id = *id, .parent = number_after(name, ",src:"), .new_edge = name.ends_with(",+cov")};
+  ParsedName parsed{.id = *id, .parent = number_after(name, ",src:"), .new_edge = name.ends_with(",+cov")};
+  if (const std::size_t at = name.find(kPeerKey); at != std::string_view::npos) {
+    name.remove_prefix(at + kPeerKey.size());
+    parsed.peer = name.substr(0, name.find(','));
+    parsed.source = std::exchange(parsed.parent, std::nullopt).value_or(0);
+  }
+  return parsed;
 }
 
 }  // namespace beagle

@@ -22,11 +22,13 @@ struct Origin {
   std::optional<std::uint32_t> position{};
   std::optional<std::int32_t> value{};
   bool big_endian = false;
+  /// Who it was imported from; `parent` is then its id there. The text must outlive the campaign's findings.
+  std::string_view peer{};
 };
 
 /// "id:000012".
 [[nodiscard]] std::string id_field(std::uint32_t id);
-/// "src:000003,op:havoc,rep:4".
+/// "src:000003,op:havoc,rep:4", or "sync:PEER,src:000003".
 [[nodiscard]] std::string origin_fields(const Origin& origin);
 /// "orig:NAME" for a seed's file name, shortened to fit and without control characters.
 [[nodiscard]] std::string seed_field(std::string_view file_name);
@@ -38,7 +40,13 @@ struct ParsedName {
   /// seed_field(), or empty for a find.
   std::string seed{};
   bool new_edge = false;
+  /// For an import: where it came from, and its id there.
+  std::string peer{};
+  std::uint32_t source = 0;
 };
+
+/// The id alone, at less cost.
+[[nodiscard]] std::optional<std::uint32_t> parse_id(std::string_view name);
 
 /// Nothing unless `name` starts with an id. Reads AFL's and AFL++'s names too.
 [[nodiscard]] std::optional<ParsedName> parse_name(std::string_view name);

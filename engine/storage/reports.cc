@@ -48,6 +48,8 @@ void add_progress(StatsText& out, const Statistics& s) {
   out.number("start_time", s.start_time);
   out.number("last_update", s.now);
   out.number("run_time", s.run_time / 1s);
+  out.number("sync_time", s.sync_time / 1s);
+  out.number("sync_time_ms", s.sync_time / 1ms);
   out.number("fuzzer_pid", ::getpid());
   out.number("cycles_done", s.cycles_done);
   out.number("cycles_wo_finds", s.cycles_without_finds);
@@ -59,7 +61,7 @@ void add_corpus(StatsText& out, const Statistics& s) {
   out.number("paths_total", "corpus_count", s.corpus_count);
   out.number("paths_favored", "corpus_favored", s.corpus_favoured);
   out.number("paths_found", "corpus_found", s.corpus_found);
-  out.number("paths_imported", "corpus_imported", 0);
+  out.number("paths_imported", "corpus_imported", s.corpus_imported);
   out.number("variable_paths", "corpus_variable", s.corpus_variable);
   out.number("cur_path", "cur_item", s.current_entry);
   out.number("max_depth", s.max_depth);
@@ -103,6 +105,7 @@ void add_stages(StatsText& out, const Statistics& s) {
   out.number("havoc_runs", runs_of(s, Stage::kHavoc, Stage::kHavoc));
   out.number("splice_runs", runs_of(s, Stage::kSplice, Stage::kSplice));
   out.number("custom_runs", runs_of(s, Stage::kCustom, Stage::kCustom));
+  out.number("sync_runs", runs_of(s, Stage::kSync, Stage::kSync));
 }
 
 void add_scheduling(StatsText& out, const Statistics& s) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "base/wire/limits.h"
+#include "engine/storage/file_names.h"
 
 namespace beagle {
 namespace {
@@ -66,15 +67,20 @@ class SeedWalk {
 };
 
 /// A folder of seeds may have a subfolder that just happens to be called "queue".
-fs::path queue_if_campaign(const fs::path& folder) {
+bool is_instance(const fs::path& folder) {
   std::error_code error;
-  for (const fs::path& instance : {folder, folder / "default"}) {
-    if (fs::is_directory(instance / "queue", error) &&
-        (fs::exists(instance / "fuzzer_stats", error) || fs::exists(instance / "hangs", error))) {
-      return instance / "queue";
-    }
+  return fs::is_directory(folder / "queue", error) &&
+         (fs::exists(folder / "fuzzer_stats", error) || fs::exists(folder / "hangs", error));
+}
+
+/// The queues of the campaign in `folder`, or else the folder itself.
+std::vector<fs::path> queues_if_campaign(const fs::path& folder) {
+  if (is_instance(folder)) return {folder / "queue"};
+  std::vector<fs::path> queues;
+  for (const fs::path& path : list_folder(folder)) {
+    if (is_instance(path)) queues.push_back(path / "queue");
   }
-  return folder;
+  return queues.empty() ? std::vector{folder} : queues;
 }
 
 }  // namespace
@@ -121,6 +127,23 @@ bool read_seed(const fs::path& path, Bytes& bytes, SkippedSeeds& skipped) {
   return false;
 }
 
+std::vector<SeedFile> seeds_of_campaign(const fs::path& folder, SkippedSeeds& skipped) {
+  SeedWalk walk{skipped};
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) return {};
+  for (const fs::path& queue : queues_if_campaign(folder)) {
+    if (queue == folder) break;
+    const std::vector<fs::path> files = list_folder(queue);
+    for (const fs::path& file : files) {
+      const std::optional<ParsedName> name = parse_name(file.filename().native());
+      // The user may have deleted the seeds, and then any entry will do.
+      if (name && (!name->seed.empty() || (walk.seeds.empty() && file == files.back()))) walk.read_one(file);
+    }
+    if (!walk.seeds.empty()) break;
+  }
+  return std::move(walk.seeds);
+}
+
 std::vector<SeedFile> read_seeds(const fs::path& source, const fs::path& output, SkippedSeeds& skipped) {
   std::error_code error;
   const fs::file_status status = fs::status(source, error);
@@ -138,10 +161,11 @@ std::vector<SeedFile> read_seeds(const fs::path& source, const fs::path& output,
   }
   SeedWalk walk{skipped};
   if (fs::is_directory(status)) {
-    const fs::path folder = queue_if_campaign(source);
     walk.mark(output);
-    walk.mark(folder);
-    walk.read_folder(folder);
+    for (const fs::path& folder : queues_if_campaign(source)) {
+      walk.mark(folder);
+      walk.read_folder(folder);
+    }
   } else {
     walk.read_one(source);
   }

@@ -41,7 +41,11 @@ class SkippedSeeds {
 /// Reads one seed, or says why it cannot be one and gives false.
 bool read_seed(const std::filesystem::path& path, Bytes& bytes, SkippedSeeds& skipped);
 
-/// Reads -i: one file, a folder with its subfolders (links followed, `output` left out), or the queue of
+/// The seeds that an instance of the campaign in `folder` started from. Empty if there is no campaign.
+[[nodiscard]] std::vector<SeedFile> seeds_of_campaign(const std::filesystem::path& folder,
+                                                      SkippedSeeds& skipped);
+
+/// Reads -i: one file, a folder with its subfolders (links followed, `output` left out), or the queues of
 /// another campaign's folder. The order is that of the names. Throws a UserError if `source` cannot be read.
 [[nodiscard]] std::vector<SeedFile> read_seeds(const std::filesystem::path& source,
                                                const std::filesystem::path& output, SkippedSeeds& skipped);

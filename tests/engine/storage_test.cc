@@ -293,9 +293,11 @@ TEST_F(Storage, AFullDiskStopsTheCampaignAndLeavesNoPartOfAFile) {
 
 TEST(FileNames, AreReadBackWhoeverWroteThem) {
   EXPECT_THAT(parse_name("id:000012,src:000003+000007,time:5,execs:9,op:splice,rep:2,+cov"),
-              Optional(FieldsAre(12, 3, "", true)));
+              Optional(FieldsAre(12, 3, "", true, "", 0)));
+  EXPECT_THAT(parse_name("id:000012,sync:main,src:000003,+cov"),
+              Optional(FieldsAre(12, std::nullopt, "", true, "main", 3)));
   EXPECT_THAT(parse_name("id:1234567,time:0,execs:0,orig:a,src:1,+cov"),
-              Optional(FieldsAre(1234567, std::nullopt, "orig:a,src:1,+cov", false)));
+              Optional(FieldsAre(1234567, std::nullopt, "orig:a,src:1,+cov", false, "", 0)));
   for (const char* foreign : {"README.txt", "id:", "id:x", "id:99999999999"})
     EXPECT_EQ(parse_name(foreign), std::nullopt);
   EXPECT_EQ(seed_field(std::string(229, 'a') + "ü"), "orig:" + std::string(229, 'a'));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
 
@@ -19,9 +20,18 @@ Option ignored(FuzzOptions& options, std::string_view name, std::string_view val
           .hidden = true};
 }
 
+/// The "1/3" of "-M name:1/3", which starts at `start`.
+WorkShare share_of(Value value, std::size_t start) {
+  const std::string text = value.text().substr(start);
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos)
+    throw value.invalid("NAME or NAME:K/N", "For the first of three, add ':1/3'.");
+  const std::uint64_t count = OptionValue{"the N of -M", text.substr(slash + 1)}.integer(1, 1'000'000);
+  return {OptionValue{"the K of -M", text.substr(0, slash)}.integer(1, count) - 1, count};
+}
+
 void name_instance(FuzzOptions& options, Value value, bool secondary) {
   constexpr std::size_t kLongest = 50;
-  // "-M name:1/3" asks for a share of the deterministic stages.
   const std::string name = secondary ? value.text() : value.text().substr(0, value.text().find(':'));
   const auto allowed = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-';
@@ -35,7 +45,8 @@ void name_instance(FuzzOptions& options, Value value, bool secondary) {
                      .cause = "An instance is either the main one or a secondary one.",
                      .remedy = "Keep one of the two."}};
   }
-  if (name != value.text()) options.ignored.emplace_back("the :k/n of -M");
+  if (name != value.text()) options.campaign.sync.share = share_of(value, name.size() + 1);
+  options.campaign.sync.main = !secondary;
   options.instance = name;
   options.secondary = secondary;
 }
@@ -56,9 +67,6 @@ std::vector<Option> afl_options(FuzzOptions& options) {
        [&, length](Value v) { campaign.min_length = length(v); }},
       {"-G", "BYTES", "the longest (default: 1048576)",
        [&, length](Value v) { campaign.max_length = length(v); }},
-      {"-M", "NAME", "keep the campaign in OUT/NAME", [&](Value v) { name_instance(options, v, false); }},
-      {"-S", "NAME", "the same, with -d unless -D is given; '-S default' gives AFL++'s layout",
-       [&](Value v) { name_instance(options, v, true); }},
       ignored(options, "-a", "KIND"),
       ignored(options, "-c", "PROGRAM"),
       ignored(options, "-l", "LEVEL"),
@@ -67,8 +75,21 @@ std::vector<Option> afl_options(FuzzOptions& options) {
       ignored(options, "-Z"),
       unavailable("-A", "traces a program with ARM CoreSight", "Build the program from source with afl-cc."),
       unavailable("-e", "gives the input file an extension", "Name the whole file, as in '-f input.png'."),
-      unavailable("-F", "imports another fuzzer's finds", "Resume the campaign with that folder as -i."),
       unavailable("-I", "runs a command for each crash", "Watch OUT/crashes, or the log's 'Crash:' lines."),
+  };
+}
+
+std::vector<Option> sync_options(FuzzOptions& options) {
+  return {
+      {"-M", "NAME", "be the main instance, in OUT/NAME, and exchange finds with the others in OUT",
+       [&](Value v) { name_instance(options, v, false); }},
+      {"-S", "NAME", "be a secondary one, with -d unless -D is given; '-S default' gives AFL++'s layout",
+       [&](Value v) { name_instance(options, v, true); }},
+      {.name = "-F",
+       .value = "FOLDER",
+       .help = "import what another fuzzer saves there; may be repeated",
+       .apply = [&](Value v) { options.campaign.sync.foreign.emplace_back(v.text()); },
+       .repeatable = true},
   };
 }
 
@@ -108,28 +129,15 @@ void check_afl_options(const CampaignOptions& campaign) {
   }
 }
 
-void place_instance(FuzzOptions& options) {
-  std::filesystem::path& output = options.campaign.output;
-  std::error_code error;
-  if (options.instance) {
-    output /= *options.instance;
-    if (options.campaign.banner.empty() && options.instance != "default")
-      options.campaign.banner = *options.instance;
-    if (options.secondary && !options.schedulers.deterministic)
-      options.schedulers.deterministic = Deterministic::kNone;
-  } else if (!is_directory(output / "queue", error) && is_directory(output / "default/queue", error)) {
-    output /= "default";
-  }
-}
-
 std::vector<std::string> afl_notices(const FuzzOptions& options) {
-  std::vector<std::string> notices;
+  std::vector<std::string> notices = options.notices;
   if (!options.ignored.empty()) {
     notices.push_back("Ignoring what only tunes other fuzzers: " + join(options.ignored, ", ") + ".");
   }
-  if (options.instance && options.instance != "default") {
-    notices.emplace_back(
-        "This instance works alone: Beagle does not import the finds of others in its folder.");
+  for (const std::filesystem::path& folder : options.campaign.sync.foreign) {
+    if (std::error_code error; !is_directory(folder, error))
+      notices.push_back("Warning: -F " + quote(folder.native()) +
+                        " is no folder. It will be read if it becomes one.");
   }
   return notices;
 }

@@ -86,10 +86,11 @@ void Console::progress(const Statistics& statistics) {
 }
 
 void Console::warn_if_barren(const Statistics& statistics) {
-  if (statistics.corpus_found > 0 && last_message_.ends_with(kBarren)) last_message_.clear();
+  const bool found = statistics.corpus_found + statistics.corpus_imported > 0;
+  if (found && last_message_.ends_with(kBarren)) last_message_.clear();
   const std::uint64_t havoc_runs = statistics.stages[static_cast<std::size_t>(Stage::kHavoc)].runs;
   // Without instrumentation there are no edges, and nothing is ever found.
-  if (statistics.corpus_found > 0 || statistics.edges_found == 0 || havoc_runs < kRunsBeforeDoubt) return;
+  if (found || statistics.edges_found == 0 || havoc_runs < kRunsBeforeDoubt) return;
   if (!std::exchange(doubted_, true)) warning(std::string{kBarren});
 }
 

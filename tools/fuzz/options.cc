@@ -7,6 +7,7 @@
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
 #include "tools/fuzz/afl_options.h"
+#include "tools/fuzz/instance.h"
 
 namespace beagle {
 namespace {
@@ -187,6 +188,7 @@ CommandTable fuzz_table(FuzzOptions& options) {
       .groups = {{"Inputs and results", folder_options(options.campaign)},
                  {"Running the target", running_options(options)},
                  {"The campaign", campaign_options(options)},
+                 {"Several cores and fuzzers", sync_options(options)},
                  {"Bugs", bug_options(options)},
                  {"Schedulers", scheduler_options(options)},
                  {"From AFL", afl_options(options)}},

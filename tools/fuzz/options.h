@@ -23,11 +23,15 @@ struct FuzzOptions {
   /// -b.
   std::optional<std::size_t> core;
   StopRules stop_rules;
-  /// -M or -S, and which of the two.
+  /// -j.
+  std::optional<std::size_t> workers;
+  /// The name from -M, -S or Slurm, and whether it was -S.
   std::optional<std::string> instance;
   bool secondary = false;
   /// Flags and variables that tune other fuzzers, and mean nothing here.
   std::vector<std::string> ignored;
+  /// Other things to say at the start.
+  std::vector<std::string> notices;
   /// Set by --help and --version, in place of all the rest.
   std::optional<std::string> reply;
 };
