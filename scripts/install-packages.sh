@@ -10,7 +10,7 @@ LLVM_CONFIG=${LLVM_CONFIG:-llvm-config}
 packages_for() {
   case $1 in
     build) echo make llvm clang llvm-dev ;;
-    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake gcc g++ chromium ;;
+    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
     lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev ;;
     *) echo "Unknown job '$1'. The jobs are build, test and lint." >&2 && return 1 ;;
   esac
@@ -26,6 +26,9 @@ is_present() {
     llvm) llvm --version >/dev/null ;;
     clang) clang --version >/dev/null ;;
     afl++) [[ -x /usr/bin/afl-clang-fast ]] ;;
+    qemu-user) command -v qemu-x86_64 >/dev/null && command -v qemu-aarch64 >/dev/null ;;
+    lld) command -v ld.lld >/dev/null ;;
+    libc6-dev-arm64-cross) [[ -e /usr/aarch64-linux-gnu/lib/Scrt1.o ]] ;;
     llvm-dev) [[ -e $(llvm --includedir)/llvm/Pass.h ]] ;;
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.asan*" >/dev/null ;;
     libgtest-dev) has_header gtest/gtest.h ;;

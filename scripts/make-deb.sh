@@ -42,6 +42,7 @@ Maintainer: The Beagle project
 Installed-Size: $(du -sk "$root/usr" | cut -f 1)
 Depends: $(at_least libc6), $(at_least libstdc++6), clang-$llvm
 Recommends: libclang-rt-$llvm-dev, llvm-$llvm
+Suggests: qemu-user
 Section: devel
 Priority: optional
 Description: coverage-guided fuzzer with AFL's commands

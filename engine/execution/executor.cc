@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/wire/qemu.h"
 #include "engine/execution/afl_executor.h"
 #include "engine/execution/fresh_executor.h"
 #include "engine/execution/persistent_executor.h"
@@ -46,11 +47,17 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
     return spawning(std::move(target));
   }
 
+  if (target->has(wire::kStaysCold)) {
+    target->hooks().notice(
+        "Each new process is slow, because this QEMU cannot translate code ahead of time.");
+  }
   if (worker == wire::WorkerKind::kPersistent) return std::make_unique<PersistentExecutor>(std::move(target));
   if (worker == wire::WorkerKind::kRewind) {
     if (target->has(wire::kCanRewind)) return std::make_unique<RewindExecutor>(std::move(target));
-    target->hooks().notice(
-        fallback_notice(*target, ExecMode::kFork, "rewinding needs x86-64 and 270 MB of address space"));
+    target->hooks().notice(fallback_notice(
+        *target, ExecMode::kFork,
+        options.emulated ? "QEMU can rewind only x86-64 programs that load the C library dynamically"
+                         : "rewinding needs x86-64 and 270 MB of address space"));
   }
   return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kFork);
 }
@@ -60,7 +67,7 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
 std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
                                         ExecutorHooks hooks) {
   const TargetFile file = inspect_target(options);
-  if (file.runtime == TargetFile::Runtime::kBeagle || !options.instrumented) {
+  if (file.runtime == TargetFile::Runtime::kBeagle || !options.instrumented || options.emulated) {
     return make_own_executor(options, file, seen, std::move(hooks));
   }
   if (file.runtime == TargetFile::Runtime::kUnknown) {

@@ -41,6 +41,10 @@ struct TargetOptions {
 
   /// False for -n: any program will do, and it gives no coverage.
   bool instrumented = true;
+  /// -Q: the program runs under qemu-user, and needs no instrumentation.
+  bool emulated = false;
+  /// AFL_INST_LIBS: under -Q, its libraries give coverage too.
+  bool cover_libraries = false;
   /// AFL_SKIP_BIN_CHECK: the program may be a wrapper around the instrumented one.
   bool skip_binary_check = false;
   /// AFL_PERSISTENT and AFL_DEFER_FORKSRV: act as if the program's file held those signatures.

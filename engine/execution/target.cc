@@ -25,6 +25,7 @@ Target::Target(const TargetOptions& options, TargetFile file, const SeenCoverage
       launch_{make_launch(options, file_.path, input_file_.path())},
       channel_{seen} {
   if (options.instrumented) launch_.environment.emplace_back(BEAGLE_FUZZER_VARIABLE "=1");
+  if (options.emulated) emulator_.emplace(options, file_.path);
   wire::Setup& setup = channel_.orders().setup;
   const std::string& path = input_file_.path().native();
   if (path.size() >= sizeof setup.input_path) throw system_failure("use " + quote(path), ENAMETOOLONG);
@@ -39,7 +40,12 @@ std::string Target::quoted_name() const { return quote(launch_.arguments.front()
 void Target::start(wire::ForkPoint fork_point, wire::WorkerKind worker) {
   channel_.orders().setup.fork_point = fork_point;
   channel_.orders().setup.worker = worker;
-  const Reply hello = launch(-1);
+  if (emulator_ && fork_point == wire::ForkPoint::kNone) emulator_->drop_shim();
+  Reply hello = launch(-1);
+  // The shim may not suit the guest's C library.
+  if (hello.kind == Reply::Kind::kServerGone && generation_ == 1 && emulator_ && emulator_->drop_shim()) {
+    hello = launch(-1);
+  }
   if (!is_hello(hello)) {
     throw failure_to_start(options_, fork_point == wire::ForkPoint::kDeferred, hello,
                            [this](int stderr_fd) { return launch(stderr_fd); });
@@ -69,7 +75,7 @@ Reply Target::launch(int stderr_fd) {
     descriptors.push_back({workers.control_end(), wire::kWorkerServer.control});
     descriptors.push_back({workers.status_end(), wire::kWorkerServer.status});
   }
-  supervisor.emplace(launch_, descriptors,
+  supervisor.emplace(emulator_ ? emulator_->wrap(launch_, descriptors) : launch_, descriptors,
                      spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget);
   fresh.handed_over();
   workers.handed_over();
@@ -96,8 +102,8 @@ std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseco
   ServerLink& server = processes_->fresh_server;
   const Reply reply = server.await(
       child,
-      [timeout] {
-        return Pulse{0, timeout};
+      [this, timeout] {
+        return Pulse{0, timeout + translation_allowance()};
       },
       hooks_.keep_going);
   if (reply.kind == Reply::Kind::kServerGone ||
@@ -124,6 +130,7 @@ std::vector<StackFrame> Target::crash_stack(ByteView input, std::chrono::nanosec
 }
 
 std::span<const Comparison> Target::comparisons(ByteView input, std::chrono::nanoseconds timeout) {
+  if (emulator_) return {};
   channel_.clear_comparisons();
   channel_.orders().log_comparisons = true;
   static_cast<void>(run_fresh(input, timeout));

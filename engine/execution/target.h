@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/execution/channel.h"
+#include "engine/execution/emulator.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/input_file.h"
 #include "engine/execution/launch.h"
@@ -43,6 +44,11 @@ class Target {
   /// The result of a process whose wait ended so, from what it left in the map.
   [[nodiscard]] RunResult result_of(Reply reply);
 
+  /// What the run under way may take on top of its timeout, since QEMU had to translate its code.
+  [[nodiscard]] std::chrono::nanoseconds translation_allowance() const {
+    return emulator_ ? emulator_->allowance() : std::chrono::nanoseconds{};
+  }
+
   [[nodiscard]] Channel& channel() { return channel_; }
   [[nodiscard]] const Channel& channel() const { return channel_; }
   [[nodiscard]] InputFile& input_file() { return input_file_; }
@@ -70,6 +76,7 @@ class Target {
   ExecutorHooks hooks_;
   InputFile input_file_;
   Launch launch_;
+  std::optional<Emulator> emulator_;
   Channel channel_;
   std::unique_ptr<Processes> processes_;
   std::uint64_t generation_ = 0;

@@ -66,7 +66,29 @@ UserError unusable(const std::string& name, const Bytes& file) {
   }
   return UserError{{.problem = quote(name) + " is not instrumented.",
                     .cause = "It was not built with afl-cc.",
-                    .remedy = "Rebuild it from clean with CC=afl-cc CXX=afl-c++."}};
+                    .remedy = "Rebuild it from clean with CC=afl-cc CXX=afl-c++. Without its source, add -Q "
+                              "to run it under QEMU."}};
+}
+
+void check_for_emulation(const TargetOptions& options, const TargetFile& file) {
+  const std::string name = quote(options.command.front());
+  if (!options.instrumented) {
+    throw UserError{
+        {.problem = "-Q and -n cannot be used together.",
+         .cause = "-Q runs a program under QEMU to get its coverage, and -n does without coverage.",
+         .remedy = "Leave out -n."}};
+  }
+  if (file.runtime == TargetFile::Runtime::kBeagle) {
+    throw UserError{{.problem = name + " is instrumented, and -Q is for programs that are not.",
+                     .cause = "It was built with afl-cc, so it runs much faster by itself.",
+                     .remedy = "Leave out -Q."}};
+  }
+  if (file.address_sanitizer || file.memory_sanitizer) {
+    throw UserError{
+        {.problem = name + " cannot run under QEMU.",
+         .cause = "Its sanitizer reserves terabytes of address space, and QEMU keeps a record of every page.",
+         .remedy = "Use a build without the sanitizer, or build it with afl-cc and leave out -Q."}};
+  }
 }
 
 TargetFile::Runtime runtime_in(const Bytes& file) {
@@ -92,7 +114,11 @@ TargetFile inspect_target(const TargetOptions& options) {
   file.crash_exit_code = options.crash_exit_code ? *options.crash_exit_code & 0xff
                          : file.memory_sanitizer ? kMemorySanitizerExitCode
                                                  : -1;
-  if (file.runtime == TargetFile::Runtime::kUnknown && options.instrumented && !options.skip_binary_check) {
+  if (options.emulated) {
+    check_for_emulation(options, file);
+    file.persistent = file.deferred = false;
+  } else if (file.runtime == TargetFile::Runtime::kUnknown && options.instrumented &&
+             !options.skip_binary_check) {
     throw unusable(name, bytes);
   }
   if (options.memory_limit && (file.address_sanitizer || file.memory_sanitizer)) {
@@ -102,6 +128,14 @@ TargetFile inspect_target(const TargetOptions& options) {
          .remedy = "Leave out -m, or give '-m none'."}};
   }
   return file;
+}
+
+void replace_command(TargetOptions& target, const std::vector<std::string>& command) {
+  target.command = command;
+  if (!target.emulated) return;
+  const TargetFile file = inspect_target({.command = command, .instrumented = false});
+  target.emulated =
+      file.runtime != TargetFile::Runtime::kBeagle && !file.address_sanitizer && !file.memory_sanitizer;
 }
 
 }  // namespace beagle

@@ -24,4 +24,8 @@ struct TargetFile {
 /// Finds the program as a shell would. Throws a UserError if it cannot be run as `options` ask.
 [[nodiscard]] TargetFile inspect_target(const TargetOptions& options);
 
+/// Puts another build in the place of a campaign's target. One that was made to be examined natively, by
+/// afl-cc or with a sanitizer, does not inherit -Q.
+void replace_command(TargetOptions& target, const std::vector<std::string>& command);
+
 }  // namespace beagle

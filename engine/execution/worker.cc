@@ -44,7 +44,7 @@ Pulse Worker::pulse(std::chrono::nanoseconds timeout) {
   const bool warm = warmed_up();
   watched_ = target_.channel().finished();
   const std::uint64_t mark = (std::uint64_t{watched_} + 1) << 1 | (warm ? 1U : 0U);
-  return {mark, warm ? timeout : timeout + start_up_allowance()};
+  return {mark, (warm ? timeout : timeout + start_up_allowance()) + target_.translation_allowance()};
 }
 
 Worker::Progress Worker::settle(Reply reply) {

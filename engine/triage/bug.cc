@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/coprocess.h"
 #include "base/text.h"
+#include "engine/execution/emulator.h"
 #include "engine/triage/evidence.h"
 
 namespace beagle {
@@ -46,6 +48,16 @@ std::string printable_lines(std::string_view text) {
   std::string result;
   for (const std::string_view line : lines_of(text)) result += printable(line) + "\n";
   return result;
+}
+
+/// QEMU does not search PATH for its guest.
+std::string program_words(const TargetOptions& target) {
+  const std::string& name = target.command.front();
+  if (!target.emulated) return pasteable(name);
+  const std::filesystem::path program =
+      name.find('/') == std::string::npos ? find_program(name).value_or(name) : std::filesystem::path{name};
+  return pasteable(find_qemu(GuestFile::read(program)).filename().native()) + " " +
+         pasteable(program.native());
 }
 
 }  // namespace
@@ -155,7 +167,7 @@ std::string pasteable(std::string_view word) {
 std::string replay_command(const TargetOptions& target, const std::filesystem::path& input) {
   std::string line = target.environment.empty() ? "" : "env ";
   for (const std::string& assignment : target.environment) line += pasteable(assignment) + " ";
-  line += pasteable(target.command.front());
+  line += program_words(target);
   bool named = false;
   for (std::string word : std::span{target.command}.subspan(1)) {
     if (const std::size_t place = word.find("@@"); place != std::string::npos) {
@@ -169,7 +181,7 @@ std::string replay_command(const TargetOptions& target, const std::filesystem::p
   } else if (!named) {
     line += " < " + pasteable(input.native());
   }
-  if (!target.memory_limit) return line;
+  if (!target.memory_limit || target.emulated) return line;  // QEMU itself would not fit.
   return "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
 }
 

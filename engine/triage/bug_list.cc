@@ -21,6 +21,7 @@ Json to_json(const TargetOptions& target, const fs::path& directory) {
       {{"command", Json::strings(target.command)},
        {"directory", directory.native()},
        {"environment", Json::strings(target.environment)},
+       {"qemu", target.emulated},
        {"input_file", target.input_file ? Json{target.input_file->native()} : Json{}},
        {"memory_limit", target.memory_limit ? Json{*target.memory_limit} : Json{}},
        {"resident_limit", target.resident_limit},
@@ -29,6 +30,7 @@ Json to_json(const TargetOptions& target, const fs::path& directory) {
 
 TargetOptions target_from_json(const Json& json) {
   TargetOptions target{.command = json["command"].texts(), .environment = json["environment"].texts()};
+  target.emulated = json["qemu"].number() != 0;
   if (const Json& path = json["input_file"]; !path.null()) target.input_file = path.text();
   if (const Json& limit = json["memory_limit"]; !limit.null()) target.memory_limit = limit.number();
   if (const Json& limit = json["resident_limit"]; !limit.null()) target.resident_limit = limit.number();

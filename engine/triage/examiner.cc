@@ -35,9 +35,11 @@ std::optional<Fault> Examiner::examine(ByteView input, std::chrono::milliseconds
   const Replay replay = replayer_.run(input, limit);
   std::optional<Fault> fault = fault_of(replay);
   if (!fault) return std::nullopt;
-  if (replay.ending == Replay::Ending::kSignalled) {
-    fault->signal = replay.code;
-    if (fault->stack.empty()) fault->stack = stack_from_runtime(input, limit);
+  if (replay.ending == Replay::Ending::kSignalled) fault->signal = replay.code;
+  if (target_.emulated) {
+    fault->stack = faulting_blocks(replay);
+  } else if (fault->signal != 0 && fault->stack.empty()) {
+    fault->stack = stack_from_runtime(input, limit);
   }
   place_fault(*fault);
   if (fault->stack.size() > kKeptFrames) fault->stack.resize(kKeptFrames);
@@ -110,6 +112,18 @@ std::vector<Frame> Examiner::stack_from_runtime(ByteView input, std::chrono::mil
   return stack;
 }
 
+/// QEMU shows no stack. The block that faulted stands for one, and if that is in a system library, so does
+/// the last block outside those.
+std::vector<Frame> Examiner::faulting_blocks(const Replay& replay) {
+  std::vector<Frame> blocks;
+  for (const StackFrame& block : replay.last_blocks) {
+    const bool system = is_system_library(block.library);
+    if (blocks.empty() || !system) blocks.push_back({block.library, block.address});
+    if (!system) break;
+  }
+  return symbolizer_.symbolise(blocks);
+}
+
 std::string Examiner::with_symbols(std::string_view report) {
   std::string text;
   std::size_t depth = 0;
@@ -128,6 +142,9 @@ std::string Examiner::with_symbols(std::string_view report) {
 }
 
 std::string Examiner::what_is_missing(const Fault& fault) const {
+  if (target_.emulated) {
+    return "Under QEMU there is no stack, and the place is the start of the last block of code that ran.";
+  }
   if (fault.stack.empty()) {
     return "No stack could be had, so all faults of this kind count as one bug. A build with AFL_USE_ASAN=1 "
            "would tell them apart.";

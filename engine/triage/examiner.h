@@ -32,6 +32,7 @@ class Examiner {
   [[nodiscard]] std::optional<Fault> fault_of(const Replay& replay);
   [[nodiscard]] Fault stopped_fault(const Replay& replay);
   [[nodiscard]] std::vector<Frame> stack_from_runtime(ByteView input, std::chrono::milliseconds limit);
+  [[nodiscard]] std::vector<Frame> faulting_blocks(const Replay& replay);
   [[nodiscard]] std::string with_symbols(std::string_view report);
   [[nodiscard]] std::string what_is_missing(const Fault& fault) const;
 

@@ -96,7 +96,9 @@ UniqueFd open_stack_printer() {
 }  // namespace
 
 struct Replayer::Server {
-  Server(Launch launch, const InputFile& input, std::uint64_t resident_limit) : link{resident_limit} {
+  Server(Launch launch, const std::optional<Emulator>& emulator, const InputFile& input,
+         std::uint64_t resident_limit)
+      : link{resident_limit} {
     const UniqueFd null_device = open_file("/dev/null", O_RDWR);
     std::vector<Handover> descriptors{
         {input.stdin_fd() >= 0 ? input.stdin_fd() : null_device.get(), STDIN_FILENO},
@@ -106,7 +108,9 @@ struct Replayer::Server {
         {link.control_end(), wire::kFreshServer.control},
         {link.status_end(), wire::kFreshServer.status}};
     const UniqueFd printer = open_stack_printer();
-    if (printer) {
+    if (emulator) {
+      launch = emulator->wrap(launch, descriptors);
+    } else if (printer) {
       descriptors.push_back({printer.get(), wire::kStackPrinterFd});
       extend_variable(launch, "LD_PRELOAD", format(":/proc/self/fd/%d", wire::kStackPrinterFd));
     }
@@ -132,13 +136,14 @@ Replayer::Replayer(const TargetOptions& target, bool detect_leaks, std::function
   extend_variable(launch_, "ASAN_OPTIONS", ":verify_asan_link_order=0");
   extend_variable(launch_, "UBSAN_OPTIONS", ":print_stacktrace=1:report_error_type=1");
   if (detect_leaks) extend_variable(launch_, "ASAN_OPTIONS", ":detect_leaks=1");
+  if (target.emulated) emulator_.emplace(target, launch_.program).record_last_blocks();
 }
 
 Replayer::~Replayer() = default;
 
 pid_t Replayer::start_child() {
   for (int attempt = 0; attempt < 2; ++attempt) {
-    if (!server_) server_ = std::make_unique<Server>(launch_, input_file_, resident_limit_);
+    if (!server_) server_ = std::make_unique<Server>(launch_, emulator_, input_file_, resident_limit_);
     if (const pid_t child = server_->link.fork_child(); child != 0) return child;
     server_.reset();
   }
@@ -162,8 +167,8 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
   const pid_t child = start_child();
   const Reply reply = server_->link.await(
       child,
-      [limit] {
-        return Pulse{0, limit};
+      [this, limit] {
+        return Pulse{0, limit + (emulator_ ? emulator_->allowance() : 0ns)};
       },
       [&] {
         server_->errors.drain();
@@ -180,12 +185,13 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
     const bool swollen = reply.kind == Reply::Kind::kOutOfMemory;
     if (swollen || reply.kind == Reply::Kind::kTimedOut) {
       replay.ending = swollen ? Replay::Ending::kOutOfMemory : Replay::Ending::kTimedOut;
-      sample_stacks(child);
+      if (!emulator_) sample_stacks(child);
     }
     server_alive = server_->link.kill_child(child);
   }
   replay.errors = server_->errors.take();
   replay.stacks = server_->stacks.take();
+  if (emulator_) replay.last_blocks = emulator_->take_last_blocks();
   if (!server_alive) server_.reset();
   return replay;
 }

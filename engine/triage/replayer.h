@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "engine/execution/emulator.h"
 #include "engine/execution/input_file.h"
 #include "engine/execution/launch.h"
 
@@ -21,6 +22,8 @@ struct Replay {
   std::string errors;
   /// As base/wire/stack_printer.h describes. A run that had to be stopped has several samples.
   std::string stacks;
+  /// Under -Q, in their place: the last block that ran in each of its files, the latest first.
+  std::vector<StackFrame> last_blocks;
 };
 
 /// Runs any program, instrumented or not, as its user would: a new process for each input, with its
@@ -43,6 +46,7 @@ class Replayer {
 
   InputFile input_file_;
   Launch launch_;
+  std::optional<Emulator> emulator_;
   std::uint64_t resident_limit_;
   std::function<bool()> keep_going_;
   std::unique_ptr<Server> server_;

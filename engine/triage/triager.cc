@@ -80,6 +80,7 @@ Examiner& Triager::examiner(bool sanitised_build) {
   TargetOptions target = options_.target;
   if (sanitised_build) {
     target.command.front() = options_.sanitised_program.value_or("");
+    target.emulated = false;
     target.memory_limit.reset();  // No sanitizer starts under one.
   }
   return examiner.emplace(target, ExaminerOptions{options_.detect_leaks, options_.keep_going});

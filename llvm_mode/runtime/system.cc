@@ -63,22 +63,6 @@ void* map_own_memory(std::size_t size, int protection, int fd) {
   return failed(address) ? nullptr : pointer(address);
 }
 
-void copy_bytes(void* to, const void* from, std::size_t size) {
-#if defined(__x86_64__)
-  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-#else
-  for (std::size_t at = 0; at < size; ++at) static_cast<char*>(to)[at] = static_cast<const char*>(from)[at];
-#endif
-}
-
-void zero_bytes(void* to, std::size_t size) {
-#if defined(__x86_64__)
-  asm volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(0) : "memory");
-#else
-  for (std::size_t at = 0; at < size; ++at) static_cast<char*>(to)[at] = 0;
-#endif
-}
-
 std::size_t text_length(const char* text) {
   std::size_t length = 0;
   while (text[length] != '\0') ++length;

@@ -37,6 +37,11 @@ Option unavailable(std::string_view name, std::string_view purpose, std::string_
   return {.name = name, .help = "", .apply = refuse, .hidden = true};
 }
 
+Option qemu_option(TargetOptions& target) {
+  return {"-Q", "", "run the target under qemu-user, so that it needs no instrumentation",
+          [&](Value) { target.emulated = true; }};
+}
+
 std::vector<Option> target_options(TargetOptions& target) {
   const auto choose_mode = [&](Value v) {
     constexpr std::optional<ExecMode> kModes[] = {{}, ExecMode::kRewind, ExecMode::kFork, ExecMode::kSpawn};
@@ -54,10 +59,11 @@ std::vector<Option> target_options(TargetOptions& target) {
        "- rewind: one process, put back to its start\n- fork: a copy of a started process\n- spawn: a new "
        "process",
        choose_mode},
+      qemu_option(target),
   };
-  for (const char* name : {"-Q", "-O", "-U", "-W", "-X", "-Y"}) {
+  for (const char* name : {"-O", "-U", "-W", "-X", "-Y"}) {
     options.push_back(unavailable(name, "runs a program under an emulator, without its source",
-                                  "Build the program from source with afl-cc."));
+                                  "Use -Q, or build the program from source with afl-cc."));
   }
   return options;
 }
@@ -81,6 +87,10 @@ std::vector<Option> target_variables(TargetOptions& target) {
       {"AFL_PERSISTENT", "", "the program uses __AFL_LOOP, though its file does not show it",
        [&](Value) { target.force_persistent = true; }},
       {"AFL_DEFER_FORKSRV", "", "the same for __AFL_INIT", [&](Value) { target.force_deferred = true; }},
+      {"AFL_INST_LIBS", "", "with -Q, take coverage from the target's libraries too",
+       [&](Value) { target.cover_libraries = true; }},
+      {"QEMU_LD_PREFIX", "FOLDER", "with -Q, the root of the target's loader and libraries",
+       [&](Value v) { target.environment.push_back("QEMU_LD_PREFIX=" + v.text()); }},
       {"AFL_MAP_SIZE", "BYTES", "the map of a program built by AFL that does not announce its own",
        [&](Value v) { target.map_size = static_cast<std::uint32_t>(v.integer(1, wire::kMaxEdges)); }},
   };

@@ -11,6 +11,8 @@ namespace beagle {
 
 [[nodiscard]] std::vector<Option> target_options(TargetOptions& target);
 [[nodiscard]] std::vector<Option> target_variables(TargetOptions& target);
+/// -Q, which is one of target_options().
+[[nodiscard]] Option qemu_option(TargetOptions& target);
 
 /// A flag of AFL's for something that Beagle lacks. `purpose` completes "In AFL it ...".
 [[nodiscard]] Option unavailable(std::string_view name, std::string_view purpose, std::string_view remedy);

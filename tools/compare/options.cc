@@ -1,4 +1,5 @@
 #include "tools/compare/options.h"
+#include "tools/cli/target_options.h"
 
 #include <algorithm>
 #include <cctype>
@@ -135,6 +136,7 @@ std::vector<Option> judging_options(CompareOptions& options) {
        [&](Value v) { plan.replay_timeout = v.timeout(); }},
       {"-m", "SIZE", "the memory limit when an input is replayed (default: none)",
        [&](Value v) { plan.target.memory_limit = v.memory_size(); }},
+      qemu_option(plan.target),
   };
 }
 

@@ -37,6 +37,7 @@ std::vector<std::string> fuzz_arguments(const Plan& plan, TrialId trial) {
   words.insert(words.end(), {plan.budget.in_runs() ? "-E" : "-V", std::to_string(plan.budget.amount)});
   const std::vector<std::string>& options = plan.configurations[trial.configuration].options;
   words.insert(words.end(), options.begin(), options.end());
+  if (plan.target.emulated && std::ranges::count(options, "-Q") == 0) words.emplace_back("-Q");
   words.emplace_back("--");
   words.insert(words.end(), plan.target.command.begin(), plan.target.command.end());
   return words;

@@ -31,7 +31,7 @@ TriagingConsole::TriagingConsole(const FuzzOptions& options)
 
 void TriagingConsole::opened(const fs::path& folder) {
   const CampaignOptions& campaign = options_.campaign;
-  if (campaign.target.instrumented) {
+  if (campaign.target.instrumented && !campaign.target.emulated) {
     if (const std::optional<std::string> advice = advice_on_libraries(program_)) notice(*advice);
   }
   if (options_.detect_leaks && !has_sanitizer(program_)) {

@@ -4,9 +4,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "engine/execution/target_file.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
+#include "tools/cli/target_options.h"
 #include "tools/report/report.h"
 #include "tools/triage/gate.h"
 
@@ -20,6 +22,7 @@ struct Request {
   fs::path folder;
   fs::path page;
   fs::path lcov;
+  TargetOptions typed;
   Gate gate;
 };
 
@@ -37,6 +40,7 @@ CommandTable table_for(Request& request) {
                     [&](Value v) { request.page = output_file(v); }},
                    {"--lcov", "FILE", "the coverage in LCOV's format (default: OUT/coverage.info)",
                     [&](Value v) { request.lcov = output_file(v); }}}},
+                 {"Running the target", {qemu_option(request.typed)}},
                  {"For CI", request.gate.options()}},
       .example = "afl-report out",
   };
@@ -138,8 +142,9 @@ int report_command(std::span<const std::string> arguments) {
   if (parsed.operands.empty()) {
     target = enter_recorded_target(report.bugs, first);
   } else {
-    target.command = parsed.operands;
+    replace_command(target, parsed.operands);
   }
+  target.emulated |= request.typed.emulated;
   measure_coverage(report, target, inputs_for_coverage(campaigns, report.bugs));
   if (campaigns.size() > 1)
     report.caveats.push_back("The runs, time and plots are those of " + quote(first.filename().native()) +

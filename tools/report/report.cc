@@ -92,6 +92,10 @@ void measure_coverage(Report& report, const TargetOptions& target, const std::ve
   };
   if (target.command.empty())
     return give_up("The folder does not name its target: give the command after '--'.");
+  if (target.emulated) {
+    return give_up(
+        "Under -Q, edges have no source lines. If you have the source, give a build by afl-cc after '--'.");
+  }
   try {
     EdgeCounts counts = count_edges(target, inputs);
     const fs::path program = find_program(target.command.front()).value_or("");

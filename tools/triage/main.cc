@@ -4,6 +4,7 @@
 
 #include "base/coprocess.h"
 #include "base/text.h"
+#include "engine/execution/target_file.h"
 #include "engine/storage/output_folder.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/command.h"
@@ -98,11 +99,12 @@ void choose_target(Request& request, const CommandTable& table, const std::vecto
   if (earlier.target.command.empty()) earlier = BugList::load_if_sound(campaign);
   // A campaign's limits still hold for a new build: without them, its bugs would only seem to be gone.
   target = command.empty() ? enter_recorded_target(earlier, campaign) : earlier.target;
-  if (!command.empty()) target.command = command;
+  if (!command.empty()) replace_command(target, command);
   if (target.command.empty()) throw no_target_error(table);
   program_path(target.command.front());
   const TargetOptions& typed = request.typed;
   if (typed.input_file) target.input_file = request.gate.root / *typed.input_file;
+  target.emulated |= typed.emulated;
   if (typed.memory_limit) target.memory_limit = typed.memory_limit;
   if (typed.resident_limit != TargetOptions{}.resident_limit) target.resident_limit = typed.resident_limit;
   if (typed.crash_exit_code) target.crash_exit_code = typed.crash_exit_code;

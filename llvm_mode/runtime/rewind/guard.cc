@@ -33,4 +33,17 @@ bool raise_guard() {
          sys(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) == 0;
 }
 
+std::uintptr_t trapped_call(const siginfo_t& info, const ucontext_t& context) {
+  constexpr int kRaisedBySeccomp = 1;
+  const bool trapped =
+      info.si_signo == SIGSYS && info.si_code == kRaisedBySeccomp && info.si_arch == AUDIT_ARCH_X86_64;
+  return trapped ? static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RIP]) : 0;
+}
+
+// Counters that were compiled in do not depend on where code lies, or on how often it is interrupted.
+
+bool may_move_call(std::uintptr_t /*resume*/) { return true; }
+
+void will_retry(std::uintptr_t /*address*/) {}
+
 }  // namespace beagle::runtime

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "llvm_mode/runtime/rewind/entry.h"
+#include "llvm_mode/runtime/rewind/guard.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -115,8 +116,10 @@ std::uintptr_t Patcher::patch(const Regions& regions, std::uintptr_t resume, lon
   constexpr int kCode = PROT_READ | PROT_EXEC;
   constexpr std::uintptr_t kMargin = 32;
   const Region* const region = regions.containing(resume);
-  if (refused_ || region == nullptr || region->protection != kCode || region->anonymous || region->shared ||
-      resume - kMargin < region->start || resume + kMargin > region->end) {
+  // It has just run, so it is executable, though QEMU does not list it so.
+  if (refused_ || region == nullptr || (region->protection | PROT_EXEC) != kCode || region->anonymous ||
+      region->shared || resume - kMargin < region->start || resume + kMargin > region->end ||
+      !may_move_call(resume)) {
     return resume;
   }
   // The jump covers an instruction before the syscall, or the syscall and the one after.

@@ -2,7 +2,6 @@
 
 #include "llvm_mode/runtime/rewind/rewind.h"
 
-#include <linux/audit.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -55,21 +54,20 @@ Worker* worker;
   end_run(wire::Ending::kGaveUp, 0);
 }
 
-void on_trapped_call(const siginfo_t& info, ucontext_t& context) {
+void on_trapped_call(std::uintptr_t resume, ucontext_t& context) {
   greg_t* const registers = context.uc_mcontext.gregs;
-  auto resume = static_cast<std::uintptr_t>(registers[REG_RIP]);
-  if (worker->has_snapshot) resume = worker->patcher.patch(worker->process.regions, resume, info.si_syscall);
+  if (worker->has_snapshot)
+    resume = worker->patcher.patch(worker->process.regions, resume, registers[REG_RAX]);
   registers[REG_RCX] = static_cast<greg_t>(resume);
   registers[REG_RIP] = reinterpret_cast<greg_t>(beagle_call_entry);
 }
 
 void on_signal(int signal, siginfo_t* info, void* raw_context) {
-  constexpr int kRaisedBySeccomp = 1;
   constexpr greg_t kWriteFault = 2;
   auto& context = *static_cast<ucontext_t*>(raw_context);
   const greg_t* const registers = context.uc_mcontext.gregs;
-  if (signal == SIGSYS && info->si_code == kRaisedBySeccomp && info->si_arch == AUDIT_ARCH_X86_64) {
-    return on_trapped_call(*info, context);
+  if (const std::uintptr_t resume = trapped_call(*info, context); resume != 0) {
+    return on_trapped_call(resume, context);
   }
   // The fuzzer gives the input to a fresh process when a worker dies.
   if (!worker->has_snapshot) exit_process(1);
@@ -79,7 +77,9 @@ void on_signal(int signal, siginfo_t* info, void* raw_context) {
       signal == SIGSEGV && info->si_code == SEGV_ACCERR && (registers[REG_ERR] & kWriteFault) != 0;
   const int protection =
       is_refused_write ? process.protection_to_restore(address_of(info->si_addr)) : PROT_NONE;
-  if (protection != PROT_NONE && process.snapshot.open_page(address_of(info->si_addr), protection)) return;
+  if (protection != PROT_NONE && process.snapshot.open_page(address_of(info->si_addr), protection)) {
+    return will_retry(static_cast<std::uintptr_t>(registers[REG_RIP]));
+  }
   // A fault in the runtime is a bad pointer that the kernel would have refused politely.
   const bool is_crash = protection == PROT_NONE && signal != SIGSYS &&
                         !on_runtime_stack(static_cast<std::uintptr_t>(registers[REG_RSP])) &&
