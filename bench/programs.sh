@@ -12,25 +12,26 @@ BENCH_BEAGLE=$(realpath -m "${BENCH_BEAGLE:-$BENCH_SOURCE/../build}")
 BENCH_AFLPP=${BENCH_AFLPP:-/usr/bin}
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
-# built with AddressSanitizer), fork (by default also fuzzed with --exec fork), writer (writes files, so it checks rewind
-# and is not timed), harness. The arguments are the DARWIN paper's, except that archives are listed, not
-# extracted, and that output files are real ones. Without @@ a program reads stdin.
+# built with AddressSanitizer), fork (by default also fuzzed with --exec fork), workers (the same for -j),
+# writer (writes files, so it checks rewind and is not timed), harness. The arguments are the DARWIN paper's,
+# except that archives are listed, not extracted, and that output files are real ones. Without @@ a program
+# reads stdin.
 BENCH_TABLE='
-readelf          binutils      nine,fork      elf     -a @@
-objdump          binutils      nine,fork      elf     -d @@
-size             binutils      nine           elf     @@
-cxxfilt          binutils      nine,fork      symbols -t
-jhead            jhead         nine,asan,fork jpeg    @@
-djpeg            libjpeg-turbo nine,asan      jpeg    @@
-tcpdump          tcpdump       nine           pcap    -nr @@
-bsdtar           libarchive    nine           tar     -tvf @@
-yaml             yaml-cpp      nine,asan      yaml    @@
-objcopy          binutils      writer         elf     @@ copy.o
-strip            binutils      writer         elf     -o stripped.o @@
-empty_harness    none          harness        symbols
-demangle_harness binutils      harness        symbols
-yaml_harness     yaml-cpp      harness        yaml
-jpeg_harness     libjpeg-turbo harness        jpeg
+readelf          binutils      nine,fork,workers      elf     -a @@
+objdump          binutils      nine,fork              elf     -d @@
+size             binutils      nine                   elf     @@
+cxxfilt          binutils      nine,fork              symbols -t
+jhead            jhead         nine,asan,fork,workers jpeg    @@
+djpeg            libjpeg-turbo nine,asan              jpeg    @@
+tcpdump          tcpdump       nine                   pcap    -nr @@
+bsdtar           libarchive    nine                   tar     -tvf @@
+yaml             yaml-cpp      nine,asan              yaml    @@
+objcopy          binutils      writer                 elf     @@ copy.o
+strip            binutils      writer                 elf     -o stripped.o @@
+empty_harness    none          harness                symbols
+demangle_harness binutils      harness                symbols
+yaml_harness     yaml-cpp      harness                yaml
+jpeg_harness     libjpeg-turbo harness                jpeg
 '
 
 die() {

@@ -3,7 +3,7 @@
 
 programs_of_row() {
   case $1 in
-    campaign | fork | replay | shares) programs_in nine ;;
+    campaign | fork | replay | shares | workers) programs_in nine ;;
     maps) programs_in nine && programs_in writer ;;
     schedulers) echo readelf ;;
     scale) echo synthetic ;;
@@ -14,6 +14,7 @@ programs_of_row() {
 flavours_of_row() {
   case $1 in
     scale) ;;
+    workers) echo beagle ;;
     asan) echo beagle-asan aflpp-asan ;;
     harness) echo beagle libfuzzer ;;
     *) echo beagle aflpp ;;
@@ -201,3 +202,17 @@ row_schedulers() {
 }
 
 row_scale() { "$BENCH_BEAGLE/bench/scheduler_scale"; }
+
+# The runs that two workers and one make in the same time, each on a core that it chooses itself.
+row_workers() {
+  local trial count under=(env -u AFL_NO_AFFINITY)
+  (($(nproc) >= 2)) || die "This row needs two cores."
+  for ((trial = 1; trial <= TRIALS; trial++)); do
+    for count in 1 2; do
+      rm -rf out
+      fuzz "$1" -i "$(seeds_of "$1")" -o out -s $trial -V "$TRIAL_SECONDS" -j $count --no-triage
+      awk '$1 == "execs_done" { sum += $3 } END { printf "%d\n", sum }' out/worker*/fuzzer_stats >>$count.runs
+    done
+  done
+  echo "$(median_of 2.runs) $(median_of 1.runs) $(statistic out/worker1 exec_mode)"
+}

@@ -4,7 +4,7 @@
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
 
-.PHONY: bench bench-coverage bench-memory bench-programs bench-tools
+.PHONY: bench bench-coverage bench-memory bench-programs bench-sync bench-tools
 bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
 
 bench-programs: all
@@ -18,3 +18,6 @@ bench-coverage: bench-tools
 
 bench-memory: all
 	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)
+
+bench-sync: all
+	@BENCH_BEAGLE=$(BUILD) bench/sync.sh $(ARGS)

@@ -9,5 +9,6 @@ set -euo pipefail
 . "$BENCH_SOURCE/tables.sh"
 
 GOAL=bench TRIALS=3 TRIAL_SECONDS=10
-ALL_ROWS=(campaign fork replay maps shares asan harness schedulers scale)
+ALL_ROWS=(campaign fork replay maps shares asan harness schedulers scale workers)
+SOLO_ROWS=(workers)
 run_suite "$@"

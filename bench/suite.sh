@@ -3,7 +3,10 @@
 #
 # A suite sets GOAL, ALL_ROWS, TRIALS and TRIAL_SECONDS, and calls run_suite. It defines programs_of_row,
 # flavours_of_row, prepare, print_tables, and for each row a row_ function. That takes a program, runs in a
-# scratch folder on one core, keeps its files in RESULTS/ROW, and prints the figures for the tables.
+# scratch folder on one core, keeps its files in RESULTS/ROW, and prints the figures for the tables. Those
+# in SOLO_ROWS come last, one at a time, and have every core.
+
+SOLO_ROWS=()
 
 # shellcheck source=bench/programs.sh
 . "$(dirname "$0")/programs.sh"
@@ -119,7 +122,7 @@ chosen() {
   among "$1" "${rows[@]}" || return 0
   for program in $(programs_of_row "$1"); do
     if ((${#programs[@]} == 0)); then
-      [[ $1 != fork ]] || grep -qx "$program" <<<"$(programs_in fork)" || continue
+      ! among "$1" fork workers || grep -qx "$program" <<<"$(programs_in "$1")" || continue
     elif ! among all "${programs[@]}"; then
       among "$program" "${programs[@]}" || continue
     fi
@@ -166,8 +169,15 @@ work() {
   for program in $(for row in "${ALL_ROWS[@]}"; do chosen "$row"; done); do
     mkdir "$SCRATCH/taken-$program" 2>/dev/null || continue
     for row in "${ALL_ROWS[@]}"; do
-      if wanted "$row" "$program"; then measure "$row" "$program"; fi
+      if ! among "$row" "${SOLO_ROWS[@]}" && wanted "$row" "$program"; then measure "$row" "$program"; fi
     done
+  done
+}
+
+work_alone() {
+  local program row
+  for row in "${SOLO_ROWS[@]}"; do
+    for program in $(chosen "$row"); do measure "$row" "$program"; done
   done
 }
 
@@ -184,6 +194,11 @@ run_workers() {
     work "$core" </dev/null &
     workers+=($!)
   done
+  set +m
+  wait
+  set -m
+  work_alone </dev/null &
+  workers=($!)
   set +m
   wait
 }

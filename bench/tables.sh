@@ -1,14 +1,17 @@
 # shellcheck shell=bash
 # Turns the figures that rows.sh has kept into Markdown.
 
-# ratios TITLE PEER: for lines of program, our speed, the peer's speed and our mode.
-ratios() {
+# ratio_table TITLE FIRST SECOND: for lines of program, two figures and our mode.
+ratio_table() {
   awk '
     function commas(number) { return number < 1000 ? sprintf("%d", number) : sprintf("%s,%03d", commas(int(number / 1000)), number % 1000) }
     { printf "%s\t%s\t%s\t%s\t%.2f×\n", $1, $4, commas($2), commas($3), $2 / $3; sum += log($2 / $3) }
     END { if (NR > 1) printf "**Geometric mean**\t\t\t\t**%.2f×**\n", exp(sum / NR) }' |
-    table "$1" Program Mode 'Beagle, runs/s' "$2, runs/s" Ratio
+    table "$1" Program Mode "$2" "$3" Ratio
 }
+
+# ratios TITLE PEER: the same for our speed and the peer's.
+ratios() { ratio_table "$1" 'Beagle, runs/s' "$2, runs/s"; }
 
 print_tables() {
   describe_machine
@@ -18,6 +21,7 @@ print_tables() {
   figures harness | ratios Harnesses libFuzzer
   figures fork | ratios 'Campaigns with --exec fork' AFL++
   figures replay | awk '{ print $1, $5, $3, "fork" }' | ratios 'Fixed replay with --exec fork' AFL++
+  figures workers | ratio_table 'Two workers against one' '-j 2, runs' '-j 1, runs'
   figures shares | sed -E 's/ ([0-9]+)/\t\1%/g; s/ $//' |
     table "Where a campaign's CPU time goes" Program 'Its own code' 'Its libraries' Runtime Fuzzer Kernel
   figures maps | tr ' ' '\t' |

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 constexpr auto kExchangeInterval = 50ms;
 /// Each source is looked at this often, if the share of the time allows.
 constexpr auto kRoundInterval = 200ms;
-constexpr std::size_t kCursorsPerCheckpoint = 4;
+constexpr std::size_t kCursorsPerCheckpoint = 8;
 
 /// Adds its lifetime to a total.
 class Stopwatch {

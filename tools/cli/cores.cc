@@ -4,11 +4,13 @@
 #include <sched.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <set>
+#include <sstream>
 #include <string>
 
 namespace beagle {
@@ -44,7 +46,55 @@ std::set<std::size_t> occupied_cores() {
   return occupied;
 }
 
+bool lists_cpu(const std::string& controllers) {
+  return ("," + controllers + ",").find(",cpu,") != std::string::npos;
+}
+
+/// Where the process is in the hierarchy of version 2, or in that of version 1 with the cpu controller.
+std::filesystem::path own_group(const std::filesystem::path& root, bool version_2) {
+  std::ifstream groups{root / "proc/self/cgroup"};
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
+    if (version_2 ? controllers.empty() : lists_cpu(controllers)) return path;
+  }
+  return "/";
+}
+
+/// No limit is "max" in version 2 and -1 in version 1.
+std::size_t quota_of(const std::filesystem::path& group) {
+  long long quota = 0;
+  long long period = 0;
+  if (!(std::ifstream{group / "cpu.max"} >> quota >> period)) {
+    std::ifstream{group / "cpu.cfs_quota_us"} >> quota;
+    std::ifstream{group / "cpu.cfs_period_us"} >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<std::size_t>((quota - 1) / period + 1) : SIZE_MAX;
+}
+
 }  // namespace
+
+std::optional<std::size_t> core_quota(const std::filesystem::path& root) {
+  std::size_t least = SIZE_MAX;
+  std::ifstream mounts{root / "proc/self/mountinfo"};
+  for (std::string line; std::getline(mounts, line);) {
+    std::istringstream fields{line};
+    std::string skipped, top, place, type, settings;
+    fields >> skipped >> skipped >> skipped >> top >> place;
+    while (fields >> skipped && skipped != "-") {
+    }
+    fields >> type >> skipped >> settings;
+    if (type != "cgroup2" && (type != "cgroup" || !lists_cpu(settings))) continue;
+    // A container sees only its own part of the hierarchy. Every group on the way down may set a limit.
+    std::filesystem::path group = root / std::filesystem::path{place}.relative_path();
+    least = std::min(least, quota_of(group));
+    for (const std::filesystem::path& step : own_group(root, type == "cgroup2").lexically_relative(top)) {
+      if (step == "..") break;
+      least = std::min(least, quota_of(group /= step));
+    }
+  }
+  return least == SIZE_MAX ? std::nullopt : std::optional{least};
+}
 
 bool Core::bind() const {
   cpu_set_t mask;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "base/unique_fd.h"
@@ -18,6 +20,10 @@ struct Core {
 
 /// The cores in this process's affinity mask.
 [[nodiscard]] std::vector<std::size_t> allowed_cores();
+
+/// The cores' worth of time, rounded up, that this process's control groups allow, in version 1 or 2. Nothing
+/// if there is no limit. Tests give another `root` for /proc and /sys.
+[[nodiscard]] std::optional<std::size_t> core_quota(const std::filesystem::path& root = "/");
 
 /// Up to `most` allowed cores that no other process is bound to. Never fails: it only gives fewer.
 [[nodiscard]] std::vector<Core> claim_free_cores(std::size_t most);

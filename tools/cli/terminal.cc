@@ -114,6 +114,8 @@ FullScreen::~FullScreen() {
   for (const int signal : kLeavingSignals) ::sigaction(signal, &previous_actions[signal], nullptr);
 }
 
+void FullScreen::disown() { screen_entered = 0; }
+
 void FullScreen::draw(std::string_view frame) {
   if (!in_foreground(STDOUT_FILENO)) return;
   std::string output{screen_entered != 0 ? "" : kEnterScreen};

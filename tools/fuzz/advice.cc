@@ -72,8 +72,12 @@ std::optional<std::string> advice_on_libraries(const fs::path& program) {
          ", which the target loads. If the code to test is there, " + "build it with afl-cc too.";
 }
 
-std::optional<std::string> advice_on_stability(const fs::path& program, const Interlude& campaign) {
-  const SourceMap map = SourceMap::read(program, campaign.executor.map_layout());
+std::optional<std::string> StabilityAdviser::advice(const Interlude& campaign) {
+  constexpr std::uint32_t kEdgesPerUnstableEdge = 10;
+  if (given_ || campaign.seen.edges_unstable() * kEdgesPerUnstableEdge <= campaign.seen.edges_seen())
+    return std::nullopt;
+  given_ = true;
+  const SourceMap map = SourceMap::read(program_, campaign.executor.map_layout());
   std::map<std::string, int> edges_by_function;
   for (const SourceMap::Block& block : map.blocks) {
     if (!block.edge || !campaign.seen.unstable(*block.edge)) continue;

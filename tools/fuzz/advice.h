@@ -14,8 +14,16 @@ namespace beagle {
 /// Names the libraries that `program` is linked to and that give no coverage, other than the system's own.
 [[nodiscard]] std::optional<std::string> advice_on_libraries(const std::filesystem::path& program);
 
-/// Names the functions with the most unstable edges.
-[[nodiscard]] std::optional<std::string> advice_on_stability(const std::filesystem::path& program,
-                                                             const Interlude& campaign);
+/// Names the functions with the most unstable edges, once, when stability is first low.
+class StabilityAdviser {
+ public:
+  explicit StabilityAdviser(std::filesystem::path program) : program_{std::move(program)} {}
+
+  [[nodiscard]] std::optional<std::string> advice(const Interlude& campaign);
+
+ private:
+  std::filesystem::path program_;
+  bool given_ = false;
+};
 
 }  // namespace beagle

@@ -10,6 +10,7 @@
 #include "tools/fuzz/afl_options.h"
 #include "tools/fuzz/options.h"
 #include "tools/fuzz/summary.h"
+#include "tools/fuzz/team.h"
 #include "tools/fuzz/triaging_console.h"
 
 namespace beagle {
@@ -29,14 +30,26 @@ std::optional<Core> bind_to_core(const FuzzOptions& options, CampaignObserver& o
   return std::nullopt;
 }
 
+CampaignResult fuzz_alone(const FuzzOptions& options, Schedulers& schedulers, TeamFolders& folders,
+                          CampaignObserver& observer) {
+  const std::optional<Core> core = bind_to_core(options, observer);
+  CampaignOptions campaign = options.campaign;
+  if (campaign.fresh && !options.instance && holds_team(campaign.output)) {
+    folders.move_aside(observer);
+    campaign.fresh = false;
+  }
+  return run_campaign(campaign, schedulers, observer, make_executor);
+}
+
 /// Leaves the campaign's bugs in `bugs` even if it ends in an error, as when every seed crashes.
 CampaignResult fuzz(const FuzzOptions& options, std::optional<BugList>& bugs) {
   Schedulers schedulers = make_schedulers(options.schedulers);
   TriagingConsole console{options};
-  const std::optional<Core> core = bind_to_core(options, console);
+  TeamFolders folders{options};
   for (const std::string& notice : afl_notices(options)) console.notice(notice);
   try {
-    CampaignResult result = run_campaign(options.campaign, schedulers, console, make_executor);
+    CampaignResult result = options.workers ? run_team(options, folders, console)
+                                            : fuzz_alone(options, schedulers, folders, console);
     bugs = console.finish();
     return result;
   } catch (const UserError&) {
@@ -57,7 +70,8 @@ int fuzz_command(std::span<const std::string> arguments) {
   try {
     const CampaignResult result = fuzz(options, bugs);
     const std::string about_bugs = bugs ? options.gate.summary(*bugs, terminal) + next_steps(*bugs) : "";
-    show(STDOUT_FILENO, closing_summary(options.campaign, result, terminal, about_bugs));
+    const std::filesystem::path folders = options.workers ? TeamFolders{options}.pattern() : "";
+    show(STDOUT_FILENO, closing_summary(options.campaign, result, terminal, about_bugs, folders));
   } catch (const UserError& error) {
     if (!bugs) throw;
     show(STDOUT_FILENO, options.gate.summary(*bugs, terminal));

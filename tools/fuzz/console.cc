@@ -114,7 +114,9 @@ void Console::finding(FindingKind kind, const std::filesystem::path& path) {
 
 bool Console::stop_requested() { return rule_met_ || beagle::stop_requested(); }
 
-bool Console::take_skip_request() {
+bool Console::take_skip_request() { return take_skip_signal(); }
+
+bool take_skip_signal() {
   if (skip_signalled == 0) return false;
   skip_signalled = 0;
   return true;

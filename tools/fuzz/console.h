@@ -12,6 +12,9 @@
 
 namespace beagle {
 
+/// True once for each SIGUSR1, from when a Console has been made.
+[[nodiscard]] bool take_skip_signal();
+
 /// Shows a campaign on standard output, as a status screen on a terminal and as log lines elsewhere, and
 /// passes the user's signals on to it.
 class Console : public CampaignObserver {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "tools/fuzz/slurm.h"
+#include "tools/fuzz/team_folders.h"
 
 namespace beagle {
 namespace {
@@ -58,9 +59,12 @@ void place_instance(FuzzOptions& options) {
   if (options.instance) {
     output /= *options.instance;
     campaign.sync.with_peers = true;
+  } else if (!options.workers && holds_team(output)) {
+    if (campaign.fresh) return;
+    options.workers = 1;
+    options.notices.emplace_back("This campaign was run with -j, and goes on as with '-j 1'.");
   } else if (!options.workers && !is_directory(output / "queue", error) &&
-             is_directory(output / "default/queue", error) &&
-             !is_directory(output / "worker1/queue", error)) {
+             is_directory(output / "default/queue", error)) {
     output /= "default";
   }
 }

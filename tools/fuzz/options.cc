@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "tools/cli/cores.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
 #include "tools/fuzz/afl_options.h"
 #include "tools/fuzz/instance.h"
+#include "tools/fuzz/slurm.h"
 
 namespace beagle {
 namespace {
@@ -15,6 +17,7 @@ namespace {
 using Value = const OptionValue&;
 
 constexpr std::size_t kLastCore = 1023;
+constexpr std::size_t kMostWorkers = 1024;
 
 // In DARWIN's release -s and -p take no value.
 bool is_number(std::string_view word) {
@@ -62,7 +65,7 @@ std::vector<Option> running_options(FuzzOptions& options) {
   return joined(
       {{"-t", "MS[+]", "the timeout of one run (default: derived from the seeds); slower seeds are skipped",
         [&](Value v) { campaign.timeout = v.timeout(); }},
-       {"-b", "CORE", "bind to this core (default: a free one)",
+       {"-b", "CORE", "bind to this core, and further workers to the next ones (default: a free one)",
         [&](Value v) { options.core = v.integer(0, kLastCore); }}},
       target_options(campaign.target));
 }
@@ -83,7 +86,8 @@ std::vector<Option> campaign_options(FuzzOptions& options) {
   };
   return {
       {"-V", "SECONDS", "stop after this long", [&](Value v) { campaign.max_time = v.seconds(); }},
-      {"-E", "RUNS", "stop after about this many runs", [&](Value v) { campaign.max_runs = v.integer(); }},
+      {"-E", "RUNS", "stop after about this many runs, of all workers together",
+       [&](Value v) { campaign.max_runs = v.integer(); }},
       {.name = "-s",
        .value = "SEED",
        .help = "the random seed; with -E it repeats a campaign exactly",
@@ -101,6 +105,22 @@ std::vector<Option> campaign_options(FuzzOptions& options) {
       {"-T", "TEXT", "the name on the screen and in fuzzer_stats (default: the target's)",
        [&](Value v) { campaign.banner = v.text(); }},
   };
+}
+
+std::size_t worker_count(Value value) {
+  if (value.text() == "auto") {
+    const std::size_t cores = std::min(
+        {allowed_cores().size(), core_quota().value_or(kMostWorkers), slurm_cores().value_or(kMostWorkers)});
+    return std::max<std::size_t>(cores, 1);
+  }
+  if (!is_number(value.text())) throw value.invalid("a number of workers, or 'auto'", "Try '-j auto'.");
+  return value.integer(1, kMostWorkers);
+}
+
+std::vector<Option> parallel_options(FuzzOptions& options) {
+  return joined({{"-j", "N", "run N workers, in OUT/worker1 and so on, or with 'auto' one for each core",
+                  [&](Value v) { options.workers = worker_count(v); }}},
+                sync_options(options));
 }
 
 std::vector<Option> bug_options(FuzzOptions& options) {
@@ -188,7 +208,7 @@ CommandTable fuzz_table(FuzzOptions& options) {
       .groups = {{"Inputs and results", folder_options(options.campaign)},
                  {"Running the target", running_options(options)},
                  {"The campaign", campaign_options(options)},
-                 {"Several cores and fuzzers", sync_options(options)},
+                 {"Several cores and fuzzers", parallel_options(options)},
                  {"Bugs", bug_options(options)},
                  {"Schedulers", scheduler_options(options)},
                  {"From AFL", afl_options(options)}},
@@ -219,6 +239,13 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
   }
   campaign.target.command = std::move(parsed.operands);
   check_afl_options(campaign);
+  if (options.workers > 1U && has_fixed_input_file(campaign.target)) {
+    throw UserError{{.problem = "-j does not go with a target that opens the fixed file of -f.",
+                     .cause = "The workers would overwrite each other's inputs.",
+                     .remedy =
+                         "Put @@ where the command names the file, and each worker gets its own. Or start "
+                         "instances with -M and -S, each with another -f."}};
+  }
   place_instance(options);
   if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
   campaign.version = kVersion;

@@ -47,6 +47,11 @@ std::string saved_of(std::uint32_t saved, std::uint64_t total) {
   return total <= saved ? brief(saved) : brief(saved) + " (" + brief(total) + " runs)";
 }
 
+/// Empty for one.
+std::string workers_text(const Statistics& s, const char* before, const char* after) {
+  return s.workers > 1 ? before + count_of(s.workers, "worker", "workers") + after : "";
+}
+
 Panel campaign_panel(const Statistics& s) {
   const bool slow = s.recent_runs_per_second < kSlowRunsPerSecond;
   return {"Campaign",
@@ -142,7 +147,7 @@ class Frame {
 
 void add_title(Frame& frame, const Statistics& s) {
   const std::string name = "Beagle " + std::string{kVersion} + "  ";
-  const std::string mode = "  " + std::string{name_of(s.exec_mode)} + " mode";
+  const std::string mode = "  " + workers_text(s, "", ", ") + std::string{name_of(s.exec_mode)} + " mode";
   const std::size_t room = frame.width() - std::min(frame.width(), name.size() + mode.size());
   frame.add({{name, Ink::kAccent},
              {pad_right(clip(printable(s.banner), room), room), Ink::kBold},
@@ -207,10 +212,11 @@ std::string status_screen(const Statistics& statistics, std::string_view message
 }
 
 std::string opening_line(const Statistics& s) {
-  return "Fuzzing " + quote(s.banner) + " in " + std::string{name_of(s.exec_mode)} + " mode from " +
-         count_of(s.corpus_count, "input", "inputs") + ": mutations by " + printable(s.mutation_scheduler) +
-         ", seeds by " + printable(s.seed_scheduler) + ", timeout " + std::to_string(s.timeout.count()) +
-         " ms, random seed " + std::to_string(s.random_seed) + ".";
+  return "Fuzzing " + quote(s.banner) + workers_text(s, " with ", "") + " in " +
+         std::string{name_of(s.exec_mode)} + " mode from " + count_of(s.corpus_count, "input", "inputs") +
+         ": mutations by " + printable(s.mutation_scheduler) + ", seeds by " + printable(s.seed_scheduler) +
+         ", timeout " + std::to_string(s.timeout.count()) + " ms, random seed " +
+         std::to_string(s.random_seed) + ".";
 }
 
 std::string status_line(const Statistics& s) {

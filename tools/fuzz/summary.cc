@@ -5,6 +5,7 @@
 
 #include "base/coprocess.h"
 #include "base/text.h"
+#include "engine/triage/suspects.h"
 #include "tools/cli/layout.h"
 #include "tools/fuzz/advice.h"
 
@@ -40,15 +41,18 @@ std::optional<fs::path> first_saved(const fs::path& folder) {
 }  // namespace
 
 std::string closing_summary(const CampaignOptions& options, const CampaignResult& result,
-                            const Terminal& terminal, const std::string& about_bugs) {
+                            const Terminal& terminal, const std::string& about_bugs,
+                            const fs::path& workers) {
+  const fs::path place = workers.empty() ? options.output : workers;
   const Statistics& s = result.statistics;
   const auto saved_in = [&](const std::string& what, const char* folder, Ink ink) {
-    return terminal.paint(ink, what) + " in " + printable((options.output / folder).string()) + "\n";
+    return terminal.paint(ink, what) + " in " + printable((place / folder).string()) + "\n";
   };
   std::string text = "Stopped " + std::string{words_for(result.reason)} + ": " +
                      count_of(s.runs, "run", "runs") + " in " + duration_text(s.run_time) + ", " +
                      with_commas(static_cast<std::uint64_t>(s.runs_per_second)) + "/s in " +
-                     std::string{name_of(s.exec_mode)} + " mode.\n";
+                     std::string{name_of(s.exec_mode)} + " mode" +
+                     (s.workers > 1 ? ", by " + count_of(s.workers, "worker", "workers") : "") + ".\n";
   text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
                        " reached by " + count_of(s.corpus_count, "input", "inputs"),
                    "queue", Ink::kPlain);
@@ -65,8 +69,10 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
            "To go on, run afl-fuzz with the same -o.\n" + about_bugs;
   }
   text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad) + about_bugs;
-  if (const auto crash = first_saved(options.output / "crashes")) {
-    text += "Replay the first with:\n  " + printable(replay_command(options.target, *crash)) + "\n";
+  for (const fs::path& folder : campaign_folders(options.output)) {
+    const std::optional<fs::path> crash = first_saved(folder / "crashes");
+    if (!crash) continue;
+    return text + "Replay the first with:\n  " + printable(replay_command(options.target, *crash)) + "\n";
   }
   return text;
 }

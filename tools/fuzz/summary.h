@@ -9,9 +9,11 @@
 
 namespace beagle {
 
-/// What a campaign did, where its findings are, and how to replay one.
+/// What a campaign did, where its findings are, and how to replay one. If they are not in the
+/// options' folder, `workers` is a pattern for the folders that hold them.
 [[nodiscard]] std::string closing_summary(const CampaignOptions& options, const CampaignResult& result,
-                                          const Terminal& terminal, const std::string& about_bugs = "");
+                                          const Terminal& terminal, const std::string& about_bugs = "",
+                                          const std::filesystem::path& workers = {});
 
 /// Follows the list of bugs.
 [[nodiscard]] std::string next_steps(const BugList& list);

@@ -1,9 +1,9 @@
 #include "tools/fuzz/triaging_console.h"
 
 #include "base/coprocess.h"
+#include "engine/storage/file_names.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/command.h"
-#include "tools/fuzz/advice.h"
 
 namespace beagle {
 namespace {
@@ -22,14 +22,27 @@ constexpr auto kClosingTimeForBugs = 10s;
 /// For all of that together, once the user has asked for a stop.
 constexpr auto kGrace = 400ms;
 
+/// A twentieth of the workers' time, after a first second that is free, and at most half a core.
+TimeShare share_for_triage(const FuzzOptions& options) {
+  return {std::max(20 / static_cast<int>(options.workers.value_or(1)), 2), 1s};
+}
+
 }  // namespace
 
 TriagingConsole::TriagingConsole(const FuzzOptions& options)
     : Console{options.status_screen, options.stop_rules},
       options_{options},
-      program_{find_program(options.campaign.target.command.front()).value_or("")} {}
+      program_{find_program(options.campaign.target.command.front()).value_or("")},
+      adviser_{program_},
+      grouping_{share_for_triage(options)},
+      refining_{share_for_triage(options)} {}
 
 void TriagingConsole::opened(const fs::path& folder) {
+  open(folder, [folder] { return std::vector{folder}; });
+}
+
+void TriagingConsole::open(const fs::path& home, Instances instances) {
+  instances_ = std::move(instances);
   const CampaignOptions& campaign = options_.campaign;
   if (campaign.target.instrumented && !campaign.target.emulated) {
     if (const std::optional<std::string> advice = advice_on_libraries(program_)) notice(*advice);
@@ -39,13 +52,19 @@ void TriagingConsole::opened(const fs::path& folder) {
   }
   if (!options_.triage) return;
   triager_.emplace(
-      folder, TriageOptions{.target = campaign.target,
-                            .hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms)),
-                            .detect_leaks = options_.detect_leaks,
-                            .keep_going = [this] { return keep_going_(); },
-                            .on_change = [this](const Bug& bug) { notice("Bug " + bug_line(bug)); }});
-  for (Suspect& suspect : saved_findings(folder)) triager_->add_if_new(std::move(suspect));
+      home, TriageOptions{.target = campaign.target,
+                          .hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms)),
+                          .detect_leaks = options_.detect_leaks,
+                          .keep_going = [this] { return keep_going_(); },
+                          .on_change = [this](const Bug& bug) { notice("Bug " + bug_line(bug)); }});
+  add_saved_findings();
   triager_->save();
+}
+
+void TriagingConsole::add_saved_findings() {
+  for (const fs::path& folder : instances_()) {
+    for (Suspect& suspect : saved_findings(folder)) triager_->add_if_new(std::move(suspect));
+  }
 }
 
 void TriagingConsole::crashing_seed(const fs::path& path, ByteView bytes) {
@@ -73,26 +92,30 @@ void TriagingConsole::sift() {
 
 /// A leak ends no run, so it is looked for in the inputs that did something new.
 void TriagingConsole::add_queue() {
-  for (const fs::path& path : inputs_at(triager_->list().folder / "queue")) triager_->add_if_new({path});
+  const std::vector<fs::path> folders = instances_();
+  for (const fs::path& folder : folders) {
+    for (const fs::path& path : inputs_at(folder / "queue")) {
+      const std::optional<ParsedName> name = parse_name(path.filename().native());
+      const bool copy = name && std::ranges::any_of(folders, [&](const fs::path& other) {
+                          return other.filename() == name->peer;
+                        });
+      if (!copy) triager_->add_if_new({path});
+    }
+  }
   next_queue_scan_ = Clock::now() + kQueueScanInterval;
 }
 
-void TriagingConsole::advise_on_stability(const Interlude& campaign) {
-  constexpr std::uint32_t kEdgesPerUnstableEdge = 10;
-  if (stability_advised_ ||
-      campaign.seen.edges_unstable() * kEdgesPerUnstableEdge <= campaign.seen.edges_seen())
-    return;
-  stability_advised_ = true;
-  if (const std::optional<std::string> advice = advice_on_stability(program_, campaign)) warning(*advice);
+void TriagingConsole::between_visits(const Interlude& campaign) {
+  if (const std::optional<std::string> advice = adviser_.advice(campaign)) warning(*advice);
+  triage(campaign.keep_going);
 }
 
-void TriagingConsole::between_visits(const Interlude& campaign) {
-  advise_on_stability(campaign);
+void TriagingConsole::triage(const std::function<bool()>& keep_going) {
   if (!triager_) return;
   if (options_.detect_leaks && Clock::now() >= next_queue_scan_) add_queue();
   if (triager_->left_to_group() + triager_->left_to_refine() == 0 && sieve_.empty()) return;
 
-  keep_going_ = campaign.keep_going;
+  keep_going_ = keep_going;
   while (triager_->left_to_group() > 0 && grouping_.allows() && keep_going_()) {
     const Clock::time_point start = Clock::now();
     triager_->group_next();
@@ -113,6 +136,8 @@ void TriagingConsole::between_visits(const Interlude& campaign) {
 
 std::optional<BugList> TriagingConsole::finish() {
   if (!triager_) return std::nullopt;
+  // A worker may have been killed between saving a finding and telling of it.
+  if (options_.workers) add_saved_findings();
   if (options_.detect_leaks) add_queue();
   std::optional<Clock::time_point> grace_end;
   keep_going_ = [&] {

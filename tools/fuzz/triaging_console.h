@@ -3,8 +3,10 @@
 #include <chrono>
 #include <optional>
 
+#include "engine/time_share.h"
 #include "engine/triage/crash_sieve.h"
 #include "engine/triage/triager.h"
+#include "tools/fuzz/advice.h"
 #include "tools/fuzz/console.h"
 #include "tools/fuzz/options.h"
 
@@ -22,6 +24,12 @@ class TriagingConsole : public Console {
   void passed_over(ByteView input, const RunResult& crash) override;
   void between_visits(const Interlude& campaign) override;
 
+  /// Gives the folders, as they are by then, whose findings belong in the list.
+  using Instances = std::function<std::vector<std::filesystem::path>()>;
+  /// opened() and between_visits(), for campaigns that run in other processes.
+  void open(const std::filesystem::path& home, Instances instances);
+  void triage(const std::function<bool()>& keep_going);
+
   /// Does what is left, within limits. Gives nothing if there was no triage.
   [[nodiscard]] std::optional<BugList> finish();
   [[nodiscard]] bool saw_crashing_seed() const { return saw_crashing_seed_; }
@@ -29,34 +37,21 @@ class TriagingConsole : public Console {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// Holds one kind of work to a twentieth of the time, after a first second that is free.
-  class Share {
-   public:
-    [[nodiscard]] bool allows() const { return Clock::now() >= next_; }
-    void charge(Clock::time_point start) {
-      next_ = std::max(next_, start - kParts * kFree) + kParts * (Clock::now() - start);
-    }
-
-   private:
-    static constexpr int kParts = 20;
-    static constexpr std::chrono::seconds kFree{1};
-    Clock::time_point next_{};
-  };
-
   void add_queue();
   void sift();
-  void advise_on_stability(const Interlude& campaign);
+  void add_saved_findings();
 
   const FuzzOptions& options_;
   std::filesystem::path program_;
+  StabilityAdviser adviser_;
+  Instances instances_;
   std::optional<Triager> triager_;
   std::function<bool()> keep_going_;
   CrashSieve sieve_;
-  Share grouping_;
-  Share refining_;
+  TimeShare grouping_;
+  TimeShare refining_;
   Clock::time_point next_queue_scan_{};
   bool saw_crashing_seed_ = false;
-  bool stability_advised_ = false;
 };
 
 }  // namespace beagle
