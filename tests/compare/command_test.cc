@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "tests/support/workspace.h"
 #include "tools/compare/harvest.h"
+#include "tools/compare/slurm.h"
 
 namespace beagle::compare {
 namespace {
@@ -154,6 +156,91 @@ TEST_F(Comparing, FailuresAreExplained) {
     EXPECT_EQ(finished.status, 1) << arguments;
     EXPECT_THAT(finished.err, ContainsRegex(pattern));
   }
+}
+
+TEST(Slurm, TheLowerOfItsLimitsBoundsAnArray) {
+  EXPECT_EQ(slurm::largest_array_in("MaxArraySize   = 40001\nMaxJobCount = 7\n"), 40001);
+  EXPECT_EQ(slurm::largest_array_in("MaxArraySize = 900\nSchedulerParameters = a,max_array_tasks=50,b\n"),
+            50);
+  EXPECT_EQ(slurm::largest_array_in("MaxArraySize"), 1001);
+  EXPECT_THROW(static_cast<void>(slurm::largest_array_in("MaxArraySize = 0\n")), UserError);
+}
+
+/// With mock-slurm.sh, whose arrays hold three tasks.
+class OnSlurm : public Comparing {
+ protected:
+  OnSlurm() {
+    fs::create_directory(work_ / "mock");
+    for (const char* name : {"sbatch", "squeue", "scontrol"})
+      fs::create_symlink(test::source_path("tests/compare/mock-slurm.sh"), work_ / "mock" / name);
+  }
+
+  /// In `script`, "compare" is afl-compare with the options given here.
+  test::Finished shell(const std::string& options, const std::string& script) {
+    return work_.shell("PATH=$PWD/mock:$PATH; compare() { exec afl-compare \"$@\" -i seeds -o study " +
+                       options + " ./target; }; " + script);
+  }
+  std::string submissions() { return test::read_text(work_ / "mock/submissions"); }
+  std::string order() { return work_.shell("sort order | xargs").out; }
+
+  const std::string counting_ = "-V 9 -n 2 --command 'a=: {out}; echo a{seed} >>order'";
+};
+
+TEST_F(OnSlurm, GivesTheResultsOfALocalRunWhateverTheNames) {
+  const test::Finished finished = shell("", R"sh(set -e; odd=$'%j "$(touch bad)\'\n#SBATCH'
+      study() { afl-compare -i seeds -E 600 -n 2 --config a --config b=-d --common '-t 1000' "$@" ./target; }
+      study -o here; study -o "$odd" --slurm -j 2
+      diff <(cut -d, -f1-8 here/trials.csv) <(cut -d, -f1-8 "$odd/trials.csv")
+      test -d "$odd/trials/b/2/out/queue"; test -s "$odd/report.html"; test -z "$(find . -name bad)")sh");
+  ASSERT_EQ(finished.status, 0) << finished.output();
+  EXPECT_THAT(submissions(), ContainsRegex("--array=0-2%2 .*--array=0-0%2 .*--dependency=afterany:1 "));
+}
+
+TEST_F(OnSlurm, ContinuesWithoutSubmittingOrRunningAnythingTwice) {
+  const test::Finished first =
+      shell(counting_,
+            "touch mock/held; compare --slurm >said & await grep -q 'as job 1' said; kill -INT $!; wait $!");
+  EXPECT_EQ(first.status, 130);
+  EXPECT_THAT(test::read_text(work_ / "said"), HasSubstr("scancel 1\n"));
+  EXPECT_THAT(shell(counting_, "compare").err, HasSubstr("Slurm still has trials"));
+  const test::Finished second = shell(counting_, R"(export SQUEUE_PARTITION=other; compare --slurm >said &
+      await grep -q '2 on Slurm' said; touch mock/silent mock/twice; await grep -q 'Waiting for Slurm' said
+      rm mock/held; wait $!)");
+  EXPECT_EQ(second.status, 0) << second.output();
+  EXPECT_EQ(second.out, "");
+  EXPECT_EQ(std::ranges::count(submissions(), '\n'), 1);
+  EXPECT_EQ(order(), "a1 a2\n");
+}
+
+TEST_F(OnSlurm, FindsAJobThatSbatchNeverConfirmed) {
+  EXPECT_THAT(shell(counting_, "touch mock/timeout; compare --slurm").err, HasSubstr("Socket timed out"));
+  EXPECT_EQ(shell(counting_, "compare --slurm").status, 0);
+  EXPECT_EQ(std::ranges::count(submissions(), '\n'), 1);
+}
+
+TEST_F(OnSlurm, GivesAFailedTaskOneMoreTryAndKeepsTheRest) {
+  const std::string options =
+      "-V 9 -n 3 --command 'a=: {out}; echo a{seed} >>order; echo out of luck; "
+      "case {seed} in 2) ! mkdir tried;; 3) test -e mended;; esac'";
+  const test::Finished first = shell(options, "compare --slurm");
+  EXPECT_EQ(first.status, 1);
+  EXPECT_THAT(first.err, ContainsRegex("1 trial has no result.*trial 3 of 'a' ended as FAILED.*out of luck"));
+  EXPECT_EQ(order(), "a1 a2 a2 a3 a3\n");
+  EXPECT_EQ(shell(options, "touch mended; compare --slurm").status, 0);
+  EXPECT_EQ(order(), "a1 a2 a2 a3 a3 a3\n");
+}
+
+TEST_F(OnSlurm, ACancelledTaskIsNotSubmittedAgain) {
+  const test::Finished finished = shell(counting_, R"(touch mock/held; compare --slurm >said &
+      await grep -q 'as job 1' said; echo CANCELLED >state; mv state mock/jobs/1-0; rm mock/held; wait $!)");
+  EXPECT_THAT(finished.err, HasSubstr("trial 1 of 'a' ended as CANCELLED"));
+  EXPECT_EQ(order(), "a2\n");
+}
+
+TEST_F(OnSlurm, AMissingOrRefusingSlurmIsExplained) {
+  EXPECT_THAT(shell(counting_, "PATH=$BIN; compare --slurm").err, HasSubstr("Cannot find Slurm's sbatch"));
+  EXPECT_THAT(shell(counting_, "touch mock/refuse; compare --slurm").err,
+              ContainsRegex("Slurm refused.*Invalid account.*SBATCH_ACCOUNT"));
 }
 
 }  // namespace

@@ -5,8 +5,10 @@
 #include "tools/cli/command.h"
 #include "tools/compare/csv.h"
 #include "tools/compare/html.h"
+#include "tools/compare/job_array.h"
 #include "tools/compare/options.h"
 #include "tools/compare/runner.h"
+#include "tools/compare/slurm_runner.h"
 
 namespace beagle::compare {
 namespace {
@@ -25,6 +27,10 @@ void publish(const Plan& plan, const Results& results) {
 }
 
 int compare_command(std::span<const std::string> arguments) {
+  if (arguments.size() == 2 && arguments.front() == kTaskOption) {
+    catch_stop_signals();
+    return run_task(JobArray::load(arguments.back())) ? 0 : kInterrupted;
+  }
   const CompareOptions options = parse_compare_options(arguments);
   if (options.reply) {
     show(STDOUT_FILENO, *options.reply);
@@ -32,7 +38,10 @@ int compare_command(std::span<const std::string> arguments) {
   }
   catch_stop_signals();
   const ResultStore store{options.plan};
-  const std::optional<Results> results = run_trials(options.plan, store);
+  if (!options.plan.on_slurm) refuse_while_slurm_has_trials(options.plan);
+  const std::optional<Results> results = options.plan.on_slurm
+                                             ? run_trials_on_slurm(options.plan, store, arguments)
+                                             : run_trials(options.plan, store);
   if (!results) return kInterrupted;
   publish(options.plan, *results);
   return 0;

@@ -85,8 +85,12 @@ std::vector<Option> trial_options(Plan& plan) {
        }},
       {"-n", "TRIALS", "trials of each configuration (default: 10)",
        [&](Value v) { plan.trials = v.integer(1, kMostTrials); }},
-      {"-j", "JOBS", "trials at a time (default: one on each free core)",
+      {"-j", "JOBS", "trials at a time (default: one on each free core, or all that Slurm allows)",
        [&](Value v) { plan.jobs = v.integer(1, kMostJobs); }},
+      {"--slurm", "",
+       "submit the trials to Slurm as a job array, and wait for them. SBATCH_PARTITION, SBATCH_ACCOUNT and "
+       "sbatch's other variables apply",
+       [&](Value) { plan.on_slurm = true; }},
       {"-s", "SEED", "the first trial's random seed; later ones count up (default: 1)",
        [&](Value v) { plan.first_seed = v.integer(); }},
   };

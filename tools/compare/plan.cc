@@ -31,6 +31,15 @@ std::string fill_in(std::string_view pattern, const Plan& plan, TrialId trial) {
 
 }  // namespace
 
+std::vector<TrialId> trials_in_order(const Plan& plan) {
+  const std::size_t count = plan.configurations.size();
+  std::vector<TrialId> trials;
+  for (std::size_t number = 1; number <= plan.trials; ++number) {
+    for (std::size_t i = 0; i < count; ++i) trials.push_back({(i + number - 1) % count, number});
+  }
+  return trials;
+}
+
 std::vector<std::string> fuzz_arguments(const Plan& plan, TrialId trial) {
   std::vector<std::string> words{"-i", plan.seeds, "-o", plan.finds_of(trial)};
   words.insert(words.end(), {"-s", std::to_string(plan.seed_of(trial))});

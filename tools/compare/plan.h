@@ -68,6 +68,7 @@ struct Plan {
   /// Empty takes every free core.
   std::optional<std::size_t> jobs;
   bool bind_to_cores = true;
+  bool on_slurm = false;
 
   [[nodiscard]] const std::string& name_of(TrialId trial) const {
     return configurations[trial.configuration].name;
@@ -80,6 +81,10 @@ struct Plan {
   [[nodiscard]] std::filesystem::path finds_of(TrialId trial) const { return folder_of(trial) / "out"; }
   [[nodiscard]] std::filesystem::path log_of(TrialId trial) const { return folder_of(trial) / "log"; }
 };
+
+/// Every configuration has its first trial before any has its second, and each round starts one further
+/// along, so that neither a core nor a busy spell of the machine favours one configuration.
+[[nodiscard]] std::vector<TrialId> trials_in_order(const Plan& plan);
 
 /// What our afl-fuzz is given for a trial of a configuration that has no command of its own.
 [[nodiscard]] std::vector<std::string> fuzz_arguments(const Plan& plan, TrialId trial);

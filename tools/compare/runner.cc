@@ -141,14 +141,11 @@ class Runner {
         store_{store},
         results_(plan.configurations.size(), std::vector<TrialResult>(plan.trials)),
         forecast_{plan} {
-    for (std::size_t number = 1; number <= plan.trials; ++number) {
-      for (std::size_t i = 0; i < results_.size(); ++i) {
-        const TrialId trial{(i + number - 1) % results_.size(), number};
-        if (const TrialResult* result = collect(trial)) {
-          forecast_.add(trial, result->seconds);
-        } else {
-          pending_.push_back(trial);
-        }
+    for (const TrialId trial : trials_in_order(plan)) {
+      if (const TrialResult* result = collect(trial)) {
+        forecast_.add(trial, result->seconds);
+      } else {
+        pending_.push_back(trial);
       }
     }
   }

@@ -105,7 +105,7 @@ TrialResult read_result(StateReader& in) {
 
 }  // namespace
 
-ResultStore::ResultStore(const Plan& plan)
+ResultStore::ResultStore(const Plan& plan, Access access)
     : plan_{plan},
       shared_conditions_{
           {"budget", std::to_string(plan.budget.amount) + " " + std::string{plan.budget.unit_name()}},
@@ -116,7 +116,7 @@ ResultStore::ResultStore(const Plan& plan)
           {"replay timeout", std::to_string(plan.replay_timeout.count()) + " ms"},
           {"replay memory limit", std::to_string(plan.target.memory_limit.value_or(0) >> 20) + " MB"},
       },
-      lock_{lock_folder(plan.output)} {}
+      lock_{access == Access::kWholeFolder ? lock_folder(plan.output) : UniqueFd{}} {}
 
 std::vector<ResultStore::Condition> ResultStore::conditions_of(TrialId trial) const {
   std::vector<Condition> conditions = shared_conditions_;

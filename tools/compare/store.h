@@ -14,9 +14,12 @@ namespace beagle::compare {
 /// measured under, so that trials which cannot be compared are never mixed.
 class ResultStore {
  public:
+  /// A task on Slurm has one trial to itself, while the afl-compare that submitted it may hold the lock.
+  enum class Access { kWholeFolder, kOneTrial };
+
   /// Makes the folder if it is missing. Throws a UserError if it is in use or holds something else, or if
   /// the seeds cannot be read. `plan` must outlive the store.
-  explicit ResultStore(const Plan& plan);
+  explicit ResultStore(const Plan& plan, Access access = Access::kWholeFolder);
 
   void save(TrialId trial, const TrialResult& result) const;
   /// Nothing if the trial has not finished. Throws a UserError if it ran under other conditions.

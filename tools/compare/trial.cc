@@ -37,19 +37,11 @@ std::string plain(std::string line) {
 }
 
 UserError failure(const Plan& plan, TrialId trial, int status) {
-  constexpr std::size_t kLinesShown = 6;
-  constexpr std::size_t kLongestLine = 300;
-  std::deque<std::string> last;
-  std::ifstream log{plan.log_of(trial)};
-  for (std::string line; std::getline(log, line);) {
-    if (std::string text = plain(line); !text.empty()) last.push_back(clip(text, kLongestLine));
-    if (last.size() > kLinesShown) last.pop_front();
-  }
+  const std::string last = last_lines(plan.log_of(trial));
   return UserError{{
       .problem = format("Trial %zu of ", trial.number) + quote(plan.name_of(trial)) +
                  format(" failed with exit status %d.", status),
-      .cause = last.empty() ? "It printed nothing."
-                            : quote(plan.log_of(trial).string()) + " ends:\n  | " + join(last, "\n  | "),
+      .cause = last.empty() ? "It printed nothing." : quote(plan.log_of(trial).string()) + " ends:" + last,
       .remedy = "Correct that and run afl-compare again; finished trials are kept.",
   }};
 }
@@ -62,13 +54,27 @@ std::vector<Find> seeds_at_start(const Plan& plan) {
 
 }  // namespace
 
+std::string last_lines(const fs::path& file) {
+  constexpr std::size_t kLinesShown = 6;
+  constexpr std::size_t kLongestLine = 300;
+  std::deque<std::string> last;
+  std::ifstream log{file};
+  for (std::string line; std::getline(log, line);) {
+    if (std::string text = plain(line); !text.empty()) last.push_back(clip(text, kLongestLine));
+    if (last.size() > kLinesShown) last.pop_front();
+  }
+  return last.empty() ? "" : "\n  | " + join(last, "\n  | ");
+}
+
 std::optional<TrialResult> run_trial(const Plan& plan, TrialId trial) {
   fs::remove_all(plan.folder_of(trial));
   fs::create_directories(plan.finds_of(trial));
   // The trial already has its core, and a fuzzer looking for a free one might find none and give up.
   for (const char* name : {"AFL_NO_AFFINITY", "AFL_NO_UI"}) check(::setenv(name, "1", 1), "start a trial");
 
-  const auto start = fs::file_time_type::clock::now();
+  // Finds may be dated by their files, and a file server has a clock of its own.
+  const auto start =
+      plan.on_slurm ? fs::last_write_time(plan.finds_of(trial)) : fs::file_time_type::clock::now();
   const Ending ending = supervise(trial_command(plan, trial), plan.log_of(trial), time_limit(plan, trial));
   if (stop_requested()) return std::nullopt;
   const Harvest found =
