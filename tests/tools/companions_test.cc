@@ -5,6 +5,7 @@
 #include "base/rng.h"
 #include "tests/support/workspace.h"
 #include "tools/cmin/cover.h"
+#include "tools/plot/whole_history.h"
 
 // afl-showmap, afl-cmin, afl-tmin, afl-analyze, afl-whatsup and afl-gotcpu, through the real commands.
 namespace beagle::test {
@@ -153,6 +154,93 @@ TEST_F(Companions, WhatsupAddsUpLivingCampaignsInEitherSpelling) {
               AllOf(Not(HasSubstr("Total execs : 70\n")), Not(HasSubstr("classic"))));
   EXPECT_THAT(out("afl-whatsup -m sync/ours"), HasSubstr("sync/ours (ours): not running"));
   out("afl-whatsup nowhere", 1);
+}
+
+TEST_F(Companions, WhatsupJudgesOtherHostsByTheirWritingAndNotByIdsOrClocks) {
+  const auto instance = [&](const std::string& name, pid_t pid, const std::string& more) {
+    write_text(work_ / "sync" / name / ".state/owner", std::to_string(pid) + "\nfar.invalid\n");
+    // Its clock says 1970.
+    write_text(work_ / "sync" / name / "fuzzer_stats",
+               "last_update : 9000\nlast_find : 1800\nexecs_per_sec : 5\n"
+               "fuzzer_pid : " +
+                   std::to_string(pid) + "\n" + more);
+  };
+  instance("busy", INT32_MAX, "");
+  instance("silent", ::getpid(), "");
+  instance("stopped", ::getpid(), "fuzzer_stopped : 1\n");
+  EXPECT_THAT(
+      out("touch -d '3630 seconds ago' sync/silent/fuzzer_stats; afl-whatsup sync; ls -A sync | xargs"),
+      AllOf(ContainsRegex("busy \\(\\) on far.invalid: 5 runs/s[^/]*last find 2 h 0"),
+            ContainsRegex("silent [^/]*not running[^/]*last find 3 h 0"),
+            ContainsRegex("stopped [^/]*not running"), HasSubstr("Fuzzers alive : 1\n"),
+            HasSubstr("\nbusy silent stopped\n")));
+}
+
+TEST(WholeHistory, PlacesInstancesByTheFileServersClock) {
+  const TemporaryDirectory out;
+  const auto now = std::filesystem::file_time_type::clock::now();
+  const auto instance = [&](const char* name, int first_row, int ended, int edges) {
+    const std::filesystem::path file = out.path() / name / "plot_data";
+    const auto row = [&](int time) {
+      return std::to_string(time) + ", 0, 0, 7, 0, 0, 1%, 2, 0, 0, 100, 1000, " + std::to_string(edges) +
+             "\n";
+    };
+    write_text(file, row(first_row) + row(first_row + 10));
+    std::filesystem::last_write_time(file, now + std::chrono::seconds{ended});
+    return History::read(file.parent_path());
+  };
+  // The first two overlap for five seconds, though their clocks are far apart. The third comes an hour later.
+  const History whole =
+      whole_history(std::vector{instance("a", 1'700'000'000, 10, 30), instance("b", 1'600'000'000, 15, 40),
+                                instance("c", 1'700'000'000, 3600, 35)});
+  const auto at = [](const Series& series, double seconds) {
+    return std::ranges::lower_bound(series.points, seconds, {}, &Series::Point::seconds)->value;
+  };
+  EXPECT_NEAR(whole.seconds, 25, 0.01);
+  EXPECT_EQ(whole.runs, 3000);
+  EXPECT_THAT((std::vector{at(whole.speed, 2), at(whole.speed, 7), at(whole.speed, 12), at(whole.speed, 20)}),
+              testing::ElementsAre(100, 200, 100, 100));
+  EXPECT_THAT(
+      (std::vector{at(whole.edges, 2), at(whole.edges, 20), at(whole.queue, 20), at(whole.crashes, 20)}),
+      testing::ElementsAre(30, 40, 7, 6));
+}
+
+TEST(Instances, ToolsShowEachBugAndRunEachInputOnce) {
+  const Workspace work{"planted.c", "xxxx"};
+  const auto out = [&](const std::string& line, int status = 0) {
+    const Finished finished = work.shell(line);
+    EXPECT_EQ(finished.status, status) << line << "\n" << finished.output();
+    return finished.out;
+  };
+  out(R"sh(set -e; afl-cc -g -O0 "$SOURCE/tests/targets/planted.c" -o program
+      instance() {
+        afl-fuzz -i seeds -o out/$1 -E 1 -t 1000 ./program
+        for crash in "${@:2}"; do printf $crash >out/$1/crashes/id:$crash; done
+        afl-triage out/$1
+      }
+      instance b BUG; instance c BUGS NIL
+      mkdir -p out/a/queue out/a/crashes; echo ./another-build >out/a/cmdline
+      printf BUGGY >out/a/crashes/id:0; printf harmless >out/a/crashes/id:1
+      for name in a b c; do printf NIx >out/$name/queue/id:000009; done)sh");
+  const auto both_bugs = AllOf(HasSubstr("2 bugs"), ContainsRegex("abort in main[^\n]*\\(in out/b/bugs\\)"),
+                               ContainsRegex("null-dereference in main[^\n]*\\(in out/c/bugs\\)"),
+                               HasSubstr("Not looked at yet: 2 crashes"));
+  EXPECT_THAT(out("afl-whatsup out"), AllOf(both_bugs, HasSubstr("Distinct bugs : 2\n")));
+  EXPECT_THAT(out("afl-report out"), AllOf(both_bugs, HasSubstr("3 instances made ")));
+  // The seed, "NIx" and the two bugs' inputs.
+  EXPECT_THAT(read_text(work / "out/report.html"),
+              AllOf(HasSubstr("From 4 inputs"), HasSubstr("<td>c</td>")));
+  EXPECT_THAT(read_text(work / "out/coverage.info"),
+              AllOf(HasSubstr("DA:18,1\n"), HasSubstr("FNDA:4,main\n")));
+  EXPECT_THAT(out("afl-plot out && cat out/plot/index.html"), HasSubstr("All 3 instances"));
+
+  EXPECT_THAT(
+      out("afl-triage out >/dev/null && afl-report out --fail-on-crash", 2),
+      AllOf(HasSubstr("2 bugs, with each one's input and report in out/bugs"), Not(HasSubstr("Not looked"))));
+  EXPECT_THAT(out("afl-triage out -- /bin/true >/dev/null && afl-report out --fail-on-crash"),
+              HasSubstr("Every bug is gone"));
+  EXPECT_THAT(out("echo damaged >out/b/bugs.json; afl-whatsup -s out 2>&1"),
+              AllOf(HasSubstr("Warning: Cannot read 'out/b/bugs.json'"), HasSubstr("Total execs")));
 }
 
 TEST_F(Companions, GotcpuSeesABusyCore) {

@@ -39,10 +39,16 @@ void read_rows(const fs::path& path, std::size_t columns, Visit visit) {
 
 void read_plot_data(const fs::path& path, History& history) {
   double last = -1;
+  double date = 0;
   read_rows(path, 11, [&](const Row& row) {
     // AFL's rows hold the date, and AFL++'s the seconds so far.
     const double step = last < 0 ? row[0] : row[0] - last;
-    if (step >= 0 && step <= kLongestStep) history.seconds += step;
+    const bool running = step >= 0 && step <= kLongestStep;
+    if (running) history.seconds += step;
+    // Dates are counted from the first row until the last is known.
+    if (last >= 0) date += std::max(step, 0.0);
+    if (last < 0 || !running) history.stretches.push_back({running ? date - step : date, date});
+    history.stretches.back().end = date;
     last = row[0];
     const auto add = [&](Series& series, std::size_t column) {
       series.points.push_back({history.seconds, row[column]});
@@ -58,6 +64,13 @@ void read_plot_data(const fs::path& path, History& history) {
     add(history.edges, 12);
     history.runs = row[11];
   });
+  // Hosts' clocks differ, but the last row was written when the file was.
+  std::error_code error;
+  const std::chrono::duration<double> written = fs::last_write_time(path, error).time_since_epoch();
+  for (Stretch& stretch : history.stretches) {
+    stretch.start += written.count() - date;
+    stretch.end += written.count() - date;
+  }
 }
 
 /// It has each find's own time, where plot_data has only whole seconds.
@@ -68,6 +81,7 @@ void read_finds(const fs::path& path, History& history) {
     if (row.cells[2] == "queue") edges.points.push_back({seconds, row[7]});
   });
   if (edges.points.empty()) return;
+  history.ours = true;
   history.seconds = std::max(history.seconds, edges.points.back().seconds);
   edges.points.push_back({history.seconds, edges.points.back().value});
   history.edges = std::move(edges);
@@ -95,6 +109,7 @@ void read_operators(const fs::path& path, History& history) {
 
 History History::read(const fs::path& campaign) {
   History history;
+  history.name = campaign.filename();
   read_plot_data(campaign / "plot_data", history);
   read_operators(campaign / "mutation_history.csv", history);
   read_finds(campaign / "finds.csv", history);

@@ -18,10 +18,21 @@ struct Series {
   std::vector<Point> points{};
 };
 
+/// A time of fuzzing without a pause, in seconds on the file server's clock.
+struct Stretch {
+  double start;
+  double end;
+};
+
 struct History {
   /// What is missing or makes no sense stays empty.
   [[nodiscard]] static History read(const std::filesystem::path& campaign);
 
+  /// The folder's name.
+  std::string name;
+  /// Beagle wrote it.
+  bool ours = false;
+  std::vector<Stretch> stretches;
   Series edges{"edges"};
   Series speed{"runs per second"};
   Series queue{"inputs in the queue"};

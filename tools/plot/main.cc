@@ -1,11 +1,14 @@
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "base/text.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/command.h"
 #include "tools/page/html.h"
 #include "tools/plot/plots.h"
+#include "tools/plot/whole_history.h"
 #include "tools/triage/gate.h"
 
 namespace beagle {
@@ -36,11 +39,15 @@ int plot_command(std::span<const std::string> arguments) {
   const fs::path source = parsed.operands.front();
   std::vector<fs::path> campaigns = campaign_folders(source);
   if (campaigns.empty()) campaigns.push_back(source);
+  std::vector<History> histories(campaigns.size());
+  std::ranges::transform(campaigns, histories.begin(), History::read);
   std::string body;
-  for (const fs::path& campaign : campaigns) {
-    const std::string plots = plots_html(History::read(campaign));
-    if (!plots.empty()) body += page::element("h2", campaign.native()) + plots;
-  }
+  const auto add = [&](const std::string& title, const History& history) {
+    if (const std::string plots = plots_html(history); !plots.empty())
+      body += page::element("h2", title) + plots;
+  };
+  if (campaigns.size() > 1) add(format("All %zu instances", campaigns.size()), whole_history(histories));
+  for (std::size_t i = 0; i < campaigns.size(); ++i) add(campaigns[i], histories[i]);
   if (body.empty()) {
     throw UserError{{.problem = "There is nothing to plot in " + quote(source.native()) + ".",
                      .cause = "It has no plot_data with a row in it.",

@@ -9,6 +9,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
+#include "tools/plot/whole_history.h"
 #include "tools/report/report.h"
 #include "tools/triage/gate.h"
 
@@ -46,38 +47,13 @@ CommandTable table_for(Request& request) {
   };
 }
 
-/// The folder's own list, or else those of its instances, joined.
-BugList bugs_in(const fs::path& folder, const std::vector<fs::path>& campaigns) {
-  BugList joined = BugList::load(folder);
-  if (!joined.target.command.empty()) return joined;
-  for (const fs::path& campaign : campaigns) {
-    BugList list = BugList::load(campaign);
-    if (list.target.command.empty()) {
-      for (const Suspect& suspect : saved_findings(campaign)) {
-        ++(suspect.record == Suspect::Record::kHung ? list.unexamined_hangs : list.unexamined_crashes);
-      }
-    } else if (joined.target.command.empty()) {
-      joined.target = list.target;
-      joined.directory = list.directory;
-    }
-    if (joined.bugs.empty() && !list.bugs.empty()) joined.folder = campaign;
-    joined.unexamined_crashes += list.unexamined_crashes;
-    joined.unexamined_hangs += list.unexamined_hangs;
-    for (Bug& bug : list.bugs) {
-      const auto same = [&](const Bug& other) { return same_bug(other.fault, bug.fault); };
-      if (std::ranges::none_of(joined.bugs, same)) joined.bugs.push_back(std::move(bug));
-    }
-  }
-  return joined;
-}
-
 /// The queues, and each crash's input: a line that crashes has been reached.
-std::vector<fs::path> inputs_for_coverage(const std::vector<fs::path>& campaigns, const BugList& list) {
+std::vector<fs::path> inputs_for_coverage(const std::vector<fs::path>& campaigns, const CampaignBugs& bugs) {
   std::vector<fs::path> inputs;
   for (const fs::path& campaign : campaigns)
     std::ranges::move(inputs_at(campaign / "queue"), std::back_inserter(inputs));
-  for (const Bug& bug : list.bugs) {
-    if (bug.fault.signal != 0) inputs.push_back(list.folder_of(bug) / "input");
+  for (const Bug& bug : bugs.list.bugs) {
+    if (bug.fault.signal != 0) inputs.push_back(bugs.input_of(bug));
   }
   return inputs;
 }
@@ -95,13 +71,18 @@ std::string coverage_summary(const SourceCoverage& coverage) {
   return text;
 }
 
-int publish(Request& request, const Report& report) {
+int publish(Request& request, const Report& report, const BugHomes& homes) {
   const bool wants_lcov = !request.lcov.empty();
   if (request.page.empty()) request.page = request.folder / "report.html";
   if (!wants_lcov) request.lcov = request.folder / "coverage.info";
   write_file_atomically(request.page, as_bytes(report_page(report, request.gate.known)));
-  std::string text = request.gate.summary(report.bugs, Terminal::of(STDOUT_FILENO));
+  std::string text = request.gate.summary(report.bugs, Terminal::of(STDOUT_FILENO), homes);
   if (text.empty()) text = "No bugs.\n";
+  if (report.instances.size() > 1) {
+    text.insert(0, count_of(report.instances.size(), "instance", "instances") + " made " +
+                       count_of(static_cast<std::uint64_t>(report.history.runs), "run", "runs") + " in " +
+                       duration_text(std::chrono::duration<double>{report.history.seconds}) + ".\n");
+  }
   if (report.coverage) {
     write_file_atomically(request.lcov, as_bytes(report.coverage->lcov()));
     text += coverage_summary(*report.coverage);
@@ -135,21 +116,21 @@ int report_command(std::span<const std::string> arguments) {
   }
   request.folder = fs::absolute(request.folder).lexically_normal();
   const std::vector<fs::path> campaigns = campaign_folders(request.folder);
-  const fs::path& first = campaigns.empty() ? request.folder : campaigns.front();
+  const CampaignBugs bugs = CampaignBugs::gather(request.folder, campaigns);
 
-  Report report{bugs_in(request.folder, campaigns), History::read(first)};
+  Report report{bugs.list};
+  std::ranges::transform(campaigns, std::back_inserter(report.instances), History::read);
+  report.history = whole_history(report.instances);
   TargetOptions& target = report.bugs.target;
   if (parsed.operands.empty()) {
-    target = enter_recorded_target(report.bugs, first);
+    target =
+        enter_recorded_target(report.bugs, campaigns.empty() ? request.folder : leading_instance(campaigns));
   } else {
     replace_command(target, parsed.operands);
   }
   target.emulated |= request.typed.emulated;
-  measure_coverage(report, target, inputs_for_coverage(campaigns, report.bugs));
-  if (campaigns.size() > 1)
-    report.caveats.push_back("The runs, time and plots are those of " + quote(first.filename().native()) +
-                             " alone.");
-  return publish(request, report);
+  measure_coverage(report, target, inputs_for_coverage(campaigns, bugs));
+  return publish(request, report, bugs.homes);
 }
 
 }  // namespace

@@ -229,6 +229,20 @@ std::string coverage_html(const Report& report, const SourceCoverage& coverage, 
   return html;
 }
 
+std::string instances_html(const std::vector<History>& instances) {
+  const auto last = [](const Series& series) {
+    return series.points.empty() ? "" : with_commas(static_cast<std::uint64_t>(series.points.back().value));
+  };
+  std::string rows;
+  for (const History& each : instances) {
+    rows += row("td", {escaped(each.name), duration_text(std::chrono::duration<double>{each.seconds}),
+                       abbreviated(each.runs), last(each.edges) + " " + escaped(each.edges.name),
+                       last(each.queue), last(each.crashes), last(each.hangs)});
+  }
+  return R"(<h2 id="instances">Instances</h2>)" +
+         table({"Name", "Time", "Runs", "Coverage", "Queue", "Crashes", "Hangs"}, rows);
+}
+
 std::string tiles_html(const Report& report) {
   const auto tile = [](const char* anchor, const char* name, const std::string& value) {
     return format(R"(<a href="#%s">%s<b>%s</b></a>)", anchor, name, value.c_str());
@@ -241,6 +255,8 @@ std::string tiles_html(const Report& report) {
   }
   html += tile("time", "Runs", abbreviated(report.history.runs)) +
           tile("time", "Time", duration_text(std::chrono::duration<double>{report.history.seconds}));
+  if (report.instances.size() > 1)
+    html += tile("instances", "Instances", with_commas(report.instances.size()));
   return R"(<div class="tiles">)" + html + "</div>\n";
 }
 
@@ -259,6 +275,7 @@ std::string report_page(const Report& report, const KnownBugs& known) {
   for (const Bug* bug : report.bugs.by_severity()) html += bug_html(*bug, known.holds(*bug), sources);
   if (report.coverage) html += coverage_html(report, *report.coverage, sources);
   html += R"(<h2 id="time">Over time</h2>)" + plots_html(report.history);
+  if (report.instances.size() > 1) html += instances_html(report.instances);
   return html + element("p", "Made by Beagle " + std::string{kVersion} + ".", "note") + "</html>\n";
 }
 

@@ -1,6 +1,7 @@
 #include "tools/report/report.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/coprocess.h"
 #include "base/elf_file.h"
@@ -30,13 +31,16 @@ EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> in
   EdgeCounts counts;
   ProgressBar bar;
   Batch batch;
+  std::unordered_set<std::size_t> hashes;
   for (std::size_t next = 0; next < inputs.size(); batch.clear()) {
     bar.update(static_cast<double>(next) / static_cast<double>(inputs.size()), "Running the queue");
     for (constexpr std::size_t kInputsPerStep = 64;
          next < inputs.size() && batch.size() < kInputsPerStep && !batch.full(); ++next) {
       std::error_code error;
-      if (fs::file_size(inputs[next], error) <= wire::kMaxInputSize)
-        batch.add(read_small_file(inputs[next], wire::kMaxInputSize));
+      if (fs::file_size(inputs[next], error) > wire::kMaxInputSize) continue;
+      const Bytes input = read_small_file(inputs[next], wire::kMaxInputSize);
+      // Every instance has a copy of what it imported.
+      if (hashes.insert(std::hash<std::string_view>{}(as_text(input))).second) batch.add(input);
     }
     if (!batch.empty()) executor->run(batch, Detail::kTrace, kTimeout);
     counts.inputs_by_edge.resize(executor->edge_count());

@@ -15,7 +15,9 @@ namespace beagle {
 /// All that afl-report has found out.
 struct Report {
   BugList bugs;
+  /// Of the whole campaign, and of each of its instances.
   History history{};
+  std::vector<History> instances{};
   std::optional<SourceCoverage> coverage{};
   /// How many inputs were run for it.
   std::size_t inputs = 0;
@@ -23,7 +25,8 @@ struct Report {
   std::vector<std::string> caveats{};
 };
 
-/// Runs `inputs` through `target` and fills in the report's coverage, or says in a caveat why it cannot.
+/// Runs `inputs` through `target`, equal ones once, and fills in the report's coverage, or says in a caveat
+/// why it cannot.
 void measure_coverage(Report& report, const TargetOptions& target,
                       const std::vector<std::filesystem::path>& inputs);
 

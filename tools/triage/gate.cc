@@ -44,7 +44,7 @@ std::string bug_line(const Bug& bug) {
          headline(bug.fault);
 }
 
-std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
+std::string Gate::summary(const BugList& list, const Terminal& terminal, const BugHomes& homes) const {
   std::string lines;
   std::set<std::string> notes;
   std::size_t open = 0;
@@ -53,6 +53,9 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
     const Ink ink = bug->gone ? Ink::kGood : ignored ? Ink::kDim : Ink::kBad;
     lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "");
     if (!bug->gone && bug->reproduced < bug->tries) lines += " (" + reliability_text(*bug) + ")";
+    if (!homes.empty()) {
+      lines += " (in " + shown((homes.contains(bug->id) ? homes.at(bug->id) : list.folder) / "bugs") + ")";
+    }
     lines += "\n";
     open += !bug->gone;
     if (!bug->gone && !bug->fault.missing.empty()) notes.insert(printable(bug->fault.missing));
@@ -60,7 +63,8 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal) const {
   std::string text;
   if (open > 0) {
     text = count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") +
-           " input and report in " + shown(list.folder / "bugs") + ":\n";
+           " input and report in " + (homes.empty() ? shown(list.folder / "bugs") : "the folder named") +
+           ":\n";
   } else if (!lines.empty()) {
     text = "Every bug is gone:\n";
   }

@@ -10,6 +10,7 @@
 #include "engine/triage/known_bugs.h"
 #include "tools/cli/options.h"
 #include "tools/cli/terminal.h"
+#include "tools/triage/campaign_bugs.h"
 
 namespace beagle {
 
@@ -27,7 +28,8 @@ struct Gate {
   /// As short as it can be from `root`, and safe to print and paste.
   [[nodiscard]] std::string shown(const std::filesystem::path& path) const;
   /// A count, and a line for each bug. Empty if there is nothing to say.
-  [[nodiscard]] std::string summary(const BugList& list, const Terminal& terminal) const;
+  [[nodiscard]] std::string summary(const BugList& list, const Terminal& terminal,
+                                    const BugHomes& homes = {}) const;
   /// Writes the SARIF file, and gives the command's exit status.
   [[nodiscard]] int close(const BugList& list) const;
 };

@@ -148,7 +148,7 @@ int triage_command(std::span<const std::string> arguments) {
   request.output = fs::absolute(request.output).lexically_normal();
   const std::vector<Suspect> suspects = gather(request, campaigns);
   choose_target(request, table, parsed.operands,
-                campaigns.empty() ? request.input.parent_path() : campaigns.front());
+                campaigns.empty() ? request.input.parent_path() : leading_instance(campaigns));
 
   catch_stop_signals();
   request.triage.keep_going = [] { return !stop_requested(); };
@@ -156,6 +156,9 @@ int triage_command(std::span<const std::string> arguments) {
   Triager triager{request.output, request.triage};
   for (const Suspect& suspect : suspects) triager.add(suspect);
   work_through(triager);
+  const bool of_instances = !campaigns.empty() && campaigns.front() != request.input;
+  if (of_instances && request.output == request.input && !stop_requested())
+    note_replayed(request.output, suspects);
 
   const BugList& list = triager.list();
   std::string text = "Replayed " + count_of(suspects.size(), "input", "inputs") + "; " +

@@ -3,18 +3,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdlib>
-#include <ctime>
 #include <filesystem>
-#include <fstream>
-#include <map>
+#include <functional>
 
 #include "base/text.h"
+#include "engine/triage/suspects.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/options.h"
 #include "tools/cli/terminal.h"
+#include "tools/triage/gate.h"
+#include "tools/whatsup/instance.h"
 
 namespace beagle {
 namespace {
@@ -44,86 +43,36 @@ CommandTable table_for(Options& o) {
   };
 }
 
-/// One fuzzer_stats, in AFL's spelling or AFL++'s.
-class Instance {
- public:
-  explicit Instance(const fs::path& folder) : name_{printable(folder.string())} {
-    std::ifstream lines{folder / "fuzzer_stats"};
-    for (std::string line; std::getline(lines, line);) {
-      const std::size_t colon = line.find(": ");
-      if (colon != std::string::npos)
-        values_[line.substr(0, line.find_first_of(" :"))] = line.substr(colon + 2);
-    }
-  }
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-
-  [[nodiscard]] std::string text(const std::string& key) const {
-    const auto found = values_.find(key);
-    return found == values_.end() ? "" : printable(found->second);
-  }
-
-  /// 0 if it is missing.
-  [[nodiscard]] std::uint64_t number(const std::string& key, const std::string& classic_key = "") const {
-    return std::strtoull(text(values_.contains(key) ? key : classic_key).c_str(), nullptr, 10);
-  }
-
-  [[nodiscard]] bool alive() const {
-    const std::uint64_t pid = number("fuzzer_pid");
-    return pid > 0 && pid <= INT32_MAX && (::kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM);
-  }
-
-  [[nodiscard]] std::uint64_t seconds() const {
-    if (values_.contains("run_time")) return number("run_time");
-    return number("last_update") - std::min(number("last_update"), number("start_time"));
-  }
-  [[nodiscard]] std::uint64_t crashes() const { return number("saved_crashes", "unique_crashes"); }
-  [[nodiscard]] std::uint64_t hangs() const { return number("saved_hangs", "unique_hangs"); }
-
- private:
-  std::string name_;
-  std::map<std::string, std::string> values_;
-};
-
-std::vector<Instance> instances_in(const fs::path& folder) {
-  if (fs::exists(folder / "fuzzer_stats")) return {Instance{folder}};
-  std::vector<Instance> instances;
-  for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
-    if (std::error_code ignored; fs::exists(entry.path() / "fuzzer_stats", ignored))
-      instances.emplace_back(entry.path());
-  }
-  std::sort(instances.begin(), instances.end(),
-            [](const Instance& a, const Instance& b) { return a.name() < b.name(); });
-  return instances;
-}
-
 std::string time_text(std::uint64_t seconds) {
   constexpr std::uint64_t kLongest = std::uint64_t{1} << 40;
   return duration_text(std::chrono::seconds{std::min(seconds, kLongest)});
 }
 
-std::string details(const Options& o, const Instance& i) {
-  const std::string state = i.alive() ? with_commas(i.number("execs_per_sec")) + " runs/s" : "not running";
+std::string details(const Options& o, const Instance& i, fs::file_time_type now) {
+  const std::string host = i.out_of_sight() ? i.host() : "";
+  const std::string state = i.alive(now) ? with_commas(i.number("execs_per_sec")) + " runs/s" : "not running";
   std::string heading =
-      o.terminal.paint(Ink::kBold, i.name()) + " (" + i.text("afl_banner") + "): " + state + ", " +
+      o.terminal.paint(Ink::kBold, printable(i.folder().native())) + " (" + i.text("afl_banner") + ")" +
+      (host.empty() ? "" : " on " + host) + ": " + state + ", " +
       o.terminal.paint(i.crashes() > 0 ? Ink::kBad : Ink::kPlain, count_of(i.crashes(), "crash", "crashes")) +
       "\n";
   if (o.minimal) return heading;
-  const auto now = static_cast<std::uint64_t>(std::time(nullptr));
   const std::uint64_t found = i.number("last_find", "last_path");
   return heading + "  " + count_of(i.number("execs_done"), "run", "runs") + " in " + time_text(i.seconds()) +
          ", " + count_of(i.number("cycles_done"), "cycle", "cycles") + ", last find " +
-         (found == 0 ? "none yet" : time_text(now - std::min(now, found)) + " ago") + "\n  " +
+         (found == 0 ? "none yet" : time_text(i.seconds_since(found, now)) + " ago") + "\n  " +
          with_commas(i.number("corpus_count", "paths_total")) + " in queue, " +
          with_commas(i.number("pending_total")) + " pending, coverage " + i.text("bitmap_cvg") +
          ", stability " + i.text("stability") + "\n";
 }
 
 /// Under AFL's labels and in plain digits, since scripts read it.
-std::string summary(const Options& o, const std::vector<Instance>& instances) {
+std::string summary(const Options& o, const std::vector<Instance>& instances, fs::file_time_type now,
+                    const BugList& bugs) {
   const auto total = [&](auto read) {
     std::uint64_t sum = 0;
-    for (const Instance& instance : instances) sum += o.count_dead || instance.alive() ? read(instance) : 0;
+    for (const Instance& instance : instances)
+      sum += o.count_dead || instance.alive(now) ? read(instance) : 0;
     return sum;
   };
   const auto sum_of = [&](const char* key) {
@@ -133,7 +82,7 @@ std::string summary(const Options& o, const std::vector<Instance>& instances) {
     return pad_left(label, 20) + " : " + value + "\n";
   };
   const auto alive = static_cast<std::size_t>(
-      std::count_if(instances.begin(), instances.end(), std::mem_fn(&Instance::alive)));
+      std::ranges::count_if(instances, [&](const Instance& i) { return i.alive(now); }));
   std::string text = line("Fuzzers alive", std::to_string(alive));
   if (alive < instances.size()) {
     text += line("Dead or remote",
@@ -145,7 +94,18 @@ std::string summary(const Options& o, const std::vector<Instance>& instances) {
          line("Cumulative speed", sum_of("execs_per_sec") + " execs/sec") +
          line("Pending items", sum_of("pending_favs") + " faves, " + sum_of("pending_total") + " total") +
          line("Crashes saved", std::to_string(total(std::mem_fn(&Instance::crashes)))) +
-         line("Hangs saved", std::to_string(total(std::mem_fn(&Instance::hangs))));
+         line("Hangs saved", std::to_string(total(std::mem_fn(&Instance::hangs)))) +
+         line("Distinct bugs", std::to_string(std::ranges::count(bugs.bugs, false, &Bug::gone)));
+}
+
+/// One list that cannot be read should not hide how the whole campaign is doing.
+BugList readable_bugs(const fs::path& folder) {
+  try {
+    return BugList::load(folder);
+  } catch (const UserError& error) {
+    show(STDERR_FILENO, "Warning: " + error.diagnosis().problem + " " + error.diagnosis().cause + "\n");
+    return {folder};
+  }
 }
 
 int whatsup(std::span<const std::string> arguments) {
@@ -160,12 +120,17 @@ int whatsup(std::span<const std::string> arguments) {
                      .cause = "It is the one that afl-fuzz was given with -o, and it goes after the options.",
                      .remedy = "For example: afl-whatsup -s out"}};
   }
-  const std::vector<Instance> instances = instances_in(parsed.operands[0]);
+  const fs::path folder = parsed.operands[0];
+  const std::vector<Instance> instances = instances_in(folder);
+  const fs::file_time_type now = file_server_time(folder, instances);
+  const CampaignBugs bugs = CampaignBugs::gather(folder, campaign_folders(folder), readable_bugs);
   std::string text;
   if (!o.summary_only) {
-    for (const Instance& instance : instances) text += details(o, instance);
+    for (const Instance& instance : instances) text += details(o, instance, now);
+    if (const std::string list = Gate{}.summary(bugs.list, o.terminal, bugs.homes); !list.empty())
+      text += "\n" + list;
   }
-  show(STDOUT_FILENO, text + (text.empty() ? "" : "\n") + summary(o, instances));
+  show(STDOUT_FILENO, text + (text.empty() ? "" : "\n") + summary(o, instances, now, bugs.list));
   return 0;
 }
 
