@@ -32,6 +32,13 @@ test:
 	@$(MAKE) $(ON_ALL_CORES) test-programs
 	@scripts/run-tests.sh $(TEST_PROGRAMS)
 
+# On real Slurm, which needs root and namespaces, and so is no part of `make test`.
+.PHONY: test-cluster
+test-cluster:
+	@$(INSTALL_PACKAGES) build cluster
+	@$(MAKE) $(ON_ALL_CORES) all
+	@tests/cluster/private-slurm.sh "$(CURDIR)/tests/cluster/scenarios.sh" "$(abspath $(BIN))"
+
 # The same tests, on commands and test programs built with sanitizers.
 # The pass is left out, since clang could not load it.
 $(OBJ)/llvm_mode/pass/%.o: LOCAL_FLAGS += -fno-sanitize=all
