@@ -27,7 +27,8 @@ void Corpus::add_seed(const std::string& file_name, ByteView bytes, const RunRes
 void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, const RunResult& result,
                       bool variable, bool new_edge) {
   const std::string fields = origin_fields(origin) + (new_edge ? ",+cov" : "");
-  const auto path = archive_.add({Shelf::kQueue, size(), fields, bytes, name_of(origin.stage), run});
+  const auto path =
+      archive_.add({Shelf::kQueue, size(), fields, bytes, name_of(origin.stage), run, origin.confirmed_path});
   const std::optional<SeedId> parent = origin.peer.empty() ? std::optional{origin.parent} : std::nullopt;
   Entry& entry =
       list({.id = size(), .parent = parent, .new_edge = new_edge, .peer = std::string{origin.peer}},

@@ -30,7 +30,10 @@ std::span<const Verdict> Triage::judge(const Batch& batch, const OriginOf& origi
 
 Verdict Triage::judge_novel(const Candidate& candidate) {
   const ByteView bytes = runner_.as_run(candidate.input);
-  const std::optional<RunResult> fresh = runner_.confirm(bytes, candidate.result);
+  // An import's finder has paid for the fresh process already.
+  const bool vouched = candidate.origin.confirmed_path == candidate.result.path_hash;
+  const std::optional<RunResult> fresh =
+      vouched ? candidate.result : runner_.confirm(bytes, candidate.result);
   if (!fresh) return {};
   if (fresh->outcome != Outcome::kOk) {
     ++(fresh->outcome == Outcome::kCrash ? statistics_.total_crashes : statistics_.total_timeouts);
@@ -40,6 +43,8 @@ Verdict Triage::judge_novel(const Candidate& candidate) {
 
   const Novelty novelty = settle_novelty(candidate.result.trace, fresh->trace);
   if (novelty == Novelty::kNone) return {};
+  Origin origin = candidate.origin;
+  origin.confirmed_path = fresh->path_hash;
   findings_.note_find({bytes, *fresh, candidate.origin, candidate.run});
   // Two processes that agree on every edge have shown as much as AFL's eight runs nearly always do.
   std::optional<Calibration> calibration;
@@ -48,7 +53,7 @@ Verdict Triage::judge_novel(const Candidate& candidate) {
   }
   const bool new_edge = novelty == Novelty::kNewEdge;
   statistics_.edges_found = seen_.edges_seen();
-  corpus_.add_find(candidate.origin, candidate.run, candidate.input, candidate.result,
+  corpus_.add_find(origin, candidate.run, candidate.input, candidate.result,
                    calibration && calibration->variable, new_edge);
   return {.find = true, .new_edge = new_edge};
 }

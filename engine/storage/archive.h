@@ -25,6 +25,8 @@ class Archive {
     std::string_view stage;
     /// The number of the run that found it; 0 for a seed.
     std::uint64_t run;
+    /// For the journal: see Origin.
+    std::optional<std::uint32_t> confirmed_path{};
   };
 
   std::filesystem::path add(const Item& item);

@@ -24,6 +24,8 @@ struct Origin {
   bool big_endian = false;
   /// Who it was imported from; `parent` is then its id there. The text must outlive the campaign's findings.
   std::string_view peer{};
+  /// The hash of the path that it is known to take in a fresh process.
+  std::optional<std::uint32_t> confirmed_path{};
 };
 
 /// "id:000012".

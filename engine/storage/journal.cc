@@ -19,4 +19,16 @@ std::optional<JournalHeader> JournalHeader::parse(std::string_view journal) {
   return journal.starts_with(header.text()) ? std::optional{header} : std::nullopt;
 }
 
+std::string JournalLine::text() const {
+  return std::string{name} + (confirmed_path ? format("\t%08x\n", *confirmed_path) : "\n");
+}
+
+JournalLine JournalLine::parse(std::string_view line) {
+  const std::size_t tab = line.find('\t');
+  if (tab == std::string_view::npos) return {line};
+  std::uint32_t path = 0;
+  std::from_chars(line.data() + tab + 1, line.data() + line.size(), path, 16);
+  return {line.substr(0, tab), path};
+}
+
 }  // namespace beagle

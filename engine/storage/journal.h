@@ -25,4 +25,15 @@ struct JournalHeader {
   [[nodiscard]] static std::optional<JournalHeader> parse(std::string_view journal);
 };
 
+struct JournalLine {
+  std::string_view name;
+  /// The hash of the path that a fresh process took on a find.
+  std::optional<std::uint32_t> confirmed_path{};
+
+  /// The name, perhaps a tab and the hash in hexadecimal, and a newline.
+  [[nodiscard]] std::string text() const;
+  /// `line` is without its newline.
+  [[nodiscard]] static JournalLine parse(std::string_view line);
+};
+
 }  // namespace beagle

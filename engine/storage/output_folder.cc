@@ -215,7 +215,7 @@ void OutputFolder::keep_journal() {
     if (id && *id >= next_id) missing.emplace(*id, entry.filename());
   }
   std::string lines;
-  for (const auto& [id, name] : missing) lines += name + "\n";
+  for (const auto& [id, name] : missing) lines += JournalLine{name}.text();
   journal_->append(lines);
   announce();
 }
@@ -230,13 +230,14 @@ std::vector<fs::path> OutputFolder::list(Shelf shelf) const {
   return paths;
 }
 
-fs::path OutputFolder::save(Shelf shelf, const std::string& name, ByteView bytes) {
+fs::path OutputFolder::save(Shelf shelf, const std::string& name, ByteView bytes,
+                            std::optional<std::uint32_t> confirmed_path) {
   if (shelf == Shelf::kUnconfirmed) make_folder(path(shelf));
   fs::path file = path(shelf) / name;
   write_file_atomically(file, bytes, shelf == Shelf::kQueue ? Durability::kCached : Durability::kSynced,
                         private_);
   if (shelf == Shelf::kQueue && journal_) {
-    journal_->append(name + "\n");
+    journal_->append(JournalLine{name, confirmed_path}.text());
     announce();
   }
   return file;

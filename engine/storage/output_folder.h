@@ -67,7 +67,8 @@ class OutputFolder {
   [[nodiscard]] std::vector<std::filesystem::path> list(Shelf shelf) const;
 
   /// Makes or replaces a file. Findings are on the disk when this returns.
-  std::filesystem::path save(Shelf shelf, const std::string& name, ByteView bytes);
+  std::filesystem::path save(Shelf shelf, const std::string& name, ByteView bytes,
+                             std::optional<std::uint32_t> confirmed_path = {});
   /// Saves inputs as sequences/`name`/000000 and so on, all at once.
   void save_sequence(const std::string& name, std::span<const Bytes> inputs);
   /// Makes or replaces a file that can be rebuilt, such as fuzzer_stats. `path` starts with root().

@@ -34,7 +34,7 @@ bool Importer::note_contents(ByteView bytes) {
 void Importer::import_from(Source& source) {
   Runner& runner = bench_.runner;
   batch_.clear();
-  ids_.clear();
+  origins_.clear();
   const std::size_t most = std::clamp<std::uint64_t>(runner.runs_left(), 1, runner.runs_per_heartbeat());
   for (int tries = 0; tries < kTriesPerBatch && batch_.size() < most && !batch_.full(); ++tries) {
     if (!source.ready(Source::Clock::now())) break;
@@ -45,16 +45,17 @@ void Importer::import_from(Source& source) {
       if (copy != imported_.end()) trimmed_[copy->second] = bytes_;
     } else if (note_contents(bytes_)) {
       batch_.add(bytes_);
-      ids_.push_back(offer->id);
+      origins_.push_back({.stage = Stage::kSync,
+                          .parent = offer->id,
+                          .peer = source.label(),
+                          .confirmed_path = offer->confirmed_path});
     }
   }
 
   if (!batch_.empty()) {
     const SeedId first = bench_.corpus.size();
     runner.run(batch_, Detail::kNovelty, Stage::kSync);
-    bench_.triage.judge(batch_, [&](std::size_t i) {
-      return Origin{.stage = Stage::kSync, .parent = ids_[i], .peer = source.label()};
-    });
+    bench_.triage.judge(batch_, [&](std::size_t i) { return origins_[i]; });
     for (SeedId id = first; id < bench_.corpus.size(); ++id) divide_work(bench_.corpus[id]);
   }
   runner.poll();

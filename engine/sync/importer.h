@@ -35,8 +35,8 @@ class Importer {
   const Sources& sources_;
   Batch batch_;
   Bytes bytes_;
-  /// The source's id of each input in the batch.
-  std::vector<std::uint32_t> ids_;
+  /// Of each input in the batch.
+  std::vector<Origin> origins_;
   std::unordered_set<std::size_t> contents_;
   /// By the source's label and its own id.
   std::map<std::pair<std::string, std::uint32_t>, SeedId> imported_;

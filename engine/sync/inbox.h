@@ -35,6 +35,8 @@ struct Offer {
   bool whole = false;
   /// It replaces the file that was offered under this id before.
   bool trimmed = false;
+  /// As in the journal.
+  std::optional<std::uint32_t> confirmed_path{};
 };
 
 /// The files of one folder that are known and not yet read. Whatever is wrong with them is no error.

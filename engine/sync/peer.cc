@@ -91,13 +91,13 @@ void Peer::read_journal() {
   unread_ = rest.size() == kPiece && rest.find('\n') != std::string_view::npos;
 
   for (std::size_t end = 0; (end = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(end + 1)) {
-    const std::string_view name = rest.substr(0, end);
+    const auto [name, confirmed_path] = JournalLine::parse(rest.substr(0, end));
     const std::uint64_t offset = std::exchange(offered_.offset, offered_.offset + end + 1);
     const std::optional<ParsedName> parsed = parse_name(name);
     if (!parsed || name.find('/') != std::string_view::npos) continue;
     const bool trimmed = parsed->id < offered_.next_id;
     if (!trimmed) offered_.next_id = parsed->id + 1;
-    if (!skips_(*parsed)) inbox_.add({std::string{name}, parsed->id, offset, true, trimmed});
+    if (!skips_(*parsed)) inbox_.add({std::string{name}, parsed->id, offset, true, trimmed, confirmed_path});
   }
 }
 

@@ -1,5 +1,7 @@
 #include "engine/sync/sources.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cctype>
 #include <fstream>
@@ -23,9 +25,10 @@ std::string label_of(std::string_view name) {
   return label;
 }
 
-bool is_folder(const fs::path& path) {
-  std::error_code error;
-  return fs::is_directory(path, error);
+/// Opening the folder first makes NFS check whether a name that was missing still is.
+bool holds_queue(const fs::path& root) {
+  const UniqueFd folder{::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  return folder && ::faccessat(folder.get(), "queue/", F_OK, 0) == 0;
 }
 
 }  // namespace
@@ -46,14 +49,11 @@ void Sources::discover() {
   }
   if (!options_.with_peers) return;
   for_each_name(shared_, [&](std::string_view name) {
-    const bool top = name == name_of(Shelf::kQueue) && !is_folder(shared_ / name / name);
+    const bool top = name == name_of(Shelf::kQueue) && !holds_queue(shared_ / name);
     const std::string label = top ? kTopLabel : label_of(name);
     if (label == own_label_ || peers_.contains(label)) return;
     const fs::path root = top ? shared_ : shared_ / name;
-    // Listing the folder, unlike asking for the one name, leaves NFS no "no such file" to remember.
-    bool has_queue = false;
-    for_each_name(root, [&](std::string_view inner) { has_queue |= inner == name_of(Shelf::kQueue); });
-    if (has_queue) add_peer(label, root);
+    if (holds_queue(root)) add_peer(label, root);
   });
 }
 

@@ -101,6 +101,14 @@ TEST_F(Syncing, TheFinderTrimsAndWalksAnEntryUnlessAMainInstanceAsksToo) {
   EXPECT_GT(std::stoi(succeed("statistic main deterministic_runs")), 500);
 }
 
+TEST_F(Syncing, AnImportNeedsAFreshProcessUnlessItsFinderSawTheSamePathInOne) {
+  EXPECT_EQ(succeed(R"sh(echo '"ours\x0a"' >dict; fuzz -S finder -x dict -D -s 1 -E 3000; holds finder ours
+    calibration() { fuzz -S "$1" -s 1 -E 20; statistic "$1" calibration_runs; }
+    trusting=$(calibration a); rm -r out/a; sed -i 's/\t.*/\t00000000/' out/finder/.synced/own.journal
+    doubting=$(calibration b); holds b ours; echo $((doubting - trusting - $(statistic b corpus_imported))))sh"),
+            "0\n");
+}
+
 TEST_F(Syncing, SlurmNamesTasksButNotALoneCommand) {
   EXPECT_EQ(succeed(R"sh(export SLURM_JOB_ID=9 SLURM_NTASKS=2 SLURM_PROCID=0
     fuzz -E 1; SLURM_STEP_NUM_TASKS=1 fuzz -E 1; test -d out/queue; rm -r out

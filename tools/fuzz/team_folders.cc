@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "engine/campaign.h"
+#include "engine/storage/state_file.h"
 #include "engine/sync/sources.h"
 #include "engine/triage/bug_list.h"
 #include "engine/triage/suspects.h"
@@ -121,6 +122,8 @@ void TeamFolders::adopt_lone_campaign(OutputFolder& home, CampaignObserver& obse
   const fs::path first = of_worker(0);
   // If both hold one, the workers import from it where it is.
   if (!OutputFolder::holds_campaign(home.root()) || OutputFolder::holds_campaign(first)) return;
+  CampaignObserver silent;
+  static_cast<void>(read_state(home.state_path(), silent));  // Refuses a newer format.
   home.move_campaign_into(first);
   follow_move(home.root(), first.filename());
   observer.notice("The campaign of one process has become that of " + quote(first.native()) + ".");
