@@ -40,8 +40,6 @@ bool forbid_cores() {
 }
 
 bool limit_growth(std::uint64_t bytes) {
-  // QEMU's own records of the guest's pages and code go on growing.
-  constexpr std::uint64_t kForQemu = 16U << 20;
   char pages[32] = {};
   const int fd = ::open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
   if (fd < 0) return false;
@@ -50,7 +48,7 @@ bool limit_growth(std::uint64_t bytes) {
   rlimit limit{};
   if (!known || ::getrlimit(RLIMIT_AS, &limit) != 0) return false;
   const std::uint64_t used = std::strtoull(pages, nullptr, 10) * static_cast<std::uint64_t>(::getpagesize());
-  limit.rlim_cur = runtime::smaller<rlim_t>(used + kForQemu + bytes, limit.rlim_max);
+  limit.rlim_cur = runtime::smaller<rlim_t>(used + kQemuGrowth + bytes, limit.rlim_max);
   return ::setrlimit(RLIMIT_AS, &limit) == 0;
 }
 

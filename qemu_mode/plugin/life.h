@@ -8,6 +8,9 @@
 
 namespace beagle::qemu::life {
 
+/// What QEMU's own records of the guest's pages and code may add to a process, on top of a memory limit.
+inline constexpr std::uint32_t kQemuGrowth = 16U << 20;
+
 /// Gives false unless Beagle started this QEMU.
 [[nodiscard]] bool connect();
 [[nodiscard]] wire::Emulation& emulation();

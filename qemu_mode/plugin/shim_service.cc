@@ -1,5 +1,7 @@
 #include "qemu_mode/plugin/shim_service.h"
 
+#include <unistd.h>
+
 #include <cstring>
 
 #include "llvm_mode/runtime/batch_cursor.h"
@@ -27,6 +29,7 @@ std::uint64_t allowed_site;
 
 runtime::BatchCursor cursor;
 std::uint32_t position_at_snapshot;
+const char* heap_end_at_snapshot;
 
 void on_calling_block(unsigned /*cpu*/, void* site) { coming_site = runtime::address_of(site); }
 
@@ -35,6 +38,16 @@ std::uint64_t next_input(const runtime::Connection& fuzzer) {
   edges::set_position(position_at_snapshot);
   life::emulation().translations = 0;
   return std::uint64_t{input.size} << 32 | static_cast<std::uint64_t>(input.data - fuzzer.orders->inputs);
+}
+
+const char* heap_end() { return static_cast<const char*>(::sbrk(0)); }
+
+/// QEMU 7.2 gives each new mapping a new address, and keeps a record of every page that the guest ever had.
+/// Only a new worker is rid of those.
+void retire_if_swollen() {
+  if (heap_end() - heap_end_at_snapshot < life::kQemuGrowth / 2) return;
+  cursor.retire();
+  runtime::exit_process(0);
 }
 
 std::uint64_t answer(Request request, std::uint64_t first, std::uint64_t second) {
@@ -67,11 +80,13 @@ std::uint64_t answer(Request request, std::uint64_t first, std::uint64_t second)
     case Request::kKeepPrefixCoverage:
       cursor.keep_prefix_coverage(fuzzer);
       position_at_snapshot = edges::position();
+      heap_end_at_snapshot = heap_end();
       break;
     case Request::kNextInput:
       return next_input(fuzzer);
     case Request::kFinishRun:
       cursor.finish_run(fuzzer, static_cast<wire::Ending>(first), static_cast<int>(second));
+      retire_if_swollen();
       break;
     case Request::kRetire:
       cursor.retire();

@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "engine/execution/guest_file.h"
+#include "engine/execution/target.h"
+#include "engine/execution/vital_signs.h"
 #include "tests/execution/rig.h"
 #include "tests/support/workspace.h"
 
@@ -143,12 +145,35 @@ TEST(QemuRewind, GivesWayToForkForChildren) {
   EXPECT_THAT(rig.notices, HasSubstr("because it starts threads or processes"));
 }
 
+TEST(QemuRewind, DoesNotSwellWhenEachRunMapsMemory) {
+  Rig rig{emulated({build_guest("endings.c", "-pie -fPIE")})};
+  // QEMU 7.2 keeps over a megabyte for each of these.
+  for (const RunResult& result : rig.run(std::vector<std::string>(100, "m\xff"))) {
+    ASSERT_EQ(result.outcome, Outcome::kOk);
+  }
+  EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind) << rig.notices;
+  for (const pid_t process : descendants()) EXPECT_LT(memory_use(process).resident_bytes, 64U << 20);
+}
+
 TEST(QemuLimits, LeaveOutWhatQemuItselfNeeds) {
   for (const ExecMode mode : {ExecMode::kRewind, ExecMode::kFork, ExecMode::kSpawn}) {
     TargetOptions options = emulated({build_guest("endings.c", "-pie -fPIE")}, mode);
     options.memory_limit = 50U << 20;
     EXPECT_EQ(Rig{options}.endings({"x", "m\x28", "m\xc8", "x"}), "ok ok 11 ok") << name_of(mode);
   }
+}
+
+TEST(QemuShim, SparesEachChildWhatAnEarlierOneTranslated) {
+  const TargetOptions options = emulated({build_guest("planted.c", "-pie -fPIE"), "@@"});
+  const SeenCoverage seen;
+  Target target{options, inspect_target(options), seen, {}};
+  target.start(wire::ForkPoint::kBeforeMain, wire::WorkerKind::kNone);
+  const auto translating = [&] {
+    EXPECT_EQ(target.run_fresh(as_bytes("xyz"), kAmple).value().outcome, Outcome::kOk);
+    return target.translation_allowance();
+  };
+  const std::chrono::nanoseconds cold = translating();
+  EXPECT_LT(translating(), cold / 4);
 }
 
 TEST(QemuShim, HidesFromTheGuestAndKeepsItsPreloads) {

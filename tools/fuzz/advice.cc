@@ -58,7 +58,7 @@ bool has_sanitizer(const fs::path& program) {
   });
 }
 
-std::optional<std::string> advice_on_libraries(const fs::path& program) {
+std::optional<std::string> advice_on_libraries(const fs::path& program, bool emulated) {
   std::vector<std::string> names;
   for (const fs::path& library : linked_libraries(program)) {
     if (!is_system_library(library) &&
@@ -68,8 +68,9 @@ std::optional<std::string> advice_on_libraries(const fs::path& program) {
     }
   }
   if (names.empty()) return std::nullopt;
-  return "No instrumentation in " + first_few(names) +
-         ", which the target loads. If the code to test is there, " + "build it with afl-cc too.";
+  return (emulated ? "No coverage from " : "No instrumentation in ") + first_few(names) +
+         ", which the target loads. If the code to test is there, " +
+         (emulated ? "set AFL_INST_LIBS=1." : "build it with afl-cc too.");
 }
 
 std::optional<std::string> StabilityAdviser::advice(const Interlude& campaign) {

@@ -12,7 +12,8 @@ namespace beagle {
 [[nodiscard]] bool has_sanitizer(const std::filesystem::path& program);
 
 /// Names the libraries that `program` is linked to and that give no coverage, other than the system's own.
-[[nodiscard]] std::optional<std::string> advice_on_libraries(const std::filesystem::path& program);
+[[nodiscard]] std::optional<std::string> advice_on_libraries(const std::filesystem::path& program,
+                                                             bool emulated);
 
 /// Names the functions with the most unstable edges, once, when stability is first low.
 class StabilityAdviser {

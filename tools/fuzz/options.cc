@@ -201,7 +201,8 @@ CommandTable fuzz_table(FuzzOptions& options) {
       .name = "afl-fuzz",
       .synopsis = "-i SEEDS -o OUT [OPTION]... -- TARGET [ARGUMENT]...",
       .summary =
-          "Fuzzes a program built with afl-cc. @@ in an argument stands for the input file; without it, "
+          "Fuzzes a program built with afl-cc, or with -Q any program. @@ in an argument stands for the "
+          "input file; without it, "
           "input goes to standard input. Crashes are saved in OUT/crashes, and grouped in OUT/bugs. Ctrl-C "
           "stops, and the same "
           "command resumes.",

@@ -80,6 +80,8 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
 std::string next_steps(const BugList& list) {
   const std::string folder = pasteable(list.folder.native());
   const bool open = std::ranges::any_of(list.bugs, [](const Bug& bug) { return !bug.gone; });
+  // Without source there is neither a sanitizer to add nor a line to show.
+  if (list.target.emulated) return "Next: afl-report " + folder + " for a page about the campaign.\n";
   std::string text;
   if (!has_sanitizer(find_program(list.target.command.front()).value_or(""))) {
     text += "The target has no sanitizer, so most memory errors go unseen: build it with AFL_USE_ASAN=1.\n";

@@ -44,8 +44,10 @@ void TriagingConsole::opened(const fs::path& folder) {
 void TriagingConsole::open(const fs::path& home, Instances instances) {
   instances_ = std::move(instances);
   const CampaignOptions& campaign = options_.campaign;
-  if (campaign.target.instrumented && !campaign.target.emulated) {
-    if (const std::optional<std::string> advice = advice_on_libraries(program_)) notice(*advice);
+  if (campaign.target.instrumented && !(campaign.target.emulated && campaign.target.cover_libraries)) {
+    if (const std::optional<std::string> advice = advice_on_libraries(program_, campaign.target.emulated)) {
+      notice(*advice);
+    }
   }
   if (options_.detect_leaks && !has_sanitizer(program_)) {
     warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
