@@ -5,7 +5,7 @@ programs_of_row() {
   case $1 in
     campaign | fork | replay | shares | workers) programs_in nine ;;
     maps) programs_in nine && programs_in writer ;;
-    schedulers) echo readelf ;;
+    schedulers | qemu) echo readelf ;;
     scale) echo synthetic ;;
     *) programs_in "$1" ;;
   esac
@@ -13,7 +13,7 @@ programs_of_row() {
 
 flavours_of_row() {
   case $1 in
-    scale) ;;
+    scale | qemu) ;;
     workers) echo beagle ;;
     asan) echo beagle-asan aflpp-asan ;;
     harness) echo beagle libfuzzer ;;

@@ -5,10 +5,12 @@ set -euo pipefail
 . "$(dirname "$0")/suite.sh"
 # shellcheck source=bench/rows.sh
 . "$BENCH_SOURCE/rows.sh"
+# shellcheck source=bench/qemu.sh
+. "$BENCH_SOURCE/qemu.sh"
 # shellcheck source=bench/tables.sh
 . "$BENCH_SOURCE/tables.sh"
 
 GOAL=bench TRIALS=3 TRIAL_SECONDS=10
-ALL_ROWS=(campaign fork replay maps shares asan harness schedulers scale workers)
+ALL_ROWS=(campaign fork replay maps shares asan harness qemu schedulers scale workers)
 SOLO_ROWS=(workers)
 run_suite "$@"
