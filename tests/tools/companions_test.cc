@@ -243,6 +243,19 @@ TEST(Instances, ToolsShowEachBugAndRunEachInputOnce) {
               AllOf(HasSubstr("Warning: Cannot read 'out/b/bugs.json'"), HasSubstr("Total execs")));
 }
 
+TEST(Instances, WhatTheParentOfWorkersHasLookedAtIsNotLeftOver) {
+  const Workspace work{"planted.c", "xxxx"};
+  for (const std::string name : {"", "named"}) {
+    const Finished finished = work.shell("name=" + name + R"sh(; set -e; rm -rf out
+        fuzz() { afl-fuzz -j 2 ${name:+-S $name} -i seeds -o out -E 2 -t 1000 ./target >/dev/null; }
+        fuzz; cd out/*worker2/crashes; printf BUG >id:000000,sig:06; printf harmless >id:000001,sig:06; cd ../../..
+        fuzz; afl-whatsup out/; afl-report out)sh");
+    EXPECT_EQ(finished.status, 0) << finished.output();
+    EXPECT_THAT(finished.out, AllOf(HasSubstr("Distinct bugs : 1\n"), HasSubstr("2 instances made"),
+                                    Not(HasSubstr("Not looked at"))));
+  }
+}
+
 TEST_F(Companions, GotcpuSeesABusyCore) {
   const std::string script = R"sh(taskset -pc "$(taskset -pc $$ | grep -oE '[0-9]+$')" $$ >/dev/null
       for _ in 1 2 3 4; do timeout 20 sh -c 'while :; do :; done' & done

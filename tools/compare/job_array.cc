@@ -42,10 +42,10 @@ std::string batch_script(const Budget& budget) {
 TrialId trial_of_this_task(const JobArray& array, const Plan& plan) {
   const char* const task = std::getenv("SLURM_ARRAY_TASK_ID");
   const OptionValue index{"SLURM_ARRAY_TASK_ID", task != nullptr ? task : ""};
-  const JobArray::Trial& trial = array.trials.at(index.integer(0, array.trials.size() - 1));
-  const auto found = std::ranges::find(plan.configurations, trial.configuration, &Configuration::name);
+  const auto& [name, number] = array.trials.at(index.integer(0, array.trials.size() - 1));
+  const auto found = std::ranges::find(plan.configurations, name, &Configuration::name);
   StateReader::require(found != plan.configurations.end());
-  return {static_cast<std::size_t>(found - plan.configurations.begin()), trial.number};
+  return {static_cast<std::size_t>(found - plan.configurations.begin()), number};
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ JobArray JobArray::create(const Plan& plan, std::span<const std::string> argumen
   out.put<std::uint64_t>(arguments.size());
   for (const std::string& word : arguments) out.put_text(word);
   for (const TrialId trial : trials) {
-    array.trials.push_back({plan.name_of(trial), trial.number});
+    array.trials.emplace_back(plan.name_of(trial), trial.number);
     out.put_text(plan.name_of(trial));
     out.put<std::uint64_t>(trial.number);
   }
@@ -80,7 +80,8 @@ JobArray JobArray::load(const fs::path& folder) {
     JobArray array{folder, in.get_text()};
     for (auto words = in.get<std::uint64_t>(); words > 0; --words) array.arguments.push_back(in.get_text());
     do {
-      array.trials.push_back({in.get_text(), in.get<std::uint64_t>()});
+      const std::string name = in.get_text();
+      array.trials.emplace_back(name, in.get<std::uint64_t>());
     } while (!in.at_end());
     return array;
   } catch (const UserError&) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tools/compare/plan.h"
@@ -16,13 +17,8 @@ inline constexpr std::string_view kTaskOption = "--slurm-task";
 /// One submission to Slurm, kept in OUT/slurm/NAME. The folder is complete before sbatch runs and the job has
 /// its name, so the job is found again whenever afl-compare was killed.
 struct JobArray {
-  /// By name, since the next command may list its configurations in another order.
-  struct Trial {
-    std::string configuration;
-    std::size_t number = 0;
-
-    auto operator<=>(const Trial&) const = default;
-  };
+  /// A configuration's name and a trial's number. The next command may list configurations in another order.
+  using Trial = std::pair<std::string, std::size_t>;
 
   /// `arguments` are those that `plan` was made from.
   [[nodiscard]] static JobArray create(const Plan& plan, std::span<const std::string> arguments,

@@ -41,8 +41,8 @@ class Merger {
         merged.gone = bug.gone;
       }
       for (const std::string& name : bug.found_in) {
-        merged.found_in.insert(name.starts_with('/') ? name
-                                                     : name_from(all_.list.folder, list.folder / name));
+        const fs::path file = fs::absolute(list.folder) / name;
+        merged.found_in.insert(name_from(fs::absolute(all_.list.folder), file));
       }
     }
   }
@@ -65,6 +65,25 @@ class Merger {
   std::map<std::string, fs::file_time_type> verdicts_;
 };
 
+struct Findings {
+  std::size_t crashes = 0;
+  std::size_t hangs = 0;
+};
+
+/// False for the empty list that stands for a missing bugs.json.
+bool has_target(const BugList& list) { return !list.target.command.empty(); }
+
+/// Where -j lists a worker's bugs: in OUT for OUT/worker2, and in OUT/NAME for OUT/NAME-worker2. Any other
+/// instance is its own home.
+fs::path team_home(const fs::path& folder, const fs::path& instance) {
+  constexpr std::string_view kSuffix = "-worker";
+  const std::string name = instance.filename();
+  const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  if (stem == name) return instance;
+  if (stem == kSuffix.substr(1)) return folder;
+  return stem.ends_with(kSuffix) ? folder / stem.substr(0, stem.size() - kSuffix.size()) : instance;
+}
+
 std::set<std::string> examined_files(const BugList& list) {
   std::set<std::string> names;
   for (const Bug& bug : list.bugs) names.insert(bug.found_in.begin(), bug.found_in.end());
@@ -78,26 +97,29 @@ std::set<std::string> examined_files(const BugList& list) {
 CampaignBugs CampaignBugs::gather(const fs::path& folder, std::span<const fs::path> instances, Loader load) {
   const BugList top = load(folder);
   const bool lone = instances.empty() || instances.front() == folder;
-  if (lone && !top.target.command.empty()) return {top};
+  if (lone && has_target(top)) return {top};
 
   CampaignBugs all{{folder}};
   Merger merger{all};
   merger.add(top);
-  std::vector<BugList> lists;
-  for (const fs::path& instance : instances) merger.add(lists.emplace_back(load(instance)));
+  std::map<fs::path, BugList> lists{{folder, top}};
+  for (const fs::path& instance : instances) merger.add(lists[instance] = load(instance));
 
   const std::set<std::string> examined = examined_files(all.list);
-  for (const BugList& list : lists) {
-    std::size_t crashes = 0;
-    std::size_t hangs = 0;
-    for (const Suspect& suspect : saved_findings(list.folder)) {
-      if (!examined.contains(name_from(folder, suspect.path)))
-        ++(suspect.record == Suspect::Record::kHung ? hangs : crashes);
+  std::map<fs::path, Findings> unlisted;
+  for (const fs::path& instance : instances) {
+    const fs::path keeper = has_target(lists[instance]) ? instance : team_home(folder, instance);
+    for (const Suspect& suspect : saved_findings(instance)) {
+      if (examined.contains(name_from(folder, suspect.path))) continue;
+      ++(suspect.record == Suspect::Record::kHung ? unlisted[keeper].hangs : unlisted[keeper].crashes);
     }
-    // An instance with a list of its own has also looked at the files that showed nothing.
-    const bool listed = !list.target.command.empty();
-    all.list.unexamined_crashes += listed ? std::min(crashes, list.unexamined_crashes) : crashes;
-    all.list.unexamined_hangs += listed ? std::min(hangs, list.unexamined_hangs) : hangs;
+  }
+  for (const auto& [keeper, files] : unlisted) {
+    // Whoever keeps a list has also looked at the files that showed nothing, and says how many are left.
+    const BugList& list = lists[keeper];
+    const Findings left = has_target(list) ? Findings{list.unexamined_crashes, list.unexamined_hangs} : files;
+    all.list.unexamined_crashes += std::min(files.crashes, left.crashes);
+    all.list.unexamined_hangs += std::min(files.hangs, left.hangs);
   }
   return all;
 }
