@@ -12,10 +12,14 @@ namespace {
 
 using runtime::sys;
 
+/// The fuzzer is waiting for its fork, so the rest are left for the next one.
+constexpr std::uint32_t kLongestTour = 16384;
+
 /// The first block of a tour, until the handler has set out.
 volatile std::uint64_t first_block;
 volatile bool probe_ran;
 gregset_t home;
+std::uint32_t visited;
 
 void signal_self() { sys(SYS_tgkill, sys(SYS_getpid), sys(SYS_gettid), kWarmingSignal); }
 
@@ -30,7 +34,8 @@ void on_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   first_block = 0;
   if (block != 0) {
     runtime::copy_bytes(home, registers, sizeof home);
-  } else if (!probe_ran) {
+    visited = 0;
+  } else if (!probe_ran && ++visited < kLongestTour) {
     block = ask(Request::kNextColdBlock);
   }
   if (block == 0) return runtime::copy_bytes(registers, home, sizeof home);
@@ -38,7 +43,7 @@ void on_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   registers[REG_RIP] = static_cast<greg_t>(block);
 }
 
-/// Visits `block`, and then all that are cold. Leaves the program's signals as they were.
+/// Visits `block`, and then those that are cold. Leaves the program's signals as they were.
 bool tour_from(std::uint64_t block) {
   constexpr std::uintptr_t kHasRestorer = 0x04000000;
   constexpr std::size_t kMaskSize = 8;

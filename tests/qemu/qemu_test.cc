@@ -64,7 +64,7 @@ TEST_P(Qemu, FindsAPlantedCrashInAStrippedProgram) {
   fs::copy_file(build_guest("planted.c", GetParam().flags), work / "guest");
   const Finished fuzzer =
       work.shell(std::string{"QEMU_LD_PREFIX="} + kArmRoot +
-                 " AFL_BENCH_UNTIL_CRASH=1 afl-fuzz -QD -i seeds -o out -s 1 -E 20000 ./guest @@");
+                 " AFL_BENCH_UNTIL_CRASH=1 afl-fuzz -QD -i seeds -o out -s 1 -t 5000 -E 20000 ./guest @@");
   ASSERT_EQ(fuzzer.status, 0) << fuzzer.output();
   const auto crashes = work.saved("out/crashes");
   ASSERT_FALSE(crashes.empty()) << fuzzer.output();
@@ -187,6 +187,12 @@ TEST(QemuShim, GivesWayToThePluginInAProgramThatNeverCallsLibcsStart) {
   Rig rig{emulated({build_guest("bare_start.c", "-nostartfiles")})};
   EXPECT_EQ(rig.endings({"x", "!", "x"}), "ok 6 ok");
   EXPECT_EQ(rig.executor->mode(), ExecMode::kFork);
+}
+
+TEST(QemuShim, GivesWayToSpawnForThreadsBeforeMain) {
+  Rig rig{emulated({build_guest("start_up.c", "-pthread"), "thread"})};
+  EXPECT_EQ(rig.endings({"x", "!"}), "ok 6");
+  EXPECT_THAT(rig.notices, HasSubstr("in spawn mode, which is slower, because it starts threads"));
 }
 
 TEST(QemuCommands, EachRunsTheTargetAndTriageGroupsByBlock) {

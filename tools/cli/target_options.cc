@@ -42,6 +42,11 @@ Option qemu_option(TargetOptions& target) {
           [&](Value) { target.emulated = true; }};
 }
 
+Option libraries_variable(TargetOptions& target) {
+  return {"AFL_INST_LIBS", "", "with -Q, take coverage from the target's libraries too",
+          [&](Value) { target.cover_libraries = true; }};
+}
+
 std::vector<Option> target_options(TargetOptions& target) {
   const auto choose_mode = [&](Value v) {
     constexpr std::optional<ExecMode> kModes[] = {{}, ExecMode::kRewind, ExecMode::kFork, ExecMode::kSpawn};
@@ -87,8 +92,7 @@ std::vector<Option> target_variables(TargetOptions& target) {
       {"AFL_PERSISTENT", "", "the program uses __AFL_LOOP, though its file does not show it",
        [&](Value) { target.force_persistent = true; }},
       {"AFL_DEFER_FORKSRV", "", "the same for __AFL_INIT", [&](Value) { target.force_deferred = true; }},
-      {"AFL_INST_LIBS", "", "with -Q, take coverage from the target's libraries too",
-       [&](Value) { target.cover_libraries = true; }},
+      libraries_variable(target),
       {"QEMU_LD_PREFIX", "FOLDER", "with -Q, the root of the target's loader and libraries",
        [&](Value v) { target.environment.push_back("QEMU_LD_PREFIX=" + v.text()); }},
       {"AFL_MAP_SIZE", "BYTES", "the map of a program built by AFL that does not announce its own",

@@ -237,7 +237,8 @@ CommandTable compare_table(CompareOptions& options) {
       .groups = {{"The trials", trial_options(options.plan)},
                  {"What to compare (the first is the baseline)", configuration_options(options)},
                  {"Judging", judging_options(options)}},
-      .variables = {{"AFL_NO_AFFINITY", "", "do not bind each trial to a core",
+      .variables = {libraries_variable(options.plan.target),
+                    {"AFL_NO_AFFINITY", "", "do not bind each trial to a core",
                      [&](Value) { options.plan.bind_to_cores = false; }}},
       .example =
           "afl-compare -i seeds -o study -V 60 --config 'afl=--seed-scheduler afl' \\\n"

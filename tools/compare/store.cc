@@ -111,7 +111,10 @@ ResultStore::ResultStore(const Plan& plan, Access access)
           {"budget", std::to_string(plan.budget.amount) + " " + std::string{plan.budget.unit_name()}},
           {"first random seed", std::to_string(plan.first_seed)},
           {"set of seeds", digest_of(input_files(plan.seeds))},
-          {"target command", (plan.target.emulated ? "-Q " : "") + shell_line(plan.target.command)},
+          {"target command", (!plan.target.emulated         ? ""
+                              : plan.target.cover_libraries ? "AFL_INST_LIBS=1 -Q "
+                                                            : "-Q ") +
+                                 shell_line(plan.target.command)},
           {"build of the target", digest_of(program_file(plan.target.command.front()))},
           {"replay timeout", std::to_string(plan.replay_timeout.count()) + " ms"},
           {"replay memory limit", std::to_string(plan.target.memory_limit.value_or(0) >> 20) + " MB"},
