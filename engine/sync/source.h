@@ -30,6 +30,8 @@ class Source {
   /// Finds out whether anything is new, at a cost that does not depend on what the folder holds.
   virtual void look() = 0;
 
+  /// Its offers come from listings.
+  [[nodiscard]] bool watched() const { return stamp_ != Stamp{}; }
   [[nodiscard]] bool needs_listing() const { return needs_listing_; }
   /// Gives the share of the names, 0 to 1, that were new.
   double list();

@@ -78,8 +78,7 @@ void Sync::exchange() {
   for (bool more = true, first = true; more && !bench_.runner.stopping(); first = false) {
     const Stopwatch stopwatch{bench_.statistics.sync_time};
     if (first) look();
-    // Listing comes last, so that names do not pile up faster than their files are read.
-    more = importing_.allows() && (import_next() || (listing_.allows() && list_next()));
+    more = importing_.allows() && ((listing_.allows() && list_next()) || import_next());
   }
   next_exchange_ = Clock::now() + kExchangeInterval;
 }
@@ -101,10 +100,14 @@ void Sync::look() {
 }
 
 bool Sync::list_next() {
+  // Names must not pile up faster than their files are read.
+  const Clock::time_point start = Clock::now();
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    if (sources_[i].watched() && sources_[i].ready(start)) return false;
+  }
   for (std::size_t left = sources_.size(); left > 0; --left) {
     Source& source = sources_[to_list_++ % sources_.size()];
     if (!source.needs_listing()) continue;
-    const Clock::time_point start = Clock::now();
     const double share_new = source.list();
     if (!source.has_offers()) source.commit();
     const Clock::duration took = Clock::now() - start;
