@@ -157,23 +157,21 @@ TEST_F(Companions, WhatsupAddsUpLivingCampaignsInEitherSpelling) {
 }
 
 TEST_F(Companions, WhatsupJudgesOtherHostsByTheirWritingAndNotByIdsOrClocks) {
-  const auto instance = [&](const std::string& name, pid_t pid, const std::string& more) {
+  const auto instance = [&](const std::string& name, pid_t pid) {
     write_text(work_ / "sync" / name / ".state/owner", std::to_string(pid) + "\nfar.invalid\n");
     // Its clock says 1970.
     write_text(work_ / "sync" / name / "fuzzer_stats",
                "last_update : 9000\nlast_find : 1800\nexecs_per_sec : 5\n"
                "fuzzer_pid : " +
-                   std::to_string(pid) + "\n" + more);
+                   std::to_string(pid) + "\n");
   };
-  instance("busy", INT32_MAX, "");
-  instance("silent", ::getpid(), "");
-  instance("stopped", ::getpid(), "fuzzer_stopped : 1\n");
+  instance("busy", INT32_MAX);
+  instance("silent", ::getpid());
   EXPECT_THAT(
       out("touch -d '3630 seconds ago' sync/silent/fuzzer_stats; afl-whatsup sync; ls -A sync | xargs"),
       AllOf(ContainsRegex("busy \\(\\) on far.invalid: 5 runs/s[^/]*last find 2 h 0"),
-            ContainsRegex("silent [^/]*not running[^/]*last find 3 h 0"),
-            ContainsRegex("stopped [^/]*not running"), HasSubstr("Fuzzers alive : 1\n"),
-            HasSubstr("\nbusy silent stopped\n")));
+            ContainsRegex("silent [^/]*not running[^/]*last find 3 h 0"), HasSubstr("Fuzzers alive : 1\n"),
+            HasSubstr("\nbusy silent\n")));
 }
 
 TEST(WholeHistory, PlacesInstancesByTheFileServersClock) {

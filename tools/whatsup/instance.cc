@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// AFL and AFL++ write once a minute, and NFS may show a file as it was a minute ago.
+/// AFL and AFL++ write once a minute, as Beagle does on a slow server, and NFS may lag by another minute.
 constexpr auto kLongestSilence = 3min;
 
 std::string this_host() {
@@ -77,7 +77,6 @@ std::uint64_t Instance::seconds() const {
 }
 
 bool Instance::out_of_sight() const {
-  if (number("fuzzer_stopped") != 0) return false;
   // AFL and AFL++ do not name their host.
   return host_.empty() ? on_shared_file_system(folder_) : host_ != this_host();
 }
@@ -85,8 +84,7 @@ bool Instance::out_of_sight() const {
 bool Instance::alive(fs::file_time_type now) const {
   if (out_of_sight()) return now - written_ < kLongestSilence;
   const std::uint64_t pid = number("fuzzer_pid");
-  return number("fuzzer_stopped") == 0 && pid > 0 && pid <= INT32_MAX &&
-         (::kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM);
+  return pid > 0 && pid <= INT32_MAX && (::kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM);
 }
 
 std::uint64_t Instance::seconds_since(std::uint64_t time, fs::file_time_type now) const {

@@ -26,8 +26,7 @@ class Instance {
 
   /// When the file was written, by the file server's clock.
   [[nodiscard]] std::filesystem::file_time_type written() const { return written_; }
-  /// Only its writing can tell whether it is alive: it has not said that it stopped, and may be on another
-  /// host.
+  /// It may be on another host, so only its writing can tell whether it is alive.
   [[nodiscard]] bool out_of_sight() const;
 
   // `now` is the file server's time.
