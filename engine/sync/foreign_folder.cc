@@ -14,15 +14,15 @@ void ForeignFolder::look() {
   watch(Stamp::of(status));
 }
 
-std::optional<std::pair<std::size_t, std::size_t>> ForeignFolder::list_new() {
-  std::pair<std::size_t, std::size_t> counts;
+std::optional<Source::Listing> ForeignFolder::list_new() {
+  Listing listing;
   const auto note = [&](std::string_view name) {
-    ++counts.first;
+    ++listing.names;
     if (!offered_.insert(hash_of_name(name)).second) return;
-    ++counts.second;
+    ++listing.added;
     inbox_.add({std::string{name}});
   };
-  return for_each_name(folder_, note) ? std::optional{counts} : std::nullopt;
+  return for_each_name(folder_, note) ? std::optional{listing} : std::nullopt;
 }
 
 std::optional<Offer> ForeignFolder::take(Bytes& bytes) {

@@ -20,7 +20,7 @@ class ForeignFolder : public Source {
   void load(StateReader& in) override;
 
  private:
-  std::optional<std::pair<std::size_t, std::size_t>> list_new() override;
+  std::optional<Listing> list_new() override;
 
   /// Hashes of names. The first `committed_` of `taken_` are saved.
   std::unordered_set<std::uint64_t> offered_;

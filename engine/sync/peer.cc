@@ -101,7 +101,7 @@ void Peer::read_journal() {
   }
 }
 
-std::optional<std::pair<std::size_t, std::size_t>> Peer::list_new() {
+std::optional<Source::Listing> Peer::list_new() {
   std::map<std::uint32_t, std::string> unseen;
   std::size_t names = 0;
   std::uint32_t end = 0;
@@ -130,7 +130,7 @@ std::optional<std::pair<std::size_t, std::size_t>> Peer::list_new() {
     if (parsed && !skips_(*parsed)) inbox_.add({std::move(name), id});
   }
   listed_end_ = end;
-  return std::pair{names, added};
+  return Listing{names, added, added < unseen.size()};
 }
 
 void Peer::commit() {

@@ -40,7 +40,7 @@ class Peer : public Source {
     std::uint32_t next_id = 0;
   };
 
-  std::optional<std::pair<std::size_t, std::size_t>> list_new() override;
+  std::optional<Listing> list_new() override;
   void follow(std::uint64_t campaign);
   void read_journal();
 

@@ -41,11 +41,11 @@ void Source::stop_watching() {
 
 double Source::list() {
   needs_listing_ = false;
-  const bool late = listed_ != Listed::kNot && Clock::now() >= stamp_seen_ + kStampResolution;
-  const auto counts = list_new();
-  if (!counts) return 0;
-  listed_ = late ? Listed::kForGood : Listed::kEarly;
-  return counts->first == 0 ? 0 : static_cast<double>(counts->second) / static_cast<double>(counts->first);
+  const bool late = Clock::now() >= stamp_seen_ + kStampResolution;
+  const std::optional<Listing> listing = list_new();
+  if (!listing) return 0;
+  listed_ = late && !listing->held_back ? Listed::kForGood : Listed::kEarly;
+  return listing->names == 0 ? 0 : static_cast<double>(listing->added) / static_cast<double>(listing->names);
 }
 
 }  // namespace beagle

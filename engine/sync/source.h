@@ -49,12 +49,18 @@ class Source {
   virtual void load(StateReader& in) = 0;
 
  protected:
+  struct Listing {
+    std::size_t names = 0;
+    std::size_t added = 0;
+    /// Some names have to wait for another listing.
+    bool held_back = false;
+  };
+
   /// For look(): asks for a listing if the folder's `stamp` says that one may show something new.
   void watch(const Stamp& stamp);
   void stop_watching();
-  /// Adds the files that are new to the inbox, and gives the number of names read and of those added.
-  /// Nothing if the folder could not be read.
-  virtual std::optional<std::pair<std::size_t, std::size_t>> list_new() = 0;
+  /// Adds the files that are new to the inbox. Nothing if the folder has to be listed again.
+  virtual std::optional<Listing> list_new() = 0;
 
   const std::filesystem::path folder_;
   Inbox inbox_;

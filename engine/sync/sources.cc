@@ -6,6 +6,7 @@
 #include <cctype>
 #include <fstream>
 
+#include "base/files.h"
 #include "engine/sync/foreign_folder.h"
 
 namespace beagle {
@@ -35,7 +36,7 @@ bool holds_queue(const fs::path& root) {
 
 fs::path shared_folder_of(const fs::path& root) { return root.has_parent_path() ? root.parent_path() : "."; }
 
-Sources::Sources(const SyncOptions& options, OutputFolder& folder)
+Sources::Sources(const SyncOptions& options, const OutputFolder& folder)
     : options_{options},
       folder_{folder},
       shared_{shared_folder_of(folder.root())},
@@ -111,7 +112,9 @@ void Sources::write_cursors(std::size_t most) {
     known.written_cursor = known.peer->next_id();
     StateWriter word;
     word.put(known.written_cursor);
-    folder_.save_report(folder_.root() / ".synced" / known.key, word.bytes());
+    // In place, as AFL does: replacing a file by a new one makes ext4 go to the disk.
+    const fs::path file = folder_.root() / ".synced" / known.key;
+    write_all(open_file(file, O_WRONLY | O_CREAT).get(), word.bytes(), file);
     --most;
   }
 }

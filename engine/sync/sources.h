@@ -18,7 +18,7 @@ namespace beagle {
 /// Everything that a campaign imports from, and how far it has come with each. Sources are never removed.
 class Sources {
  public:
-  Sources(const SyncOptions& options, OutputFolder& folder);
+  Sources(const SyncOptions& options, const OutputFolder& folder);
   Sources(const Sources&) = delete;
   Sources& operator=(const Sources&) = delete;
 
@@ -49,7 +49,7 @@ class Sources {
   void add(Known known);
 
   const SyncOptions& options_;
-  OutputFolder& folder_;
+  const OutputFolder& folder_;
   const std::filesystem::path shared_;
   const std::string own_label_;
   std::vector<Known> all_;

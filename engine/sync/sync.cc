@@ -32,8 +32,8 @@ Sync::Sync(Workbench& bench, const CampaignOptions& options, OutputFolder& folde
       main_marker_{folder.root() / "is_main_node"},
       sources_{options.sync, folder},
       importer_{bench, options, sources_},
-      // The first two are what sync costs when nothing is new: 1.5% at most.
-      looking_{100, 10ms},
+      // The first two are what sync costs when nothing is new: 1% at most.
+      looking_{200, 25ms},
       listing_{200, 20ms},
       importing_{2, 1s} {
   if (options.sync.with_peers) folder.keep_journal();
@@ -143,7 +143,9 @@ void Sync::save(StateWriter& out) const {
 
 void Sync::write_cursors(bool last) {
   const Stopwatch stopwatch{bench_.statistics.sync_time};
+  const Clock::time_point start = Clock::now();
   sources_.write_cursors(last ? SIZE_MAX : kCursorsPerCheckpoint);
+  looking_.charge(start);
 }
 
 }  // namespace beagle
