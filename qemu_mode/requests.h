@@ -23,6 +23,8 @@ enum class Request : std::uint8_t {
   /// (address): raise kWarmingSignal when this block has been translated.
   kInterruptAt,
 
+  /// (address): gives where the mapping that holds it starts.
+  kMappingStart,
   /// (index): gives where a system call's instruction that some child has run ends, or 0 after the last.
   kCallSite,
   /// (address): gives whether that code counts towards coverage.

@@ -112,6 +112,8 @@ CodeBytes last_instruction(const Block* block) {
   return {in_host(address), size, address + size};
 }
 
+std::uint64_t mapping_start(std::uint64_t address) { return read_mapping(address).range.start; }
+
 Origin origin_of(std::uint64_t address) {
   const Mapping& mapping = mapping_at(address);
   return {mapping.path, mapping.file, address - mapping.bias};

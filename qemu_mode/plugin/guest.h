@@ -32,6 +32,8 @@ struct CodeBytes {
 
 [[nodiscard]] CodeBytes last_instruction(const Block* block);
 
+[[nodiscard]] std::uint64_t mapping_start(std::uint64_t address);
+
 /// Where some code comes from.
 struct Origin {
   /// Null for code that is in no file.

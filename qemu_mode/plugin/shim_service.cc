@@ -67,6 +67,8 @@ std::uint64_t answer(Request request, std::uint64_t first, std::uint64_t second)
     case Request::kInterruptAt:
       interrupt_at = first;
       break;
+    case Request::kMappingStart:
+      return mapping_start(first);
     case Request::kCallSite:
       return lessons::call_site(first);
     case Request::kIsCovered:

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 
@@ -45,6 +46,20 @@ int announce_code(dl_phdr_info* file, std::size_t /*size*/, void* /*context*/) {
   return 0;
 }
 
+/// QEMU maps the whole stack at once, and a run that expects a signal would have all of it restored. Shared
+/// memory is not in a snapshot, so this leaves in as much as a kernel's stack starts with.
+void exclude_deep_stack() {
+  constexpr std::uintptr_t kKept = 132U << 10;
+  const std::uintptr_t here = runtime::address_of(__builtin_frame_address(0));
+  const std::uintptr_t start = ask(Request::kMappingStart, here);
+  if (here - start < 2 * kKept) return;
+  if (runtime::failed(runtime::sys(SYS_mmap, start, runtime::page_floor(here - kKept) - start,
+                                   PROT_READ | PROT_WRITE,
+                                   MAP_FIXED | MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+    runtime::exit_process(1);
+  }
+}
+
 void become_child(const runtime::Connection& fuzzer) {
   dl_iterate_phdr(announce_code, nullptr);
   const bool rewinding =
@@ -54,7 +69,9 @@ void become_child(const runtime::Connection& fuzzer) {
                       (rewinding ? wire::kCanRewind : 0) | (warming ? 0 : wire::kStaysCold);
   const bool worker = runtime::serve_forks(traits, rewinding, warming ? warm_cache : nullptr);
   ask(Request::kBeginChild);
-  if (worker) runtime::start_rewinding(fuzzer);
+  if (!worker) return;
+  exclude_deep_stack();
+  runtime::start_rewinding(fuzzer);
 }
 
 int enter_main(int argc, char** argv, char** environment) {
