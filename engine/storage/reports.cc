@@ -163,6 +163,8 @@ void Reports::write(bool last) {
            schedulers_.mutation.get(), schedulers_.seed.get(), schedulers_.energy.get()}) {
     for (SchedulerStatistic& line : scheduler->statistics()) extra.push_back(std::move(line));
   }
+  // Another host cannot see that the process has gone.
+  extra.push_back({"fuzzer_stopped", last ? "1" : "0"});
   folder_.save_report(folder_.root() / "fuzzer_stats",
                       as_bytes(fuzzer_stats_text(statistics_, options_, extra)));
 

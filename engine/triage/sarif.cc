@@ -43,10 +43,10 @@ Json location(const Frame& frame, const fs::path& root) {
   return result;
 }
 
-Json result(const Bug& bug, const BugList& list, const fs::path& root) {
+Json result(const Bug& bug, const fs::path& input, const fs::path& root) {
   const Fault& fault = bug.fault;
   // Code scanning refuses a result without a location.
-  const Frame site = fault.site.module.empty() ? Frame{list.folder_of(bug) / "input"} : fault.site;
+  const Frame site = fault.site.module.empty() ? Frame{input} : fault.site;
   const Json frames = Json::array(fault.stack, [&](const Frame& frame) {
     return Json::object({{"location", location(frame, root)}, {"module", frame.module}});
   });
@@ -61,13 +61,14 @@ Json result(const Bug& bug, const BugList& list, const fs::path& root) {
 
 }  // namespace
 
-std::string sarif_log(const BugList& list, const KnownBugs& known, const fs::path& root) {
+std::string sarif_log(const BugList& list, const KnownBugs& known, const fs::path& root,
+                      const std::function<fs::path(const Bug&)>& input_of) {
   std::set<std::string> kinds;
   Json results = Json::array();
   for (const Bug* bug : list.by_severity()) {
     if (bug->gone) continue;
     kinds.insert(bug->fault.kind);
-    Json entry = result(*bug, list, root);
+    Json entry = result(*bug, input_of(*bug), root);
     entry.add("suppressions",
               known.holds(*bug) ? Json::array({Json::object({{"kind", "external"}})}) : Json::array());
     results.push(std::move(entry));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "engine/triage/bug_list.h"
@@ -9,8 +10,10 @@
 namespace beagle {
 
 /// The open bugs as SARIF 2.1.0, the known ones marked as suppressed. Sources under `root` get relative
-/// names, which is how code scanning finds them in a repository.
+/// names, which is how code scanning finds them in a repository. A bug with no known place is put at its
+/// input.
 [[nodiscard]] std::string sarif_log(const BugList& list, const KnownBugs& known,
-                                    const std::filesystem::path& root);
+                                    const std::filesystem::path& root,
+                                    const std::function<std::filesystem::path(const Bug&)>& input_of);
 
 }  // namespace beagle

@@ -17,9 +17,12 @@ bool is_campaign(const fs::path& path) { return is_folder(path / "queue") || is_
 }  // namespace
 
 std::vector<fs::path> campaign_folders(const fs::path& path) {
-  if (is_campaign(path)) return {path};
   std::vector<fs::path> folders = is_folder(path) ? list_folder(path) : std::vector<fs::path>{};
   std::erase_if(folders, [](const fs::path& folder) { return !is_campaign(folder); });
+  if (!is_campaign(path)) return folders;
+  // Instances may have joined a lone campaign. A mere copy that is kept in its folder has not.
+  std::erase_if(folders, [](const fs::path& folder) { return !is_folder(folder / ".synced"); });
+  folders.insert(folders.begin(), path);
   return folders;
 }
 

@@ -7,7 +7,7 @@
 
 namespace beagle {
 
-/// The output folders of AFL, AFL++ or Beagle at `path`: itself, or those of the instances inside it.
+/// The output folders of AFL, AFL++ or Beagle at `path`: itself if it is one, then the instances inside it.
 [[nodiscard]] std::vector<std::filesystem::path> campaign_folders(const std::filesystem::path& path);
 
 /// The inputs at `path`, a file or a folder with its subfolders, in the order of their names. Hidden files

@@ -121,6 +121,14 @@ TEST_F(Syncing, SlurmNamesTasksButNotALoneCommand) {
             "array7 array7-task0 array7-task0-worker2 mine task0 task1 task0.input task1.input\n");
 }
 
+TEST_F(Syncing, ASlurmTaskKeepsEachRunsInputOutOfTheSharedFolder) {
+  EXPECT_EQ(succeed(R"sh(export SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=1; unset AFL_TMPDIR
+    fuzz() { afl-fuzz -n -i seeds -o out -E 2 -t 5000 "$@" >>log; }
+    fuzz -- /bin/sh -c 'echo "$0" >>places' @@; fuzz -j 2 -- /bin/sh -c 'readlink /proc/self/fd/0 >>places'
+    test -d out/task1-worker2; cut -d/ -f1-3 places | sort -u)sh"),
+            "/dev/shm\n");
+}
+
 TEST_F(Syncing, ALockFromAnotherHostIsRespectedAndARequeuedJobWaitsForIt) {
   // Such a lock shows only on the file.
   EXPECT_THAT(succeed(R"sh(fuzz -S us -E 1; printf '77\nnode9\n' >out/us/.state/owner

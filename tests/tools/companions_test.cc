@@ -174,6 +174,15 @@ TEST_F(Companions, WhatsupJudgesOtherHostsByTheirWritingAndNotByIdsOrClocks) {
             HasSubstr("\nbusy silent\n")));
 }
 
+TEST_F(Companions, WhatsupKnowsAtOnceThatAnInstanceElsewhereHasStopped) {
+  EXPECT_EQ(out(R"sh(set -e; afl-fuzz -i seeds -o sync -S far -t 1000 ./target >/dev/null &
+      trap 'kill $! 2>/dev/null || true' EXIT
+      alive() { afl-whatsup -s sync | sed -n 's/.*alive : //p'; }
+      await test -e sync/far/fuzzer_stats; printf '%s\nfar.invalid\n' $! >sync/far/.state/owner
+      alive; kill $!; wait $!; alive)sh"),
+            "1\n0\n");
+}
+
 TEST(WholeHistory, PlacesInstancesByTheFileServersClock) {
   const TemporaryDirectory out;
   const auto now = std::filesystem::file_time_type::clock::now();
@@ -239,6 +248,23 @@ TEST(Instances, ToolsShowEachBugAndRunEachInputOnce) {
               HasSubstr("Every bug is gone"));
   EXPECT_THAT(out("echo damaged >out/b/bugs.json; afl-whatsup -s out 2>&1"),
               AllOf(HasSubstr("Warning: Cannot read 'out/b/bugs.json'"), HasSubstr("Total execs")));
+}
+
+TEST(Instances, ALoneCampaignDoesNotHideThoseThatJoinedIt) {
+  const Workspace work{"planted.c", "xxxx"};
+  const Finished finished = work.shell(R"sh(set -e
+      fuzz() { afl-fuzz -i seeds -o out -E 1 -t 1000 "$@" ./target; }
+      fuzz >/dev/null; fuzz -S late; printf BUG >out/late/crashes/id:000000,sig:06; fuzz -S late >/dev/null
+      mkdir -p out/copy/crashes; printf NIL >out/copy/crashes/id:000000,sig:11
+      afl-whatsup out; afl-report out --fail-on-crash || echo "report $?"
+      sed -i 's/"module": *"[^"]*"/"module": ""/' out/late/bugs.json
+      afl-report out --sarif log >/dev/null; cat log
+      afl-triage out --fail-on-crash || echo "triage $?")sh");
+  EXPECT_EQ(finished.status, 0) << finished.output();
+  EXPECT_THAT(finished.out,
+              AllOf(HasSubstr("Next: afl-report out for"), HasSubstr("Dead or remote : 2 "),
+                    HasSubstr("Distinct bugs : 1\n"), HasSubstr("report 2\n"), HasSubstr("triage 2\n"),
+                    ContainsRegex("\"out/late/bugs/[0-9a-f]+/input\""), Not(HasSubstr("null-dereference"))));
 }
 
 TEST(Instances, WhatTheParentOfWorkersHasLookedAtIsNotLeftOver) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/campaign.h"
+#include "engine/sync/sources.h"
 #include "tools/cli/command.h"
 #include "tools/cli/cores.h"
 #include "tools/cli/terminal.h"
@@ -69,7 +70,11 @@ int fuzz_command(std::span<const std::string> arguments) {
   std::optional<BugList> bugs;
   try {
     const CampaignResult result = fuzz(options, bugs);
-    const std::string about_bugs = bugs ? options.gate.summary(*bugs, terminal) + next_steps(*bugs) : "";
+    std::string about_bugs;
+    if (bugs) {
+      about_bugs = options.gate.summary(*bugs, terminal) +
+                   next_steps(*bugs, options.instance ? shared_folder_of(bugs->folder) : bugs->folder);
+    }
     const std::filesystem::path folders = options.workers ? TeamFolders{options}.pattern() : "";
     show(STDOUT_FILENO, closing_summary(options.campaign, result, terminal, about_bugs, folders));
   } catch (const UserError& error) {

@@ -77,8 +77,8 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
   return text;
 }
 
-std::string next_steps(const BugList& list) {
-  const std::string folder = pasteable(list.folder.native());
+std::string next_steps(const BugList& list, const fs::path& campaign) {
+  const std::string folder = pasteable(campaign.native());
   const bool open = std::ranges::any_of(list.bugs, [](const Bug& bug) { return !bug.gone; });
   // Without source there is neither a sanitizer to add nor a line to show.
   if (list.target.emulated) return "Next: afl-report " + folder + " for a page about the campaign.\n";

@@ -15,7 +15,7 @@ namespace beagle {
                                           const Terminal& terminal, const std::string& about_bugs = "",
                                           const std::filesystem::path& workers = {});
 
-/// Follows the list of bugs.
-[[nodiscard]] std::string next_steps(const BugList& list);
+/// Follows the list of bugs. `campaign` is the folder of -o, which may hold other instances too.
+[[nodiscard]] std::string next_steps(const BugList& list, const std::filesystem::path& campaign);
 
 }  // namespace beagle

@@ -91,7 +91,7 @@ int publish(Request& request, const Report& report, const BugHomes& homes) {
   text += "The page is " + request.gate.shown(request.page);
   show(STDOUT_FILENO,
        text + (report.coverage ? ", and the LCOV file " + request.gate.shown(request.lcov) : "") + ".\n");
-  const int status = request.gate.close(report.bugs);
+  const int status = request.gate.close(report.bugs, homes);
   if (report.coverage || !wants_lcov) return status;
   throw UserError{{.problem = "Cannot write " + quote(request.lcov.native()) + ".",
                    .cause = report.caveats.front(),

@@ -96,7 +96,7 @@ std::set<std::string> examined_files(const BugList& list) {
 
 CampaignBugs CampaignBugs::gather(const fs::path& folder, std::span<const fs::path> instances, Loader load) {
   const BugList top = load(folder);
-  const bool lone = instances.empty() || instances.front() == folder;
+  const bool lone = instances.empty() || instances.back() == folder;
   if (lone && has_target(top)) return {top};
 
   CampaignBugs all{{folder}};

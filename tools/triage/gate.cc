@@ -78,8 +78,12 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
   return text;
 }
 
-int Gate::close(const BugList& list) const {
-  if (sarif) write_file_atomically(*sarif, as_bytes(sarif_log(list, known, root)));
+int Gate::close(const BugList& list, const BugHomes& homes) const {
+  if (sarif) {
+    const CampaignBugs bugs{list, homes};
+    const auto input_of = [&](const Bug& bug) { return bugs.input_of(bug); };
+    write_file_atomically(*sarif, as_bytes(sarif_log(list, known, root, input_of)));
+  }
   const auto fails = [&](const Bug& bug) { return !bug.gone && !known.holds(bug); };
   const auto is_hang = [](const Bug& bug) { return !bug.gone && bug.fault.kind == kHang; };
   // One slow loop makes more files than there is time to look at, and being listed must excuse them.

@@ -31,7 +31,7 @@ struct Gate {
   [[nodiscard]] std::string summary(const BugList& list, const Terminal& terminal,
                                     const BugHomes& homes = {}) const;
   /// Writes the SARIF file, and gives the command's exit status.
-  [[nodiscard]] int close(const BugList& list) const;
+  [[nodiscard]] int close(const BugList& list, const BugHomes& homes = {}) const;
 };
 
 /// "1a2b3c4d  high    heap-buffer-overflow (write) in parse at a.c:12", which also serves in a file of known

@@ -156,7 +156,7 @@ int triage_command(std::span<const std::string> arguments) {
   Triager triager{request.output, request.triage};
   for (const Suspect& suspect : suspects) triager.add(suspect);
   work_through(triager);
-  const bool of_instances = !campaigns.empty() && campaigns.front() != request.input;
+  const bool of_instances = !campaigns.empty() && campaigns.back() != request.input;
   if (of_instances && request.output == request.input && !stop_requested())
     note_replayed(request.output, suspects);
 

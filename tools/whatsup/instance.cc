@@ -14,6 +14,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/triage/suspects.h"
 
 namespace beagle {
 namespace {
@@ -82,6 +83,7 @@ bool Instance::out_of_sight() const {
 }
 
 bool Instance::alive(fs::file_time_type now) const {
+  if (number("fuzzer_stopped") != 0) return false;
   if (out_of_sight()) return now - written_ < kLongestSilence;
   const std::uint64_t pid = number("fuzzer_pid");
   return pid > 0 && pid <= INT32_MAX && (::kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM);
@@ -94,10 +96,11 @@ std::uint64_t Instance::seconds_since(std::uint64_t time, fs::file_time_type now
 }
 
 std::vector<Instance> instances_in(const fs::path& folder) {
-  if (fs::exists(folder / "fuzzer_stats")) return {Instance{folder}};
   std::vector<Instance> instances;
-  for (const fs::path& path : list_folder(folder)) {
-    if (std::error_code ignored; fs::exists(path / "fuzzer_stats", ignored)) instances.emplace_back(path);
+  if (fs::exists(folder / "fuzzer_stats")) instances.emplace_back(folder);
+  for (const fs::path& path : instances.empty() ? list_folder(folder) : campaign_folders(folder)) {
+    if (std::error_code ignored; path != folder && fs::exists(path / "fuzzer_stats", ignored))
+      instances.emplace_back(path);
   }
   return instances;
 }

@@ -41,7 +41,7 @@ class Instance {
   std::filesystem::file_time_type written_;
 };
 
-/// The campaign in `folder`, or the instances inside it, by name.
+/// The campaign in `folder`, if any, and the instances inside it, by name.
 [[nodiscard]] std::vector<Instance> instances_in(const std::filesystem::path& folder);
 
 /// The present time on the clock that dates the files in `folder`. If nothing can be written there, this
