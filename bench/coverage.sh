@@ -6,8 +6,6 @@ set -euo pipefail
 
 GOAL=bench-coverage TRIALS=5 TRIAL_SECONDS=60
 ALL_ROWS=(time runs harness)
-# Roughly AFL++'s pace, so that its trials take about as long in both of its rows.
-readonly RUNS_PER_SECOND=2000
 
 programs_of_row() {
   if [[ $1 == harness ]]; then programs_in harness | grep -vx empty_harness; else programs_in nine; fi
@@ -17,12 +15,12 @@ flavours_of_row() {
   if [[ $1 == harness ]]; then echo beagle libfuzzer neutral; else echo beagle aflpp aflpp-cmplog neutral; fi
 }
 
-prepare() { RUNS=$((TRIAL_SECONDS * RUNS_PER_SECOND)); }
+prepare() { :; }
 
 beagle_line() {
   local target
   mapfile -t target < <(command_of beagle "$1")
-  echo "$(shell_line "$BENCH_BEAGLE/bin/afl-fuzz") $2 -- $(shell_line "${target[@]}")"
+  echo "$(shell_line "$BENCH_BEAGLE/bin/afl-fuzz") --no-triage $2 -- $(shell_line "${target[@]}")"
 }
 
 cmplog_line() { aflpp_line aflpp "$1" "$2 -c $(shell_line "$BENCH_BIN/aflpp-cmplog/$1")"; }
@@ -46,16 +44,32 @@ contest() {
     "$folder/comparisons.csv"
 }
 
-readonly TIMED='-i {seeds} -o {out} -s {seed} -V {seconds}' COUNTED='-i {seeds} -o {out} -s {seed} -E {runs}'
+readonly TIMED='-i {seeds} -o {out} -s {seed} -V {seconds}'
 
 row_time() { contest time "$1" "$(cmplog_line "$1" "$TIMED")" "$(beagle_line "$1" "$TIMED")" -V "$TRIAL_SECONDS"; }
-row_runs() { contest runs "$1" "$(cmplog_line "$1" "$COUNTED")" "$(beagle_line "$1" "$COUNTED")" -E "$RUNS"; }
 row_harness() { contest harness "$1" "$(libfuzzer_line "$1")" "$(beagle_line "$1" "$TIMED")" -V "$TRIAL_SECONDS"; }
+
+# rerun_line PROGRAM SIDE: hands in the output of the time row's trial with the same seed.
+rerun_line() {
+  local trials=$RESULTS/time/$1/trials/$2
+  echo "cp -al ${trials@Q}/{seed}/out/. {out} # {runs}"
+}
+
+# Both fuzzers record the run that made each find, so the timed trials serve again, cut to the fewest runs
+# that any of them made. That number follows the other figures.
+row_runs() {
+  local runs figures
+  row_time "$1" >/dev/null
+  runs=$(sed 1d "$RESULTS/time/$1/trials.csv" | cut -d, -f8 | sort -n | sed -n 1p)
+  figures=$(contest runs "$1" "$(rerun_line "$1" peer)" "$(rerun_line "$1" beagle)" -E "$runs")
+  echo "$figures $runs"
+}
 
 # edge_table TITLE PEER
 edge_table() {
   awk '
-    { printf "%s\t%.0f\t%.0f\t%.2f×\t%.2f\t%.3f\n", $1, $2, $3, $2 / $3, $4, $5; sum += log($2 / $3) }
+    { printf "%s\t%.0f\t%.0f\t%.2f×\t%.2f\t%.3f\n", $1 (NF > 5 ? ", " $6 " runs" : ""), $2, $3, $2 / $3, $4, $5 }
+    { sum += log($2 / $3) }
     END { if (NR > 1) printf "**Geometric mean**\t\t\t**%.2f×**\t\t\n", exp(sum / NR) }' |
     table "$1" Program 'Beagle, edges' "$2, edges" Ratio A12 p
 }
@@ -63,7 +77,7 @@ edge_table() {
 print_tables() {
   describe_machine
   figures time | edge_table 'Equal time' AFL++
-  figures runs | edge_table "Equal runs ($RUNS)" AFL++
+  figures runs | edge_table 'Equal runs' AFL++
   figures harness | edge_table Harnesses libFuzzer
 }
 
