@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/findings/crash_exploration.h"
+#include "schedulers/work.h"
 
 namespace beagle {
 namespace {
@@ -49,6 +50,8 @@ void Runner::run_as_is(Batch& batch, Detail detail, Stage stage) {
   if (options_.crash_exploration) std::ranges::for_each(batch.results_to_change(), show_as_exploration);
   measure_pace(batch.results(), clock_.elapsed() - start);
   count(batch.results().size(), stage);
+  for (const RunResult& result : batch.results())
+    work_ += work_of_run(result.cost) + (result.outcome == Outcome::kOk ? 0 : kProcessCost);
   rethrow_failure();
 }
 

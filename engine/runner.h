@@ -56,6 +56,8 @@ class Runner {
   [[nodiscard]] std::uint64_t runs_per_timeout() const;
   /// Lets an input that was never run count towards -E, so that the limit always ends a campaign.
   void count_dropped() { ++attempts_; }
+  /// The work of all batches since this start.
+  [[nodiscard]] std::uint64_t work() const { return work_; }
   /// Until -E.
   [[nodiscard]] std::uint64_t runs_left() const;
 
@@ -78,6 +80,7 @@ class Runner {
 
   /// Runs and dropped inputs since this start.
   std::uint64_t attempts_ = 0;
+  std::uint64_t work_ = 0;
   std::function<void()> heartbeat_;
   CampaignClock::Duration next_heartbeat_{};
   std::size_t runs_per_heartbeat_ = 1;

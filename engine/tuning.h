@@ -14,6 +14,8 @@ struct Tuning {
   bool calibrate_every_find = false;
   /// Trimming stops at blocks of this fraction of the input.
   std::uint32_t trim_finest_fraction = 128;
+  /// The same, while the campaign's trimming has removed next to nothing.
+  std::uint32_t futile_trim_fraction = 32;
   /// Look for finds and crashes among the trimming runs.
   bool judge_trimming = true;
   /// AFL's 17 operators, its stacks of 2 to 128 and its block lengths.
@@ -31,6 +33,7 @@ inline constexpr Tuning kClassicTuning{.calibration_runs = 8,
                                        .variable_calibration_runs = 40,
                                        .calibrate_every_find = true,
                                        .trim_finest_fraction = 1024,
+                                       .futile_trim_fraction = 1024,
                                        .judge_trimming = false,
                                        .classic_havoc = true,
                                        .survey_bytes = false,

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "schedulers/energy/aflfast.h"
+#include "schedulers/energy/brief.h"
 #include "schedulers/energy/ecofuzz.h"
 #include "schedulers/mutation/darwin.h"
 #include "schedulers/mutation/darwin_reference.h"
@@ -202,7 +203,8 @@ std::unique_ptr<EnergyScheduler> make_energy(const SchedulerOptions& options) {
                               options.classic ? Deterministic::kAll : Deterministic::kBounded),
                           .pacemaker = make_pacemaker(options.pacemaker_minutes),
                           .mopt = options.mutation == "mopt"};
-  if (!options.power_schedule) return std::make_unique<AflEnergy>(std::move(settings));
+  if (!options.power_schedule && options.classic) return std::make_unique<AflEnergy>(std::move(settings));
+  if (!options.power_schedule) return std::make_unique<BriefEnergy>(std::move(settings));
   const std::span<const PowerSchedule> schedules = power_schedules();
   return std::make_unique<AflFastEnergy>(look_up(schedules, "power schedule (-p)", options.power_schedule),
                                          std::move(settings));

@@ -36,7 +36,7 @@ std::optional<std::string> load_part(Scheduler& scheduler, StateReader& file) {
     const std::string name = file.get_text();
     const Bytes bytes = file.get_list<std::uint8_t>();
     StateReader::require(file.get<std::uint64_t>() == checksum(bytes));
-    if (name != scheduler.name()) return "the campaign used " + quote(name) + " before";
+    if (!scheduler.resumes(name)) return "the campaign used " + quote(name) + " before";
     StateReader part{bytes};
     scheduler.load(part);
     return std::nullopt;

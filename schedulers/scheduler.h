@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/state.h"
@@ -28,8 +29,10 @@ class Scheduler {
 
   /// Writes what was learnt and cannot be rebuilt from the queue.
   virtual void save(StateWriter& /*out*/) const {}
-  /// Reads what a scheduler of the same name() saved. Comes after init() and after the resumed seeds have
-  /// been reported, which may be more or fewer than at the save. Changes nothing if it throws.
+  /// Whether load() understands what a scheduler of that name() saved.
+  [[nodiscard]] virtual bool resumes(std::string_view saved_name) const { return saved_name == name(); }
+  /// Comes after init() and after the resumed seeds have been reported, which may be more or fewer than at
+  /// the save. Changes nothing if it throws.
   virtual void load(StateReader& /*in*/) {}
 };
 

@@ -34,6 +34,7 @@ void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, c
       list({.id = size(), .parent = parent, .new_edge = new_edge, .peer = std::string{origin.peer}},
            path.filename());
   admit(entry, {bytes.begin(), bytes.end()}, result, variable);
+  edge_finds_ += entry.found && new_edge;
   statistics_.last_find = CampaignClock::unix_time();
 }
 
@@ -56,6 +57,7 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
   entry.path_hash = result.path_hash;
   entry.cost = result.cost;
   entry.variable = variable;
+  typical_.add(entry.cost);
 
   ++statistics_.corpus_count;
   statistics_.corpus_found += entry.found;

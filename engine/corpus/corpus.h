@@ -14,6 +14,7 @@
 #include "engine/storage/file_names.h"
 #include "engine/tuning.h"
 #include "schedulers/registry.h"
+#include "schedulers/work.h"
 
 namespace beagle {
 
@@ -26,6 +27,11 @@ class Corpus {
   /// One more than the highest id. Some ids below it may not be usable().
   [[nodiscard]] SeedId size() const { return static_cast<SeedId>(entries_.size()); }
   [[nodiscard]] Entry& operator[](SeedId id) { return entries_[id]; }
+  /// As of the last update_favoured().
+  [[nodiscard]] std::span<const SeedId> favoured() const { return favoured_.members(); }
+  [[nodiscard]] const TypicalWork& typical() const { return typical_; }
+  /// Entries with a new edge that were found here since this start.
+  [[nodiscard]] std::uint64_t edge_finds() const { return edge_finds_; }
 
   /// Each adds an entry whose run gave `result`, which needs its trace.
   void add_seed(const std::string& file_name, ByteView bytes, const RunResult& result, bool variable);
@@ -56,6 +62,8 @@ class Corpus {
   std::deque<Entry> entries_;
   FavouredSet favoured_;
   std::uint64_t next_rebuild_run_ = 0;
+  TypicalWork typical_;
+  std::uint64_t edge_finds_ = 0;
   std::vector<std::uint32_t> edges_;
 };
 

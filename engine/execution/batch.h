@@ -19,6 +19,9 @@ enum class Outcome : std::uint8_t { kOk, kCrash, kTimeout, kOutOfMemory };
 /// How much a batch wants to know of each run. Each level costs more and includes those before it.
 enum class Detail : std::uint8_t { kNovelty, kPathHash, kTrace };
 
+/// Starting a process takes about as long as a run of this cost.
+inline constexpr std::uint64_t kProcessCost = 100'000;
+
 struct RunResult {
   Outcome outcome = Outcome::kOk;
   /// The signal of a crash; 0 for a sanitizer's exit code.
@@ -27,7 +30,7 @@ struct RunResult {
   bool novel = false;
   /// Equal traces have equal hashes. Set from Detail::kPathHash up, and whenever `trace` is.
   std::uint32_t path_hash = 0;
-  /// Edge hits plus loop iterations: a stand-in for time that is the same in every run. Set with `trace`.
+  /// Edge hits plus loop iterations: a stand-in for time that is the same in every run.
   std::uint64_t cost = 0;
   /// Set under Detail::kTrace, and for every run that is novel or not kOk.
   Trace trace;

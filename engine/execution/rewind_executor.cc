@@ -7,6 +7,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// No counter sees what an input that cannot be rewound costs: a fresh process, a new worker, and most often
+/// a program that it starts.
+constexpr std::uint64_t kObstacleCost = 4 * kProcessCost;
+
 /// Where such a run stopped is chance.
 bool was_cut_short(const RunResult& result) {
   return result.outcome == Outcome::kTimeout || result.outcome == Outcome::kOutOfMemory;
@@ -72,8 +76,11 @@ bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
     return true;
   }
   // Crashes are survived, so even a worker's death says nothing about the input.
-  judge_.gave_up(channel.take_obstacle());
-  return run_next_fresh(batch, detail, timeout);
+  const std::optional<int> obstacle = channel.take_obstacle();
+  judge_.gave_up(obstacle);
+  if (!run_next_fresh(batch, detail, timeout)) return false;
+  if (obstacle) batch.results_to_change().back().cost += kObstacleCost;
+  return true;
 }
 
 bool RewindExecutor::audit_next(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {

@@ -11,15 +11,20 @@ namespace {
 using std::uint32_t;
 using std::uint64_t;
 
-/// The stage starts with this many runs, and earns a share of the campaign's between these bounds.
+/// The stage starts with the work of this many typical runs, and earns a share of the campaign's between
+/// these bounds.
 constexpr double kAllowance = 20'000;
 constexpr double kLeastShare = 0.05;
 constexpr double kGreatestShare = 0.5;
 /// Entries that are not favoured leave this much for those that are.
 constexpr double kReserve = 5'000;
 
-constexpr uint32_t kColouriseRuns = 256;
-constexpr std::size_t kMaxAttempts = 1024;
+constexpr double kColouriseRuns = 256;
+constexpr double kMaxAttempts = 1024;
+/// An entry gets all those runs if it is at most this many times slower than a typical one. Otherwise it gets
+/// a part that takes as long, down to a least one.
+constexpr double kSlowness = 2;
+constexpr double kLeastPart = 1.0 / 16;
 /// Planning stops at this many, to bound its memory.
 constexpr std::size_t kMaxCandidates = 1 << 16;
 /// Most entries make the same comparisons as many others. After this many fruitless runs, a goal is pursued
@@ -27,11 +32,8 @@ constexpr std::size_t kMaxCandidates = 1 << 16;
 constexpr uint32_t kPatience = 16;
 constexpr std::size_t kMaxGoals = 1 << 20;
 
-/// What a logging run, with its fresh process, costs in ordinary ones. The clock must not decide, so the
-/// entry's edge hits stand for its time.
-uint64_t price_of_logging(const Entry& entry) {
-  return std::clamp<uint64_t>(200'000 / (entry.cost + 1), 30, 1000);
-}
+/// A logging run needs a process, a log to be cleared and read, and a call for each comparison.
+uint64_t work_of_logging(const Entry& entry) { return 2 * kProcessCost + 4 * entry.cost; }
 
 /// FNV-1a, from a scrambled `seed`.
 uint64_t hash(uint64_t seed, ByteView bytes) {
@@ -45,45 +47,53 @@ uint64_t hash(const Patch& patch) {
               patch.bytes.bytes());
 }
 
-uint64_t finds_of(const Statistics& statistics) {
-  return statistics.stages[static_cast<std::size_t>(Stage::kColourise)].finds +
-         statistics.stages[static_cast<std::size_t>(Stage::kCompare)].finds;
-}
-
 }  // namespace
 
 void InputToState::run(Visit& visit) {
-  const Statistics& statistics = bench_.statistics;
-  if (!first_run_) {
-    first_run_ = statistics.runs;
-    found_before_ = statistics.corpus_found;
-  }
+  const Runner& runner = bench_.runner;
+  if (!first_work_) first_work_ = runner.work();
   Entry& entry = visit.entry();
   if (entry.compared || visit.over() || !affords(entry)) return;
   entry.compared = true;
-  const uint64_t runs_before = statistics.runs;
-  const uint64_t finds_before = finds_of(statistics);
+  const uint64_t work_before = runner.work();
+  const uint64_t finds_before = bench_.corpus.edge_finds();
   solve(visit);
-  spent_ += statistics.runs - runs_before;
-  finds_ += finds_of(statistics) - finds_before;
+  spent_ += runner.work() - work_before;
+  finds_ += bench_.corpus.edge_finds() - finds_before;
 }
 
 void InputToState::catch_up() {
-  for (; first_run_ && next_entry_ < bench_.corpus.size() && !bench_.runner.stopping(); ++next_entry_) {
-    Entry& entry = bench_.corpus[next_entry_];
-    if (!entry.new_edge || entry.compared || !entry.usable()) continue;
-    if (!affords(entry)) return;
-    Visit visit{bench_, entry};
+  while (first_work_ && !bench_.runner.stopping()) {
+    Entry* const entry = next_in_line();
+    if (entry == nullptr || !affords(*entry)) return;
+    Visit visit{bench_, *entry};
     run(visit);
   }
 }
 
-/// The stage's share of the runs follows its share of the finds.
+/// The newest favoured entry goes first, so that a chain of comparisons is followed to its end.
+Entry* InputToState::next_in_line() {
+  Corpus& corpus = bench_.corpus;
+  corpus.update_favoured();
+  std::optional<SeedId> newest;
+  for (const SeedId id : corpus.favoured()) {
+    if (id > newest && !corpus[id].compared) newest = id;
+  }
+  if (newest) return &corpus[*newest];
+  for (; next_entry_ < corpus.size(); ++next_entry_) {
+    Entry& entry = corpus[next_entry_];
+    if (entry.new_edge && !entry.compared && entry.usable()) return &entry;
+  }
+  return nullptr;
+}
+
+/// The stage's share of the work follows its share of the finds that reach new edges.
 bool InputToState::affords(const Entry& entry) const {
-  const auto runs = static_cast<double>(bench_.statistics.runs - first_run_.value_or(0));
-  const auto all_finds = static_cast<double>(bench_.statistics.corpus_found - found_before_ + 1);
+  const auto work = static_cast<double>(bench_.runner.work() - first_work_.value_or(0));
+  const auto all_finds = static_cast<double>(bench_.corpus.edge_finds() + 1);
   const double share = std::clamp(static_cast<double>(finds_) / all_finds, kLeastShare, kGreatestShare);
-  return static_cast<double>(spent_) + (entry.favoured ? 0 : kReserve) < kAllowance + share * runs;
+  const double allowance = kAllowance - (entry.favoured ? 0 : kReserve);
+  return static_cast<double>(spent_) < allowance * bench_.corpus.typical().work() + share * work;
 }
 
 void InputToState::solve(Visit& visit) {
@@ -93,14 +103,19 @@ void InputToState::solve(Visit& visit) {
   if (tries_.size() > kMaxGoals) tries_.clear();
   remember(readings, entry.bytes);
 
-  const Bytes colourised = colourises_ ? colourise(visit, kColouriseRuns) : entry.bytes;
+  const double part = std::clamp(kSlowness * bench_.corpus.typical().pace(entry.cost), kLeastPart, 1.0);
+  const Bytes colourised =
+      colourises_ ? colourise(visit, static_cast<uint32_t>(kColouriseRuns * part)) : entry.bytes;
   if (visit.over()) return;
   PatchFinder finder{entry.bytes, colourised};
-  try_all(visit, plan(finder, readings, colourised == entry.bytes ? readings : log(colourised, entry)));
+  std::vector<Attempt> attempts =
+      plan(finder, readings, colourised == entry.bytes ? readings : log(colourised, entry));
+  attempts.resize(std::min(attempts.size(), static_cast<std::size_t>(kMaxAttempts * part)));
+  try_all(visit, attempts);
 }
 
 std::vector<InputToState::Reading> InputToState::log(ByteView input, const Entry& entry) {
-  spent_ += price_of_logging(entry);
+  spent_ += work_of_logging(entry);
   std::vector<Reading> readings;
   for (const Comparison& comparison : bench_.runner.comparisons(input)) {
     const bool integer = comparison.kind == Comparison::Kind::kInteger;
@@ -169,14 +184,16 @@ std::vector<InputToState::Attempt> InputToState::plan(PatchFinder& finder, std::
     }
   }
   std::ranges::stable_sort(attempts, {}, &Attempt::rank);
-  attempts.resize(std::min(attempts.size(), kMaxAttempts));
   return attempts;
 }
 
 void InputToState::try_all(Visit& visit, std::span<const Attempt> attempts) {
   const Entry& entry = visit.entry();
   visit.begin_stage(Stage::kCompare, attempts.size());
-  while (!attempts.empty() && !visit.over()) {
+  // Patches may be far slower than the entry, as when they change a size.
+  const uint64_t limit =
+      bench_.runner.work() + static_cast<uint64_t>(kMaxAttempts * kSlowness * bench_.corpus.typical().work());
+  while (!attempts.empty() && !visit.over() && bench_.runner.work() < limit) {
     visit.begin_batch();
     Batch& batch = visit.batch();
     while (batch.size() < attempts.size() && visit.has_room()) {

@@ -20,8 +20,8 @@ class InputToState {
 
   /// Does nothing if the entry has had its turn, or the stage cannot afford it yet.
   void run(Visit& visit);
-  /// Between visits, spends what is left on entries that reached a new edge and still wait for their first. A
-  /// comparison often guards another, and a visit's havoc takes many times as long as this stage.
+  /// Between visits, spends what is left on entries that still wait for their turn, if they are favoured or
+  /// reached a new edge.
   void catch_up();
 
  private:
@@ -42,6 +42,7 @@ class InputToState {
     std::uint64_t rank;
   };
 
+  [[nodiscard]] Entry* next_in_line();
   [[nodiscard]] bool affords(const Entry& entry) const;
   void solve(Visit& visit);
   /// By source.
@@ -55,13 +56,13 @@ class InputToState {
   const bool colourises_;
   /// Runs made towards each goal since it last gave a find.
   std::unordered_map<std::uint64_t, std::uint32_t> tries_;
-  /// catch_up() has dealt with the entries before it.
+  /// Entries before it have had their turn, or get one only if they are favoured or visited.
   SeedId next_entry_ = 0;
-  /// Since this start, in runs. `spent_` includes the price of logging.
-  std::optional<std::uint64_t> first_run_;
+  /// Runner::work() when fuzzing began.
+  std::optional<std::uint64_t> first_work_;
+  /// The stage's work since then, logging included, and its finds with a new edge.
   std::uint64_t spent_ = 0;
   std::uint64_t finds_ = 0;
-  std::uint64_t found_before_ = 0;
 };
 
 }  // namespace beagle

@@ -9,6 +9,14 @@ namespace {
 constexpr std::size_t kLeastBlock = 4;
 constexpr std::size_t kFirstFraction = 16;
 
+/// A format that holds offsets can hardly be trimmed at all, and the fine passes are most of the runs.
+std::uint32_t finest_fraction(const Workbench& bench) {
+  constexpr std::uint64_t kBytesPerTrimmedByte = 32;
+  const Statistics& so_far = bench.statistics;
+  const bool pays = so_far.bytes_trimmed * kBytesPerTrimmedByte >= so_far.bytes_before_trim;
+  return pays ? bench.tuning.trim_finest_fraction : bench.tuning.futile_trim_fraction;
+}
+
 /// AFL's trimming, in which each try depends on the one before. To fill a batch, it guesses that the next
 /// tries will all end as the last did, and throws away what follows a wrong guess. The result is that of
 /// trying one at a time.
@@ -18,8 +26,8 @@ class Trimmer {
       : visit_{visit}, path_hash_{path_hash}, bytes_{visit.entry().bytes} {}
 
   Bytes run() && {
-    std::size_t block = block_for(kFirstFraction);
-    for (; block >= block_for(visit_.bench().tuning.trim_finest_fraction); block /= 2) {
+    const std::uint32_t finest = finest_fraction(visit_.bench());
+    for (std::size_t block = block_for(kFirstFraction); block >= block_for(finest); block /= 2) {
       visit_.begin_stage(Stage::kTrim, bytes_.size() / block);
       // The first block always stays.
       for (offset_ = block; offset_ < bytes_.size() && !visit_.over();) try_batch(block);

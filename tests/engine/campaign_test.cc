@@ -128,6 +128,19 @@ TEST_F(Campaign, TrimmingKeepsOnlyWhatMattersToThePath) {
   EXPECT_EQ(files("queue").at("id:000000,orig:a"), "headKEEP");
 }
 
+TEST_F(Campaign, TrimmingTurnsCoarseWhileItRemovesNothing) {
+  program = [](FakeRun& run) {
+    if (run.input.size() == 1024) run.hit(run.input[0] == 'a' ? 1 : 2);
+  };
+  add_seed("0", "x");  // Or the first cut would be a find, and one that can be trimmed.
+  add_seed("a", std::string(1024, 'a'));
+  add_seed("b", std::string(1024, 'b'));
+  const Statistics statistics = fuzz(5000);
+  ASSERT_EQ(statistics.bytes_trimmed, 0U);
+  // One run of each whole, then every block but the first: down to 128ths for one seed, 32nds for the other.
+  EXPECT_EQ(yield_of(statistics, Stage::kTrim).runs, (1U + 15 + 31 + 63 + 127) + (1 + 15 + 31));
+}
+
 /// AFL's trimming as it is written down, one try at a time.
 std::string trim_one_by_one(std::string input, const std::function<std::string(std::string_view)>& path) {
   const auto block_for = [&](std::size_t parts) {

@@ -118,6 +118,15 @@ TEST(Rewind, WorksOnStdinOnANamedFileAndInAStaticProgram) {
   }
 }
 
+TEST(Rewind, ChargesAnInputThatItCannotUndoForTheProcesses) {
+  Rig rig{{awkward(), "rare_child", "@@"}};
+  const std::span<const RunResult> results = rig.run({"xxxx", {"xxx\0", 4}, "xxxx"}, Detail::kNovelty);
+  ASSERT_EQ(results.size(), 3U);
+  EXPECT_LT(results[0].cost, 1000U);
+  EXPECT_GT(results[1].cost, kProcessCost);
+  EXPECT_EQ(results[2].cost, results[0].cost);
+}
+
 TEST(Rewind, GivesWayToForkForThreadsAndChildren) {
   for (const char* habit : {"thread", "child"}) {
     Rig rig{{awkward(), habit, "@@"}};

@@ -90,13 +90,13 @@ TEST_F(Syncing, TheFinderTrimsAndWalksAnEntryUnlessAMainInstanceAsksToo) {
           R"sh(unset AFL_DISABLE_TRIM; mkdir more; printf 'ours\n%0200d' 0 >more/long; printf x >seeds/seed
     finder() { afl-fuzz -i more -o out -S finder -s 1 -t 5000 -E "$1" -- ./target @@ >log; }
     finder 0
-    fuzz -S importer -D -s 1 -E 20000; fuzz -M main -D -s 1 -E 20000
+    fuzz -S importer --classic -s 1 -E 20000; fuzz -M main --classic -s 1 -E 20000
     test -n "$(find out/importer/queue -name '*sync:finder*' -size 205c)"
-    finder 20000; fuzz -S importer -s 1 -E 5000
+    finder 20000; fuzz -S importer --classic -s 1 -E 5000
     cmp out/finder/queue/id:000000* out/importer/queue/*sync:finder,src:000000*
     find out/importer/queue -size 205c)sh"),
       "");
-  // The seed of one byte takes a few hundred.
+  // The seed of one byte takes a few hundred, and --classic finds no password of its own to walk.
   EXPECT_LT(std::stoi(succeed("statistic importer deterministic_runs")), 500);
   EXPECT_GT(std::stoi(succeed("statistic main deterministic_runs")), 500);
 }

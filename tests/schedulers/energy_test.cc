@@ -46,7 +46,7 @@ struct Queue {
   SeedId size = 0;
 };
 
-const SchedulerOptions kHavocOnly{.deterministic = Deterministic::kNone};
+const SchedulerOptions kHavocOnly{.deterministic = Deterministic::kNone, .classic = true};
 
 TEST(AflEnergy, ScoresByCostEdgesAndDepth) {
   struct Case {
@@ -83,7 +83,7 @@ TEST(AflEnergy, ALateSeedUsesUpItsHandicap) {
 TEST(AflEnergy, FindsDoubleTheRunsUntilTheScorePassesItsCap) {
   Queue afl{kHavocOnly};
   EXPECT_EQ(afl.plan(afl.add()).doublings, 5U);  // At 100, 200, 400, 800 and 1600.
-  Queue mopt{{.mutation = "mopt", .deterministic = Deterministic::kNone}};
+  Queue mopt{{.mutation = "mopt", .deterministic = Deterministic::kNone, .classic = true}};
   EXPECT_EQ(mopt.plan(mopt.add()).doublings, 6U);
   std::set<std::uint32_t> attempts;
   for (int i = 0; i < 500; ++i) attempts.insert(mopt.plan(0).splice_attempts);
@@ -104,7 +104,29 @@ TEST(AflEnergy, ClassicRunsAllStagesAndSplicesAfterADryCycle) {
   EXPECT_EQ(queue.visit(0, 4).splice_attempts, 15U);
 }
 
-TEST(AflEnergy, TheDefaultSpendsABoundedShareOnFavouredSeedsDeterministicStages) {
+TEST(BriefEnergy, GivesSeedsEqualWorkWithinBounds) {
+  // The typical run's work is 4,000: its cost, and 500 for any run.
+  for (const auto& [cost, runs] : std::vector<std::pair<std::uint64_t, std::uint32_t>>{
+           {3500, 256}, {15'500, 64}, {1'000'000, 16}, {2700, 320}, {1, 512}}) {
+    Queue queue{SchedulerOptions{}};
+    for (int i = 0; i < 2000; ++i) queue.add(3500);
+    const VisitPlan plan = queue.plan(queue.add(cost, 400, 26), 9);
+    EXPECT_EQ(plan.havoc_runs, runs) << cost;
+    EXPECT_EQ(plan.splice_attempts * plan.splice_runs, runs / 4) << cost;
+    EXPECT_EQ(plan.doublings, 0U);
+  }
+}
+
+TEST(BriefEnergy, VisitsGrowWithEachReturnAndWithALargeQueue) {
+  Queue queue{SchedulerOptions{}};
+  const SeedId seed = queue.add();
+  for (const std::uint32_t runs : {256U, 512U, 1024U, 2048U, 2048U})
+    EXPECT_EQ(queue.visit(seed).havoc_runs, runs);
+  while (queue.size < 16'000) queue.add(100, 1);
+  EXPECT_EQ(queue.plan(1).havoc_runs, 1000U);
+}
+
+TEST(BriefEnergy, TheDefaultSpendsABoundedShareOnFavouredSeedsDeterministicStages) {
   Queue queue{SchedulerOptions{}};
   const SeedId favoured = queue.add();
   const SeedId other = queue.add();

@@ -83,11 +83,12 @@ TEST(Registry, NamesWhatItMade) {
     const Schedulers made = make_schedulers(options);
     return made.mutation->name() + " | " + made.seed->name() + " | " + made.energy->name();
   };
-  EXPECT_EQ(names({}), "darwin | differential avg/norm | afl");
-  EXPECT_EQ(names({.score = "max", .lambda = 0.25}), "darwin | differential max/lambda=0.25 | afl");
+  EXPECT_EQ(names({}), "darwin | differential avg/norm | brief");
+  EXPECT_EQ(names({.classic = true}), "darwin | differential avg/norm | afl");
+  EXPECT_EQ(names({.score = "max", .lambda = 0.25}), "darwin | differential max/lambda=0.25 | brief");
   EXPECT_EQ(names({.seed = "ecofuzz"}), "darwin | ecofuzz | ecofuzz");
   EXPECT_EQ(names({.mutation = "mopt", .seed = "afl", .power_schedule = "coe"}), "mopt | afl | aflfast coe");
-  EXPECT_EQ(names({.seed = "afl", .darwin_parents = 6}), "darwin mu=6/lambda=4 | afl | afl");
+  EXPECT_EQ(names({.seed = "afl", .darwin_parents = 6}), "darwin mu=6/lambda=4 | afl | brief");
 }
 
 TEST(Registry, RefusesWithTheReason) {
