@@ -128,6 +128,7 @@ TEST(FuzzOptions, MistakesAreExplained) {
                                  {"-i in -o out -g 9 -G 8 t", "contradict"},
                                  {"-i in -o out -n -C t", "does not go with"},
                                  {"-S ../a", "a name of"},
+                                 {"-S queue", "no folder of a campaign"},
                                  {"-O", "not available"},
                                  {"-i - -o out --fresh t", "contradict"},
                                  {"--\x1b[2J", "'--\\x1b[2J'"}});

@@ -40,6 +40,10 @@ void name_instance(FuzzOptions& options, Value value, bool secondary) {
     throw value.invalid("a name of up to 50 letters, digits, '_' and '-'",
                         "Choose one that can name a folder.");
   }
+  for (const std::string_view taken : {"queue", "crashes", "hangs", "unconfirmed", "bugs"}) {
+    if (name == taken)
+      throw value.invalid("a name that no folder of a campaign has", "Choose another, such as 'second'.");
+  }
   if (options.instance) {
     throw UserError{{.problem = "-M and -S contradict each other.",
                      .cause = "An instance is either the main one or a secondary one.",

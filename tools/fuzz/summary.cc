@@ -65,8 +65,9 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
                      "unconfirmed", Ink::kWarning);
   }
   if (s.saved_crashes == 0) {
-    return text + (s.unconfirmed_crashes == 0 ? "No crashes. " : "") +
-           "To go on, run afl-fuzz with the same -o.\n" + about_bugs;
+    // The list of bugs may hold those of other instances.
+    if (s.unconfirmed_crashes == 0) text += workers.empty() ? "No crashes. " : "The workers saved no crash. ";
+    return text + "To go on, run afl-fuzz with the same -o.\n" + about_bugs;
   }
   text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad) + about_bugs;
   for (const fs::path& folder : campaign_folders(options.output)) {
