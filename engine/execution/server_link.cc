@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/wire/protocol.h"
+#include "engine/execution/memory_trend.h"
 #include "engine/execution/vital_signs.h"
 
 namespace beagle {
@@ -39,6 +40,7 @@ struct Stall {
   std::uint64_t mark;
   Clock::time_point since;
   nanoseconds processor_time_before;
+  MemoryTrend memory{};
 
   [[nodiscard]] bool exceeds(nanoseconds limit, pid_t child) const {
     const nanoseconds waited = Clock::now() - since;
@@ -114,27 +116,21 @@ pid_t ServerLink::fork_child(std::uint32_t command) {
 Reply ServerLink::await(pid_t child, const std::function<Pulse()>& pulse,
                         const std::function<bool()>& keep_going) {
   Stall stall{0, Clock::now(), 0ns};
-  MemoryUse memory;
-  bool swelling = false;
   for (Pulse now = pulse();;) {
     if (memory_check_due()) {
-      const std::uint64_t before = std::exchange(memory, memory_use(child)).resident_bytes;
+      const MemoryUse memory = memory_use(child);
       if (memory.resident_bytes > resident_limit_) return {Reply::Kind::kOutOfMemory};
-      swelling = before > 0 && memory.resident_bytes > before + (2U << 20);
+      stall.memory.add(memory, Clock::now() - stall.since, now.limit);
     }
     const Reply reply = receive(std::clamp<nanoseconds>(now.limit / 4, 1ms, 50ms));
     if (reply.kind != Reply::Kind::kTimedOut) return reply;
     now = pulse();
-    // Filling memory takes seconds, and is not to be called a hang when there is time to tell the two apart.
-    // A process that has already claimed more than it may have need not be waited for.
-    const bool filling = swelling && now.limit >= 1s;
-    const bool doomed = filling && memory.claimed_bytes > resident_limit_;
-    const nanoseconds limit = filling && !doomed ? now.limit + 10s : now.limit;
     if (now.mark != stall.mark) {
       stall = {now.mark, Clock::now(), processor_time(child)};
-    } else if (stall.exceeds(limit, child)) {
+    } else if (stall.exceeds(now.limit, child)) {
       const Reply last = receive(0ns);
-      return doomed && last.kind == Reply::Kind::kTimedOut ? Reply{Reply::Kind::kOutOfMemory} : last;
+      const bool doomed = last.kind == Reply::Kind::kTimedOut && stall.memory.heads_past(resident_limit_);
+      return doomed ? Reply{Reply::Kind::kOutOfMemory} : last;
     }
     if (!keep_going()) return {Reply::Kind::kInterrupted};
   }

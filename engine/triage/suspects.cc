@@ -48,8 +48,9 @@ std::vector<Suspect> saved_findings(const fs::path& campaign) {
     const std::string name = folder.stem();
     if (name != "crashes" && name != "hangs" && name != "unconfirmed") continue;
     for (const fs::path& path : inputs_at(folder)) {
-      const bool hung = name == "hangs" && path.filename().native().find("memory") == std::string::npos;
-      suspects.push_back({path, hung ? Suspect::Record::kHung : Suspect::Record::kNone});
+      using enum Suspect::Record;
+      const bool swollen = path.filename().native().find("memory") != std::string::npos;
+      suspects.push_back({path, name != "hangs" ? kNone : swollen ? kSwollen : kHung});
     }
   }
   return suspects;

@@ -36,6 +36,11 @@ Fault unreproduced_fault() {
               "crash may need earlier inputs (see sequences/), or depend on timing or the layout of memory."};
 }
 
+/// The run did not end by itself, so each replay costs the hang limit, or gigabytes.
+bool was_stopped(const Fault& fault) {
+  return fault.kind == kHang || (fault.kind == kOutOfMemory && fault.signal == 0);
+}
+
 bool rebuilt_since(const std::string& program, std::int64_t time) {
   struct stat status {};
   return ::stat(find_program(program).value_or(program).c_str(), &status) == 0 && status.st_mtime > time;
@@ -107,8 +112,12 @@ std::optional<Triager::Sighting> Triager::look(ByteView input, Record record) {
     std::optional<Sighting> sighting = look(input, options_.hang_limit / kShortLook, 1);
     return !sighting || find(sighting->fault) != nullptr ? sighting : look(input, options_.hang_limit, 1);
   }
+  if (record == Record::kSwollen) {
+    std::optional<Sighting> sighting = look(input, options_.hang_limit, 1);
+    if (!sighting || sighting->fault.kind != kHang) return sighting;
+  }
   const auto limit = options_.hang_limit * kCrashPatience;
-  if (record == Record::kNone) return look(input, limit, 1);
+  if (record != Record::kCrashed) return look(input, limit, 1);
   return look(input, limit, kTriesForFlaky).value_or(Sighting{unreproduced_fault()});
 }
 
@@ -214,8 +223,10 @@ void Triager::adopt(Bug& bug, Sighting sighting) {
   const bool below = !nearby.empty() && *nearby.begin() != ".." && !nearby.native().starts_with('-');
   bug.command = "cd " + pasteable(list_.directory.native()) + " && " +
                 replay_command(examiner(bug.sanitised_build).target(), below ? nearby : input);
+  const bool stopped = was_stopped(bug.fault);
+  if (stopped && bug.tries == 0) bug.reproduced = bug.tries = 1;  // The sighting has to do.
   list_.save(bug);
-  if (bug.tries == 0 || (!bug.minimised && bug.fault.kind != kHang)) {
+  if (!stopped && (bug.tries == 0 || !bug.minimised)) {
     to_refine_.insert(static_cast<std::size_t>(&bug - list_.bugs.data()));
   }
 }
@@ -239,10 +250,8 @@ void Triager::shrink(Bug& bug, Clock::time_point deadline) {
 
 void Triager::refine_next(std::chrono::nanoseconds budget) {
   Bug& bug = list_.bugs[*to_refine_.begin()];
-  // Each try at these would cost the whole hang limit, gigabytes, or show nothing.
-  const bool fixed = bug.fault.kind == kHang || bug.fault.kind == kUnreproduced ||
-                     (bug.fault.kind == kOutOfMemory && bug.fault.signal == 0);
-  if (!fixed && !bug.minimised) shrink(bug, Clock::now() + budget);
+  if (bug.fault.kind != kUnreproduced && !was_stopped(bug.fault) && !bug.minimised)
+    shrink(bug, Clock::now() + budget);
 
   const Clock::time_point deadline = Clock::now() + std::min<Clock::duration>(budget / 4, 1s);
   bug.reproduced = bug.tries = 0;
@@ -250,7 +259,7 @@ void Triager::refine_next(std::chrono::nanoseconds budget) {
     const std::optional<Fault> fault = examiner(bug.sanitised_build).examine(bug.input, limit_for(bug.fault));
     if (!options_.keep_going()) break;
     ++bug.tries;
-    bug.reproduced += fault && (same_bug(*fault, bug.fault) || (fixed && fault->kind == bug.fault.kind));
+    bug.reproduced += fault && same_bug(*fault, bug.fault);
   } while (bug.tries < kReliabilityRuns && Clock::now() < deadline);
   if (options_.keep_going()) to_refine_.erase(to_refine_.begin());
   list_.save(bug);

@@ -21,6 +21,8 @@ struct Suspect {
     kCrashed,
     /// It ran past the hang limit, so a short look tells where it is stuck.
     kHung,
+    /// It ran out of memory, which most often shows within the hang limit.
+    kSwollen,
   };
 
   std::filesystem::path path;

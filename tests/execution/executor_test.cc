@@ -106,6 +106,11 @@ TEST_P(Mode, EndsAProgramThatFillsMemory) {
   EXPECT_EQ(results[1].outcome, Outcome::kOk) << "memory that is never touched does not count";
 }
 
+TEST_P(Mode, ForeseesThatAProgramWillFillMemory) {
+  Rig rig{TargetOptions{.command = {endings()}, .mode = GetParam(), .resident_limit = 1U << 30}};
+  EXPECT_EQ(rig.run({"G"}, Detail::kNovelty, 1s)[0].outcome, Outcome::kOutOfMemory);
+}
+
 TEST_P(Mode, OutlivesAnUnrulyProgramAndLeavesNothingRunning) {
   {
     Rig rig{{endings()}, GetParam()};

@@ -64,6 +64,8 @@ int main(int argc, char** argv) {
       return input[1] != 0 ? block[0] : 0;
     case 'g':
       for (;;) block = memset(malloc(1 << 20), 1, 1 << 20);
+    case 'G':
+      for (;; usleep(20000)) block = memset(malloc(4 << 20), 1, 4 << 20);
     case 'h':
       for (;;) zero = 0;
     case 'i':

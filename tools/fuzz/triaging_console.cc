@@ -27,6 +27,20 @@ TimeShare share_for_triage(const FuzzOptions& options) {
   return {std::max(20 / static_cast<int>(options.workers.value_or(1)), 2), 1s};
 }
 
+Record record_of(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::kCrash:
+    case FindingKind::kSequenceCrash:
+      return Record::kCrashed;
+    case FindingKind::kHang:
+      return Record::kHung;
+    case FindingKind::kOutOfMemory:
+      return Record::kSwollen;
+    default:
+      return Record::kNone;
+  }
+}
+
 }  // namespace
 
 TriagingConsole::TriagingConsole(const FuzzOptions& options)
@@ -76,11 +90,7 @@ void TriagingConsole::crashing_seed(const fs::path& path, ByteView bytes) {
 
 void TriagingConsole::finding(FindingKind kind, const fs::path& path) {
   Console::finding(kind, path);
-  const Record record = kind == FindingKind::kHang ? Record::kHung
-                        : kind == FindingKind::kCrash || kind == FindingKind::kSequenceCrash
-                            ? Record::kCrashed
-                            : Record::kNone;
-  if (triager_) triager_->add({path, record});
+  if (triager_) triager_->add({path, record_of(kind)});
 }
 
 void TriagingConsole::passed_over(ByteView input, const RunResult& crash) {
