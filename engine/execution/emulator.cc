@@ -68,13 +68,12 @@ std::string with_commas_doubled(std::string_view text) {
   return doubled;
 }
 
-/// Takes the variable out of `environment`, and gives its value.
-std::string take_variable(std::vector<std::string>& environment, const std::string& name) {
-  const auto entry = std::ranges::find_if(
-      environment, [&](const std::string& text) { return text.starts_with(name + "="); });
-  if (entry == environment.end()) return {};
+/// Takes the variable out of the environment, and gives its value.
+std::string take_variable(Launch& launch, const std::string& name) {
+  const auto entry = launch.find_variable(name);
+  if (entry == launch.environment.end()) return {};
   std::string value = entry->substr(name.size() + 1);
-  environment.erase(entry);
+  launch.environment.erase(entry);
   return value;
 }
 
@@ -139,8 +138,8 @@ Launch Emulator::wrap(const Launch& guest, std::vector<Handover>& descriptors) c
   descriptors.push_back({memory_.fd(), wire::kEmulationFd});
 
   // These are meant for the guest's loader, and QEMU's own would obey them too.
-  std::string preload = take_variable(launch.environment, "LD_PRELOAD");
-  const std::string bind_now = take_variable(launch.environment, "LD_BIND_NOW");
+  std::string preload = take_variable(launch, "LD_PRELOAD");
+  const std::string bind_now = take_variable(launch, "LD_BIND_NOW");
   if (preload.find(',') != std::string::npos) {
     throw UserError{{.problem = "Cannot preload " + quote(preload) + " under QEMU.",
                      .cause = "QEMU cannot pass on a value with a comma.",

@@ -49,11 +49,18 @@ std::vector<std::string> target_environment(const std::vector<std::string>& addi
 
 }  // namespace
 
+std::vector<std::string>::iterator Launch::find_variable(const std::string& name) {
+  return std::ranges::find_if(environment,
+                              [&](const std::string& text) { return text.starts_with(name + "="); });
+}
+
+bool has_placeholder(std::span<const std::string> words) {
+  return std::ranges::any_of(
+      words, [](const std::string& word) { return word.find(kPlaceholder) != std::string::npos; });
+}
+
 bool reads_stdin(const TargetOptions& options) {
-  return !options.input_file &&
-         std::none_of(options.command.begin() + 1, options.command.end(), [](const std::string& argument) {
-           return argument.find(kPlaceholder) != std::string::npos;
-         });
+  return !options.input_file && !has_placeholder(std::span{options.command}.subspan(1));
 }
 
 Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,13 @@ struct Launch {
   std::vector<std::string> arguments;
   std::vector<std::string> environment;
   std::optional<std::uint64_t> memory_limit;
+
+  /// The assignment to `name` in `environment`, or its end.
+  [[nodiscard]] std::vector<std::string>::iterator find_variable(const std::string& name);
 };
+
+/// Whether one of `words` holds @@.
+[[nodiscard]] bool has_placeholder(std::span<const std::string> words);
 
 [[nodiscard]] bool reads_stdin(const TargetOptions& options);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/hash.h"
 #include "engine/stages/colourise.h"
 
 namespace beagle {
@@ -36,11 +37,7 @@ constexpr std::size_t kMaxGoals = 1 << 20;
 uint64_t work_of_logging(const Entry& entry) { return 2 * kProcessCost + 4 * entry.cost; }
 
 /// FNV-1a, from a scrambled `seed`.
-uint64_t hash(uint64_t seed, ByteView bytes) {
-  uint64_t sum = Rng{seed}.next();
-  for (const std::uint8_t byte : bytes) sum = (sum ^ byte) * 0x100000001b3;
-  return sum;
-}
+uint64_t hash(uint64_t seed, ByteView bytes) { return fnv1a(bytes, Rng{seed}.next()); }
 
 uint64_t hash(const Patch& patch) {
   return hash(uint64_t{patch.position} << 42 ^ uint64_t{patch.removed} << 21 ^ patch.padding,

@@ -46,11 +46,6 @@ bool lock(const UniqueFd& file) {
   return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
-}
-
 void make_folder(const fs::path& path) {
   if (::mkdir(path.c_str(), 0700) == 0) return;
   const int error_number = errno;
@@ -99,6 +94,11 @@ off_t whole_lines(int fd, const fs::path& path) {
 }
 
 }  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
+}
 
 std::string_view name_of(Shelf shelf) {
   constexpr std::array<std::string_view, 4> kNames = {"queue", "crashes", "hangs", "unconfirmed"};

@@ -20,6 +20,9 @@ enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed };
 
 [[nodiscard]] std::string_view name_of(Shelf shelf);
 
+/// As a folder's owner file names this host. Empty if it cannot be learnt.
+[[nodiscard]] std::string host_name();
+
 /// A table that only grows, by whole lines.
 class LogFile {
  public:

@@ -6,15 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/rng.h"
 
 namespace beagle {
 
 /// FNV-1a, scrambled. The same on every host, which std::hash does not promise.
 [[nodiscard]] inline std::uint64_t hash_of_name(std::string_view name) {
-  std::uint64_t sum = 0xcbf29ce484222325;
-  for (const char c : name) sum = (sum ^ static_cast<std::uint8_t>(c)) * 0x100000001b3;
-  return Rng{sum}.next();
+  return Rng{fnv1a(as_bytes(name))}.next();
 }
 
 /// One of `count` parts of the work on inputs that every instance holds and none of them found.

@@ -82,8 +82,7 @@ fs::path locate(const std::string& name) {
 }
 
 void extend_variable(Launch& launch, const std::string& name, std::string_view addition) {
-  auto entry = std::ranges::find_if(launch.environment,
-                                    [&](const std::string& text) { return text.starts_with(name + "="); });
+  auto entry = launch.find_variable(name);
   if (entry == launch.environment.end()) entry = launch.environment.insert(entry, name + "=");
   *entry += addition;
 }

@@ -1,27 +1,17 @@
 #include "tools/compare/harvest.h"
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 #include <map>
 #include <sstream>
 
 #include "tools/cli/inputs.h"
+#include "tools/compare/numbers.h"
 
 namespace beagle::compare {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The number that follows the first `label` in `text`, after any blanks and colons.
-std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label) {
-  const std::size_t place = text.find(label);
-  if (place == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(std::min(text.find_first_not_of(" :", place + label.size()), text.size()));
-  std::uint64_t number = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
-  return number;
-}
 
 /// The largest number on the lines of `file` that start with one of `labels`.
 std::uint64_t largest_count(const fs::path& file, std::initializer_list<std::string_view> labels) {

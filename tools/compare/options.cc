@@ -1,5 +1,4 @@
 #include "tools/compare/options.h"
-#include "tools/cli/target_options.h"
 
 #include <algorithm>
 #include <cctype>
@@ -7,6 +6,7 @@
 
 #include "base/text.h"
 #include "tools/cli/layout.h"
+#include "tools/cli/target_options.h"
 #include "tools/fuzz/options.h"
 
 namespace beagle::compare {

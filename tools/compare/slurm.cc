@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
@@ -15,6 +14,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "tools/cli/layout.h"
+#include "tools/compare/numbers.h"
 #include "tools/compare/trial.h"
 
 namespace beagle::compare::slurm {
@@ -55,17 +55,8 @@ std::string ask(std::vector<std::string> command, Diagnosis trouble) {
   throw UserError{trouble};
 }
 
-std::optional<std::size_t> leading_number(std::string_view text) {
-  std::size_t number = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
-  return number;
-}
-
 std::optional<std::size_t> setting(std::string_view configuration, std::string_view name) {
-  const std::size_t place = configuration.find(name);
-  if (place == std::string_view::npos) return std::nullopt;
-  const std::size_t value = configuration.find_first_not_of(" =", place + name.size());
-  return leading_number(configuration.substr(std::min(value, configuration.size())));
+  return number_after(configuration, name, " =");
 }
 
 /// Takes the text before the next '|' from `line`.

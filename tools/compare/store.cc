@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/state.h"
 #include "base/text.h"
 #include "tools/cli/inputs.h"
@@ -23,10 +24,8 @@ constexpr std::string_view kFormat = "beagle trial 2";
 
 /// FNV-1a over the files' contents.
 std::string digest_of(const std::vector<fs::path>& files) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const fs::path& file : files) {
-    for (const std::uint8_t byte : read_file(file)) hash = (hash ^ byte) * 0x100000001b3;
-  }
+  std::uint64_t hash = kFnvStart;
+  for (const fs::path& file : files) hash = fnv1a(read_file(file), hash);
   return format("digest %016" PRIx64, hash);
 }
 

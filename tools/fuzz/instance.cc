@@ -1,9 +1,9 @@
 #include "tools/fuzz/instance.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
+#include "engine/execution/launch.h"
 #include "tools/fuzz/slurm.h"
 #include "tools/fuzz/team_folders.h"
 
@@ -74,9 +74,7 @@ std::uint64_t seed_for(std::string_view name, std::uint64_t seed) {
 }
 
 bool has_fixed_input_file(const TargetOptions& target) {
-  return target.input_file && std::ranges::none_of(target.command, [](const std::string& word) {
-           return word.find("@@") != std::string::npos;
-         });
+  return target.input_file && !has_placeholder(target.command);
 }
 
 }  // namespace beagle

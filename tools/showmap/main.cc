@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/text.h"
+#include "engine/execution/launch.h"
 #include "engine/execution/target_file.h"
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
@@ -111,13 +112,12 @@ Bytes standard_input(const std::vector<std::string>& command) {
     check(::lseek(STDIN_FILENO, offset, SEEK_SET), "read standard input");
     return input;
   }
-  const auto has_marker = [](const std::string& word) { return word.find("@@") != std::string::npos; };
   const auto names_file = [](const std::string& word) {
     std::error_code ignored;
     return fs::is_regular_file(word, ignored);
   };
-  const bool has_own_input = std::none_of(command.begin(), command.end(), has_marker) &&
-                             std::any_of(command.begin() + 1, command.end(), names_file);
+  const bool has_own_input =
+      !has_placeholder(command) && std::any_of(command.begin() + 1, command.end(), names_file);
   return has_own_input || ::isatty(STDIN_FILENO) != 0 ? Bytes{} : read_input(STDIN_FILENO, "standard input");
 }
 

@@ -1,7 +1,6 @@
 #include "tools/whatsup/instance.h"
 
 #include <linux/magic.h>
-#include <sys/utsname.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
@@ -10,10 +9,10 @@
 #include <fstream>
 #include <thread>
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/storage/output_folder.h"
 #include "engine/triage/suspects.h"
 
 namespace beagle {
@@ -24,12 +23,6 @@ using namespace std::chrono_literals;
 
 /// AFL and AFL++ write once a minute, as Beagle does on a slow server, and NFS may lag by another minute.
 constexpr auto kLongestSilence = 3min;
-
-std::string this_host() {
-  utsname names{};
-  check(::uname(&names), "learn this host's name");
-  return printable(names.nodename);
-}
 
 bool on_shared_file_system(const fs::path& path) {
   constexpr std::uint32_t kLustre = 0x0bd00bd0;
@@ -79,7 +72,7 @@ std::uint64_t Instance::seconds() const {
 
 bool Instance::out_of_sight() const {
   // AFL and AFL++ do not name their host.
-  return host_.empty() ? on_shared_file_system(folder_) : host_ != this_host();
+  return host_.empty() ? on_shared_file_system(folder_) : host_ != printable(host_name());
 }
 
 bool Instance::alive(fs::file_time_type now) const {
