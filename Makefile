@@ -34,12 +34,27 @@ need_llvm = $(if $(LLVM_BIN),,$(error Cannot run '$(LLVM_CONFIG)'. Install clang
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all always clean
 
 $(OBJ)/%.o: %.cc
 	@mkdir -p $(@D)
 	@echo "  CXX  $<"$(need_llvm)
-	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -c $< -o $@
+	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) $(PRECOMPILED) -c $< -o $@
+
+# Parsing library headers would take half of the compiler's time. $(call precompile,HEADER,OBJECTS) does it
+# once for objects that share their flags. Clang refuses the result after any change to a header in it, even one
+# that make cannot see, such as a package upgrade. So clang is asked whether it is still good.
+ifneq ($(findstring clang,$(notdir $(CXX))),)
+define precompile
+$(2): private PRECOMPILED := -include-pch $(OBJ)/$(1).pch
+$(2): | $(OBJ)/$(1).pch
+endef
+endif
+
+$(OBJ)/%.h.pch: %.h always
+	@mkdir -p $(@D)$(need_llvm)
+	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -MF /dev/null -include-pch $@ -fsyntax-only -x c++ /dev/null 2>/dev/null || \
+	  $(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -MF /dev/null -fpch-instantiate-templates -x c++-header $< -o $@
 
 $(OBJ)/%.o: %.c
 	@mkdir -p $(@D)
@@ -60,8 +75,10 @@ endef
 
 # Everything that runs outside a target, except the commands' main functions.
 LIBRARY := $(OBJ)/libbeagle.a
-$(LIBRARY): $(call objects,$(filter-out %/main.cc,$(call sources,base darwin schedulers engine tools)))
+LIBRARY_SOURCES := $(call sources,base darwin schedulers engine tools)
+$(LIBRARY): $(call objects,$(filter-out %/main.cc,$(LIBRARY_SOURCES)))
 	$(archive)
+$(eval $(call precompile,base/precompiled.h,$(call objects,$(LIBRARY_SOURCES) $(call sources,llvm_mode/wrapper))))
 
 # Each rules.mk adds what `make` should build to PRODUCTS.
 PRODUCTS :=

@@ -6,7 +6,8 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TEST_SUITES))
 TEST_SUPPORT := $(OBJ)/tests/libsupport.a
 
 # Test code is mostly GoogleTest's templates: optimising it costs more time than it saves.
-$(OBJ)/tests/%.o: LOCAL_FLAGS += -O0 -g0
+$(OBJ)/tests/%: private LOCAL_FLAGS += -O0 -g0
+$(eval $(call precompile,tests/support/precompiled.h,$(call objects,$(call sources,tests))))
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 	$(archive)
@@ -41,7 +42,7 @@ test-cluster:
 
 # The same tests, on commands and test programs built with sanitizers.
 # The pass is left out, since clang could not load it.
-$(OBJ)/llvm_mode/pass/%.o: LOCAL_FLAGS += -fno-sanitize=all
+$(OBJ)/llvm_mode/pass/%: private LOCAL_FLAGS += -fno-sanitize=all
 $(SUPPORT)/beagle-pass.so: LOCAL_LIBS += -fno-sanitize=all
 .PHONY: test-sanitized
 test-sanitized:

@@ -7,13 +7,12 @@ $(WRAPPER_LIBRARY): $(call objects,$(filter-out %/main.cc,$(call sources,llvm_mo
 
 # The pass loads only into the clang whose headers it was built with, so both follow LLVM_CONFIG.
 LLVM_VERSION := $(shell $(LLVM_CONFIG) --version 2>/dev/null)
-$(OBJ)/llvm_mode/wrapper/compiler.o: LOCAL_FLAGS += -DBEAGLE_LLVM_BIN='"$(LLVM_BIN)"' \
+$(OBJ)/llvm_mode/wrapper/compiler.o: private LOCAL_FLAGS += -DBEAGLE_LLVM_BIN='"$(LLVM_BIN)"' \
   -DBEAGLE_LLVM_MAJOR=$(firstword $(subst ., ,$(LLVM_VERSION)))
 $(call objects,llvm_mode/wrapper/compiler.cc $(call sources,llvm_mode/pass)): $(OBJ)/llvm-choice
 
 # Rewritten only when it would change.
-.PHONY: check-llvm-choice
-$(OBJ)/llvm-choice: check-llvm-choice
+$(OBJ)/llvm-choice: always
 	@mkdir -p $(@D)
 	@echo '$(LLVM_VERSION) $(LLVM_BIN)' | cmp -s - $@ || echo '$(LLVM_VERSION) $(LLVM_BIN)' >$@
 
