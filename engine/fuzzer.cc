@@ -215,6 +215,7 @@ void Fuzzer::refresh_statistics() {
   statistics.now = CampaignClock::unix_time();
   statistics.run_time = clock.run_time();
   statistics.exec_mode = runner.executor().mode();
+  statistics.rewind_losses = runner.executor().rewind_losses();
   statistics.edges_total = runner.executor().edge_count();
   statistics.edges_found = seen.edges_seen();
   statistics.edges_unstable = seen.edges_unstable();

@@ -70,6 +70,7 @@ struct OperatorUse {
 struct Statistics {
   std::string banner;
   ExecMode exec_mode = ExecMode::kFork;
+  RewindLosses rewind_losses;
   std::string mutation_scheduler;
   std::string seed_scheduler;
   std::string energy_scheduler;

@@ -7,6 +7,7 @@
 
 #include "base/wire/comparisons.h"
 #include "base/wire/limits.h"
+#include "base/wire/rewind_report.h"
 
 namespace beagle::wire {
 
@@ -162,6 +163,7 @@ struct Report {
   ModuleRecord module_records[kMaxModules];
   char libraries[kMaxLibraries][kMaxPath];
   ComparisonLog comparisons;
+  RewindReport rewind;
 };
 
 constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint64_t{~count} << 32 | count; }

@@ -95,6 +95,14 @@ struct RawCounts {
   Bytes counts;
 };
 
+/// What has cost rewinding its speed, since this start.
+struct RewindLosses {
+  /// Runs that had to be repeated in a fresh process.
+  std::uint64_t abandoned_runs = 0;
+  /// System calls that reached the runtime through a signal, and not through a jump.
+  std::uint64_t trapped_calls = 0;
+};
+
 /// Runs the target on batches of inputs. It knows nothing of fuzzing beyond "is this coverage new?".
 class Executor {
  public:
@@ -149,6 +157,8 @@ class Executor {
 
   /// Of the code loaded so far. Empty for a program that afl-cc did not build.
   [[nodiscard]] virtual MapLayout map_layout() const { return {}; }
+
+  [[nodiscard]] virtual RewindLosses rewind_losses() const { return {}; }
 
   /// May change during a campaign.
   [[nodiscard]] virtual ExecMode mode() const = 0;

@@ -135,6 +135,8 @@ std::string fuzzer_stats_text(const Statistics& statistics, const CampaignOption
   if (rusage usage{}; ::getrusage(RUSAGE_SELF, &usage) == 0)
     out.number("fuzzer_rss_mb", usage.ru_maxrss / 1024);
   out.text("exec_mode", name_of(statistics.exec_mode));
+  out.number("abandoned_runs", statistics.rewind_losses.abandoned_runs);
+  out.number("trapped_calls", statistics.rewind_losses.trapped_calls);
   out.text("afl_banner", statistics.banner);
   out.text("afl_version", options.version);
   out.text("target_mode", statistics.exec_mode == ExecMode::kPersistent ? "persistent" : "default");

@@ -54,9 +54,5 @@ struct Bug {
 [[nodiscard]] std::string evidence_text(const Fault& fault);
 /// The whole of report.txt.
 [[nodiscard]] std::string report_text(const Bug& bug);
-/// A line for the shell that runs the target on `input` as a campaign does.
-[[nodiscard]] std::string replay_command(const TargetOptions& target, const std::filesystem::path& input);
-/// shell_word(), with what cannot be printed in the $'\xHH' form.
-[[nodiscard]] std::string pasteable(std::string_view word);
 
 }  // namespace beagle

@@ -31,10 +31,11 @@ std::string source_line(const Frame& frame) {
 Examiner::Examiner(const TargetOptions& target, const ExaminerOptions& options)
     : target_{target}, replayer_{target, options.detect_leaks, options.keep_going} {}
 
-std::optional<Fault> Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
+Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
   const Replay replay = replayer_.run(input, limit);
+  if (replay.ending == Replay::Ending::kInterrupted) return {.not_checked = "The replay was interrupted."};
   std::optional<Fault> fault = fault_of(replay);
-  if (!fault) return std::nullopt;
+  if (!fault) return {};
   if (replay.ending == Replay::Ending::kSignalled) fault->signal = replay.code;
   if (target_.emulated) {
     fault->stack = faulting_blocks(replay);
@@ -45,14 +46,13 @@ std::optional<Fault> Examiner::examine(ByteView input, std::chrono::milliseconds
   if (fault->stack.size() > kKeptFrames) fault->stack.resize(kKeptFrames);
   fault->source = source_line(fault->site);
   fault->missing = what_is_missing(*fault);
-  return fault;
+  return {std::move(fault)};
 }
 
 std::optional<Fault> Examiner::fault_of(const Replay& replay) {
   using Ending = Replay::Ending;
   if (replay.ending == Ending::kTimedOut || replay.ending == Ending::kOutOfMemory)
     return stopped_fault(replay);
-  if (replay.ending == Ending::kInterrupted) return std::nullopt;
 
   std::optional<Fault> fault = replay.code == 0 ? std::nullopt : sanitizer_fault(replay.errors);
   if (fault) {

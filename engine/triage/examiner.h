@@ -17,14 +17,24 @@ struct ExaminerOptions {
   std::function<bool()> keep_going = [] { return true; };
 };
 
+/// What one replay showed: a fault, a clean run, or nothing that can be relied on.
+struct Examination {
+  std::optional<Fault> fault{};
+  /// Why the run says nothing about its input, as a sentence. Empty if there is a fault or the run was clean.
+  std::string not_checked{};
+
+  /// The program started, got its input and ended, and no sanitizer spoke.
+  [[nodiscard]] bool clean() const { return !fault && not_checked.empty(); }
+};
+
 /// Tells what is wrong with an input, by running it in a new process of any program.
 class Examiner {
  public:
   /// Throws a UserError if there is no such program.
   Examiner(const TargetOptions& target, const ExaminerOptions& options);
 
-  /// Nothing if the program ends normally. Still running at `limit` is a hang.
-  [[nodiscard]] std::optional<Fault> examine(ByteView input, std::chrono::milliseconds limit);
+  /// Still running at `limit` is a hang.
+  [[nodiscard]] Examination examine(ByteView input, std::chrono::milliseconds limit);
 
   [[nodiscard]] const TargetOptions& target() const { return target_; }
 

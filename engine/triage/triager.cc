@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "engine/triage/minimise.h"
+#include "engine/triage/replay_command.h"
 
 namespace beagle {
 namespace {
@@ -99,7 +100,7 @@ std::optional<Triager::Sighting> Triager::look(ByteView input, std::chrono::mill
   for (; tries > 0 && options_.keep_going(); --tries) {
     for (const bool sanitised : {true, false}) {
       if (sanitised && !options_.sanitised_program) continue;
-      if (std::optional<Fault> fault = examiner(sanitised).examine(input, limit)) {
+      if (std::optional<Fault> fault = examiner(sanitised).examine(input, limit).fault) {
         return Sighting{std::move(*fault), sanitised};
       }
     }
@@ -149,7 +150,7 @@ bool Triager::recheck(Bug& bug) {
   std::optional<Sighting> sighting = look(bug.input, limit_for(bug.fault), tries);
   if (sighting && sighting->sanitised_build && !shows_bug(sighting)) {
     // A sanitizer may stop the program earlier, and elsewhere. That is no fix.
-    if (std::optional<Fault> own = examiner(false).examine(bug.input, limit_for(bug.fault)))
+    if (std::optional<Fault> own = examiner(false).examine(bug.input, limit_for(bug.fault)).fault)
       sighting = {*own};
   }
   if (!options_.keep_going()) return false;
@@ -238,7 +239,7 @@ void Triager::shrink(Bug& bug, Clock::time_point deadline) {
   // Some of the smaller inputs will hang.
   const auto limit = std::chrono::ceil<std::chrono::milliseconds>(50ms + 3 * (Clock::now() - start));
   const auto keeps = [&](ByteView candidate) {
-    std::optional<Fault> fault = judge.examine(candidate, limit);
+    std::optional<Fault> fault = judge.examine(candidate, limit).fault;
     if (!fault || !same_fault(*fault, bug.fault)) return false;
     bug.fault = std::move(*fault);
     return true;
@@ -256,7 +257,8 @@ void Triager::refine_next(std::chrono::nanoseconds budget) {
   const Clock::time_point deadline = Clock::now() + std::min<Clock::duration>(budget / 4, 1s);
   bug.reproduced = bug.tries = 0;
   do {
-    const std::optional<Fault> fault = examiner(bug.sanitised_build).examine(bug.input, limit_for(bug.fault));
+    const std::optional<Fault> fault =
+        examiner(bug.sanitised_build).examine(bug.input, limit_for(bug.fault)).fault;
     if (!options_.keep_going()) break;
     ++bug.tries;
     bug.reproduced += fault && same_bug(*fault, bug.fault);

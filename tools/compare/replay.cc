@@ -39,7 +39,7 @@ BugId Replay::bug_of(ByteView input, std::uint8_t signal) {
   constexpr std::chrono::seconds kAllowance{5};
   if (!examiner_) examiner_.emplace(plan_.target, ExaminerOptions{});
   const Fault unknown{.kind = "unreproduced-crash"};
-  const Fault fault = examiner_->examine(input, plan_.replay_timeout + kAllowance).value_or(unknown);
+  const Fault fault = examiner_->examine(input, plan_.replay_timeout + kAllowance).fault.value_or(unknown);
   return {signal, headline(fault), fault.signature};
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/coprocess.h"
 #include "base/text.h"
+#include "engine/triage/replay_command.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/layout.h"
 #include "tools/fuzz/advice.h"

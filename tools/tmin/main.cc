@@ -74,7 +74,7 @@ class Behaviour {
     if ((outcome_ == Outcome::kTimeout) != options.hang) throw timeout_error();
     if (outcome_ == Outcome::kCrash) {
       examiner_.emplace(options.probe.target, ExaminerOptions{.keep_going = keep_going});
-      fault_ = examiner_->examine(original, examining_limit());
+      fault_ = examiner_->examine(original, examining_limit()).fault;
     }
     keeps_coverage_ = outcome_ == Outcome::kOk || (outcome_ == Outcome::kCrash && options.exact);
     if (!keeps_coverage_) return;
@@ -93,7 +93,7 @@ class Behaviour {
     if (outcome_ != Outcome::kCrash) return true;
     // Both of these use a new process, in which no earlier input can have caused the crash.
     if (!fault_) return probe_.run_fresh(input).outcome == Outcome::kCrash;
-    const std::optional<Fault> fault = examiner_->examine(input, examining_limit());
+    const std::optional<Fault> fault = examiner_->examine(input, examining_limit()).fault;
     return fault && same_fault(*fault, *fault_);
   }
 

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/triage/replay_command.h"
 #include "engine/triage/sarif.h"
 #include "tools/cli/layout.h"
 

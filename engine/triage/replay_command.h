@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "engine/execution/executor.h"
+
+namespace beagle {
+
+// Both are safe to print.
+
+/// A line for the shell that runs the target on `input` as a campaign does.
+[[nodiscard]] std::string replay_command(const TargetOptions& target, const std::filesystem::path& input);
+/// shell_word(), with what cannot be printed in the $'\xHH' form.
+[[nodiscard]] std::string pasteable(std::string_view word);
+
+}  // namespace beagle
