@@ -25,4 +25,8 @@ void set_sanitizer_options(Environment& variables) {
   merge_options(variables["UBSAN_OPTIONS"], "halt_on_error=1");
 }
 
+void set_sanitizer_options(Environment& variables, const TargetOptions&, const std::filesystem::path&) {
+  set_sanitizer_options(variables);
+}
+
 }  // namespace beagle

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
+
+#include "engine/execution/executor.h"
 
 namespace beagle {
 
@@ -9,5 +12,7 @@ using Environment = std::map<std::string, std::string>;
 
 /// Merges Beagle's settings into the user's *SAN_OPTIONS.
 void set_sanitizer_options(Environment& variables);
+void set_sanitizer_options(Environment& variables, const TargetOptions& options,
+                           const std::filesystem::path& program);
 
 }  // namespace beagle

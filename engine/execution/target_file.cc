@@ -83,7 +83,7 @@ void check_for_emulation(const TargetOptions& options, const TargetFile& file) {
                      .cause = "It was built with afl-cc, so it runs much faster by itself.",
                      .remedy = "Leave out -Q."}};
   }
-  if (file.address_sanitizer || file.memory_sanitizer) {
+  if (file.sanitizers.reserve_address_space()) {
     throw UserError{
         {.problem = name + " cannot run under QEMU.",
          .cause = "Its sanitizer reserves terabytes of address space, and QEMU keeps a record of every page.",
@@ -98,7 +98,28 @@ TargetFile::Runtime runtime_in(const Bytes& file) {
   return holds(file, wire::afl::kMapVariable) ? TargetFile::Runtime::kAfl : TargetFile::Runtime::kUnknown;
 }
 
+Sanitizers sanitizers_in(const Bytes& file) {
+  Sanitizers found;
+  if (holds(file, "__asan_init")) found.add(Sanitizer::kAddress);
+  if (holds(file, "__msan_init")) found.add(Sanitizer::kMemory);
+  if (holds(file, "__tsan_init")) found.add(Sanitizer::kThread);
+  if (found.empty() && (holds(file, "LSAN_OPTIONS") || holds(file, "__lsan_init")))
+    found.add(Sanitizer::kLeak);
+  // Clang's other runtimes hold this one's, whether the program uses it or not.
+  if (found.empty() && as_text(file).find("__ubsan_handle_") != std::string_view::npos)
+    found.add(Sanitizer::kUndefined);
+  return found;
+}
+
 }  // namespace
+
+Sanitizers sanitizers_of(const fs::path& program) {
+  try {
+    return sanitizers_in(read_file(program));
+  } catch (const UserError&) {
+    return {};
+  }
+}
 
 TargetFile inspect_target(const TargetOptions& options) {
   constexpr int kMemorySanitizerExitCode = 86;  // AFL's convention.
@@ -109,11 +130,10 @@ TargetFile inspect_target(const TargetOptions& options) {
                   .runtime = runtime_in(bytes),
                   .persistent = options.force_persistent || holds(bytes, BEAGLE_PERSISTENT_SIGNATURE),
                   .deferred = options.force_deferred || holds(bytes, BEAGLE_DEFERRED_SIGNATURE),
-                  .address_sanitizer = holds(bytes, "__asan_init"),
-                  .memory_sanitizer = holds(bytes, "__msan_init")};
-  file.crash_exit_code = options.crash_exit_code ? *options.crash_exit_code & 0xff
-                         : file.memory_sanitizer ? kMemorySanitizerExitCode
-                                                 : -1;
+                  .sanitizers = sanitizers_in(bytes)};
+  file.crash_exit_code = options.crash_exit_code                   ? *options.crash_exit_code & 0xff
+                         : file.sanitizers.has(Sanitizer::kMemory) ? kMemorySanitizerExitCode
+                                                                   : -1;
   if (options.emulated) {
     check_for_emulation(options, file);
     file.persistent = file.deferred = false;
@@ -121,7 +141,7 @@ TargetFile inspect_target(const TargetOptions& options) {
              !options.skip_binary_check) {
     throw unusable(name, bytes);
   }
-  if (options.memory_limit && (file.address_sanitizer || file.memory_sanitizer)) {
+  if (options.memory_limit && file.sanitizers.reserve_address_space()) {
     throw UserError{
         {.problem = quote(name) + " cannot start under a memory limit.",
          .cause = "Its sanitizer reserves terabytes of address space, and -m limits address space.",
@@ -134,8 +154,7 @@ void replace_command(TargetOptions& target, const std::vector<std::string>& comm
   target.command = command;
   if (!target.emulated) return;
   const TargetFile file = inspect_target({.command = command, .instrumented = false});
-  target.emulated =
-      file.runtime != TargetFile::Runtime::kBeagle && !file.address_sanitizer && !file.memory_sanitizer;
+  target.emulated = file.runtime != TargetFile::Runtime::kBeagle && !file.sanitizers.reserve_address_space();
 }
 
 }  // namespace beagle

@@ -47,4 +47,8 @@ std::string replay_command(const TargetOptions& target, const std::filesystem::p
   return "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
 }
 
+std::string replay_command(const TargetOptions& target, const std::filesystem::path& input, const Fault&) {
+  return replay_command(target, input);
+}
+
 }  // namespace beagle

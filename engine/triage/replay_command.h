@@ -5,13 +5,17 @@
 #include <string_view>
 
 #include "engine/execution/executor.h"
+#include "engine/triage/fault.h"
 
 namespace beagle {
 
-// Both are safe to print.
+// All are safe to print.
 
 /// A line for the shell that runs the target on `input` as a campaign does.
 [[nodiscard]] std::string replay_command(const TargetOptions& target, const std::filesystem::path& input);
+/// A line that shows `fault` in a shell with no variables set: it has the sanitizer options that this needs.
+[[nodiscard]] std::string replay_command(const TargetOptions& target, const std::filesystem::path& input,
+                                         const Fault& fault);
 /// shell_word(), with what cannot be printed in the $'\xHH' form.
 [[nodiscard]] std::string pasteable(std::string_view word);
 
