@@ -18,13 +18,14 @@ void set(Environment& variables, std::string_view assignment) {
     variables[std::string{assignment.substr(0, equals)}] = assignment.substr(equals + 1);
 }
 
-std::vector<std::string> target_environment(const std::vector<std::string>& additions) {
+std::vector<std::string> target_environment(const TargetOptions& options,
+                                            const std::filesystem::path& program) {
   Environment variables;
   for (char** entry = environ; *entry != nullptr; ++entry) set(variables, *entry);
-  for (const std::string& addition : additions) set(variables, addition);
+  for (const std::string& addition : options.environment) set(variables, addition);
   // Symbols are then resolved once, and not in every run.
   if (!variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
-  set_sanitizer_options(variables);
+  set_sanitizer_options(variables, options, program);
 
   std::vector<std::string> entries;
   entries.reserve(variables.size());
@@ -50,7 +51,7 @@ bool reads_stdin(const TargetOptions& options) {
 
 Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
                    const std::filesystem::path& input) {
-  Launch launch{program, options.command, target_environment(options.environment), options.memory_limit};
+  Launch launch{program, options.command, target_environment(options, program), options.memory_limit};
   for (std::size_t index = 1; index < launch.arguments.size(); ++index) {
     std::string& argument = launch.arguments[index];
     const std::size_t at = argument.find(kPlaceholder);
