@@ -8,6 +8,7 @@
 #include "base/text_file.h"
 #include "engine/fuzzer.h"
 #include "engine/mutation/dictionary.h"
+#include "engine/stages/custom.h"
 
 namespace beagle {
 namespace {
@@ -138,6 +139,12 @@ CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedule
   SeenCoverage seen;
   if (options.bitmap) add_bitmap(seen, *options.bitmap);
   Runner runner{options, start_target, seen, mutators, statistics, clock, observer};
+
+  for (const auto& mutator : mutators.all()) {
+    if (const std::optional<std::string> line = mutator->ignored_hooks()) observer.warning(*line);
+  }
+  if (options.custom_mutators_only && !has_custom_mutator(mutators, runner.executor()))
+    observer.warning("AFL_CUSTOM_MUTATOR_ONLY is ignored, since no custom mutator is loaded.");
 
   OutputFolder folder{root, wait_for_folder(options, observer)};
   const SavedState state = open_campaign(folder, options, observer);

@@ -88,6 +88,7 @@ void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
   }
   measurements.write();
   refresh_statistics();
+  findings_.confirm_last_timeouts();
   checkpoint(true);
 }
 
@@ -153,18 +154,36 @@ Entry& Fuzzer::select_entry() {
 void Fuzzer::visit(Entry& entry) {
   Visit visit{bench_, entry};
   if (options.trim && !entry.trimmed && !entry.trimmed_elsewhere) trim(visit);
+  const bool accepted = mutators_accept(entry);
   const VisitPlan plan = schedulers.energy->select(
       {.seed = entry.id,
        .cycle = cycle_,
        .deterministic_done = entry.deterministic.done() || entry.deterministic_elsewhere},
       rng_);
-  if (!visit.forgo(plan.havoc_runs + std::uint64_t{plan.splice_attempts} * plan.splice_runs))
+  if (accepted && !visit.forgo(plan.havoc_runs + std::uint64_t{plan.splice_attempts} * plan.splice_runs))
     mutate(visit, plan);
 
   if (!runner.stopping()) corpus_.mark_fuzzed(entry);
   schedulers.seed->report_visit(entry.id);
   schedulers.energy->report_visit(entry.id);
   schedulers.mutation->report_visit(rng_);
+}
+
+bool Fuzzer::mutators_accept(const Entry& entry) {
+  const auto path_of = [&](SeedId id) { return folder.path(Shelf::kQueue) / corpus_[id].file_name; };
+  for (; next_announced_ < corpus_.size(); ++next_announced_) {
+    const Entry& added = corpus_[next_announced_];
+    for (const auto& mutator : mutators.all()) {
+      if (added.usable())
+        mutator->note_entry(path_of(added.id),
+                            added.parent ? std::optional{path_of(*added.parent)} : std::nullopt);
+    }
+  }
+  if (std::ranges::all_of(mutators.all(),
+                          [&](const auto& mutator) { return mutator->accepts(path_of(entry.id)); }))
+    return true;
+  runner.count_dropped();
+  return false;
 }
 
 void Fuzzer::mutate(Visit& visit, const VisitPlan& plan) {

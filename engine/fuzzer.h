@@ -44,6 +44,7 @@ class Fuzzer : private Preparations {
   void begin_sync();
   Entry& select_entry();
   void visit(Entry& entry);
+  [[nodiscard]] bool mutators_accept(const Entry& entry);
   void mutate(Visit& visit, const VisitPlan& plan);
   void count_cycle();
   void heartbeat();
@@ -64,6 +65,8 @@ class Fuzzer : private Preparations {
   Reports reports_;
   std::optional<Sync> sync_;
 
+  /// The custom mutators have heard of the entries before it.
+  SeedId next_announced_ = 0;
   std::uint64_t cycle_ = 0;
   std::uint32_t found_before_cycle_ = 0;
   CampaignClock::Duration next_checkpoint_{};

@@ -163,6 +163,11 @@ void Runner::stop(StopReason reason) {
   if (!stop_reason_) stop_reason_ = reason;
 }
 
+void Runner::allow_closing_time(CampaignClock::Duration time) {
+  closing_ends_ = clock_.elapsed() + time;
+  heartbeat_ = nullptr;
+}
+
 std::uint64_t Runner::runs_left() const {
   return options_.max_runs ? *options_.max_runs - std::min(attempts_, *options_.max_runs) : UINT64_MAX;
 }
@@ -175,6 +180,7 @@ bool Runner::keep_going() {
     failure_ = std::current_exception();
     return false;
   }
+  if (closing_ends_) return clock_.elapsed() < *closing_ends_ && !observer_.stop_requested();
   return !interrupted_at_ || (confirming_ && clock_.elapsed() < *interrupted_at_ + kGrace);
 }
 

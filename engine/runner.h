@@ -46,6 +46,8 @@ class Runner {
   /// Looks at the clock and the user's requests. run() does this itself.
   void poll();
   void stop(StopReason reason);
+  /// Once stopped: lets confirmations go on for `time`, unless the user asks for a stop.
+  void allow_closing_time(CampaignClock::Duration time);
   [[nodiscard]] std::optional<StopReason> stop_reason() const { return stop_reason_; }
   [[nodiscard]] bool stopping() const { return stop_reason_.has_value(); }
   /// The stop cannot wait for the rest of a batch.
@@ -61,6 +63,7 @@ class Runner {
   /// Until -E.
   [[nodiscard]] std::uint64_t runs_left() const;
 
+  [[nodiscard]] const CampaignOptions& options() const { return options_; }
   [[nodiscard]] Executor& executor() { return *executor_; }
   [[nodiscard]] std::chrono::milliseconds hang_timeout() const;
 
@@ -91,6 +94,7 @@ class Runner {
   /// When a request or -V called for an end to whatever the target is doing.
   std::optional<CampaignClock::Duration> interrupted_at_;
   bool confirming_ = false;
+  std::optional<CampaignClock::Duration> closing_ends_;
   /// Thrown by the heartbeat while the executor was in charge.
   std::exception_ptr failure_;
 

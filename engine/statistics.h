@@ -143,6 +143,8 @@ struct Statistics {
   std::uint64_t total_timeouts = 0;
   std::uint32_t saved_crashes = 0;
   std::uint32_t saved_hangs = 0;
+  /// Timeouts in timeouts/, which have not had their longer run yet.
+  std::uint32_t waiting_timeouts = 0;
   /// Crashes kept apart because the input alone does not crash a fresh process; and those of them that a
   /// saved sequence of inputs does replay.
   std::uint32_t unconfirmed_crashes = 0;

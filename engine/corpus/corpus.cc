@@ -79,9 +79,10 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
   compete(entry, info.edges);
 }
 
-void Corpus::shorten(Entry& entry, Bytes bytes, Trace trace) {
+void Corpus::shorten(Entry& entry, Bytes bytes, Trace trace, std::uint64_t cost) {
   archive_.folder().save(Shelf::kQueue, entry.file_name, bytes);
   entry.bytes = std::move(bytes);
+  entry.cost = cost;
   const auto length = static_cast<std::uint32_t>(entry.bytes.size());
   schedulers_.seed->report_trimmed(entry.id, length, entry.cost);
   schedulers_.energy->report_trimmed(entry.id, length, entry.cost);

@@ -46,7 +46,7 @@ class Corpus {
   void save(StateWriter& out) const;
 
   /// Replaces the entry's bytes by fewer that give the same `trace`.
-  void shorten(Entry& entry, Bytes bytes, Trace trace);
+  void shorten(Entry& entry, Bytes bytes, Trace trace, std::uint64_t cost);
   void mark_fuzzed(Entry& entry);
   /// Tells the schedulers of a changed favoured set. Comes before each choice of a seed.
   void update_favoured();

@@ -1,6 +1,7 @@
 #include "engine/findings/findings.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -13,7 +14,12 @@ namespace fs = std::filesystem;
 
 constexpr std::uint32_t kMaxCrashes = 5000;
 constexpr std::uint32_t kMaxHangs = 500;
-constexpr std::size_t kMaxWaitingTimeouts = 64;
+/// With more than this waiting, fuzzing makes way for them.
+constexpr std::size_t kMostWaiting = 1000;
+/// Of the timeouts that look like one that was only slow.
+constexpr std::size_t kSampleSize = 32;
+/// After the campaign, in hang limits.
+constexpr int kClosingTime = 5;
 /// Confirming a hang takes a second, in which a fast target could have run a million times.
 constexpr int kCampaignTimePerTimeoutTime = 20;
 constexpr std::string_view kSequenceLabel = ",label:sequence";
@@ -31,7 +37,8 @@ Findings::Findings(Runner& runner, Archive& archive, Statistics& statistics, con
       observer_{observer},
       crashes_{Shelf::kCrashes, kMaxCrashes, statistics.saved_crashes},
       hangs_{Shelf::kHangs, kMaxHangs, statistics.saved_hangs},
-      unconfirmed_{Shelf::kUnconfirmed, kMaxCrashes, statistics.unconfirmed_crashes} {}
+      unconfirmed_{Shelf::kUnconfirmed, kMaxCrashes, statistics.unconfirmed_crashes},
+      waiting_{archive.folder()} {}
 
 bool Findings::wanted(const Kind& kind, Trace trace) const {
   // Without coverage there is no telling two findings apart.
@@ -45,15 +52,22 @@ void Findings::note_find(const Candidate& candidate) {
 }
 
 bool Findings::judge(const Candidate& candidate, std::size_t index) {
-  if (candidate.result.outcome == Outcome::kCrash) return judge_crash(candidate, index);
+  return candidate.result.outcome == Outcome::kCrash ? judge_crash(candidate, index)
+                                                     : judge_timeout(candidate);
+}
+
+/// A run that was cut short has shown only the start of its path. One that looks like a slow input may be
+/// endless, and one that looks like a hang may crash later, so samples of both are confirmed too.
+bool Findings::judge_timeout(const Candidate& candidate) {
   ++statistics_.total_timeouts;
   const Trace trace = candidate.result.trace;
   const bool is_new = !options_.target.instrumented || timeouts_.is_new(trace);
-  if (waiting_.size() == kMaxWaitingTimeouts || hangs_.count >= hangs_.limit || !is_new) return false;
+  const bool sampled = hangs_.history.is_new(trace)
+                           ? waiting_.not_urgent() < kSampleSize
+                           : std::has_single_bit(++repeated_hangs_) && may_confirm_timeout();
+  if (!is_new && !sampled) return false;
   timeouts_.add(trace);
-  const ByteView bytes = runner_.as_run(candidate.input);
-  waiting_.push_back(
-      {{bytes.begin(), bytes.end()}, {trace.begin(), trace.end()}, candidate.origin, candidate.run});
+  waiting_.push(runner_.as_run(candidate.input), candidate.origin, candidate.run, is_new);
   return confirm_timeouts();
 }
 
@@ -86,7 +100,10 @@ void Findings::keep_unconfirmed(const Candidate& candidate, std::size_t index) {
 bool Findings::record_confirmed(const Candidate& candidate) {
   const bool crash = candidate.result.outcome == Outcome::kCrash;
   Kind& kind = crash ? crashes_ : hangs_;
-  if (!wanted(kind, candidate.result.trace)) return false;
+  if (!wanted(kind, candidate.result.trace)) {
+    if (crash) observer_.passed_over(candidate.input, candidate.result);
+    return false;
+  }
   const bool swollen = candidate.result.outcome == Outcome::kOutOfMemory;
   store(kind,
         crash     ? FindingKind::kCrash
@@ -101,24 +118,48 @@ bool Findings::may_confirm_timeout() const {
   return !tuning_.ration_timeouts || time_on_timeouts_ * kCampaignTimePerTimeoutTime <= clock_.elapsed();
 }
 
-bool Findings::confirm_timeouts() {
+std::optional<bool> Findings::confirm_next_timeout() {
+  const TimeoutQueue::Timeout& timeout = waiting_.front();
   bool crashed = false;
-  for (; !waiting_.empty() && may_confirm_timeout(); waiting_.pop_front()) {
-    const Timeout& timeout = waiting_.front();
+  // The user may have deleted or replaced it.
+  if (std::error_code error; fs::file_size(timeout.path, error) <= wire::kMaxInputSize) {
+    const Bytes bytes = read_file(timeout.path);
     const CampaignClock::Duration start = clock_.elapsed();
     const std::optional<RunResult> fresh =
-        runner_.confirm(timeout.bytes, {.outcome = Outcome::kTimeout, .trace = timeout.trace});
+        runner_.confirm(bytes, {.outcome = Outcome::kTimeout, .trace = {}});
     time_on_timeouts_ += clock_.elapsed() - start;
-    if (!fresh) break;
-    if (fresh->outcome == Outcome::kOk) continue;
+    if (!fresh) return std::nullopt;
     statistics_.total_crashes += fresh->outcome == Outcome::kCrash;
-    crashed |= record_confirmed({timeout.bytes, *fresh, timeout.origin, timeout.run});
+    if (fresh->outcome != Outcome::kOk)
+      crashed = record_confirmed({bytes, *fresh, timeout.origin, timeout.run});
   }
+  waiting_.pop();
   return crashed;
+}
+
+bool Findings::confirm_timeouts() {
+  bool crashed = false;
+  while (waiting_.size() > (may_confirm_timeout() ? 0 : kMostWaiting)) {
+    const std::optional<bool> saved_crash = confirm_next_timeout();
+    if (!saved_crash) break;
+    crashed |= *saved_crash;
+  }
+  statistics_.waiting_timeouts = static_cast<std::uint32_t>(waiting_.size());
+  return crashed;
+}
+
+void Findings::confirm_last_timeouts() {
+  runner_.allow_closing_time(kClosingTime * runner_.hang_timeout());
+  while (waiting_.size() > 0 && confirm_next_timeout().has_value()) {
+  }
+  statistics_.waiting_timeouts = static_cast<std::uint32_t>(waiting_.size());
 }
 
 void Findings::store(Kind& kind, FindingKind label, const Candidate& candidate) {
   std::string fields = origin_fields(candidate.origin);
+  // Tools that merge instances tell crashes apart by name.
+  if (kind.shelf == Shelf::kCrashes && options_.sync.with_peers)
+    fields += ",execs:" + std::to_string(candidate.run);
   if (label == FindingKind::kOutOfMemory) fields += ",label:out-of-memory";
   if (kind.shelf != Shelf::kHangs) fields.insert(0, format("sig:%02u,", unsigned{candidate.result.signal}));
   if (label == FindingKind::kSequenceCrash) fields += kSequenceLabel;
@@ -152,6 +193,7 @@ void Findings::resume() {
       statistics_.sequence_crashes += path.native().ends_with(kSequenceLabel);
     }
   }
+  waiting_.resume();
   replay_crashes();
 }
 

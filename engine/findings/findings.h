@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <vector>
 
 #include "engine/findings/finding_history.h"
+#include "engine/findings/timeout_queue.h"
 #include "engine/runner.h"
 #include "engine/storage/archive.h"
 #include "engine/storage/file_names.h"
@@ -37,6 +37,8 @@ class Findings {
   void note_find(const Candidate& candidate);
   /// Tries the timeouts that are waiting, as far as their share of the time allows.
   bool confirm_timeouts();
+  /// The same once the campaign has stopped, for a few seconds.
+  void confirm_last_timeouts();
 
   /// Counts the files of an earlier start, and replays its crashes so that they are not saved again.
   void resume();
@@ -54,14 +56,10 @@ class Findings {
     FindingHistory history{};
   };
 
-  struct Timeout {
-    Bytes bytes;
-    std::vector<Hit> trace;
-    Origin origin;
-    std::uint64_t run;
-  };
-
   bool judge_crash(const Candidate& candidate, std::size_t index);
+  bool judge_timeout(const Candidate& candidate);
+  /// Nothing if it was interrupted.
+  std::optional<bool> confirm_next_timeout();
   void keep_unconfirmed(const Candidate& candidate, std::size_t index);
   [[nodiscard]] bool may_confirm_timeout() const;
   [[nodiscard]] bool wanted(const Kind& kind, Trace trace) const;
@@ -81,7 +79,9 @@ class Findings {
   Kind unconfirmed_;
   /// Timeouts that have been tried or are waiting, whether or not they are hangs.
   FindingHistory timeouts_;
-  std::deque<Timeout> waiting_;
+  TimeoutQueue waiting_;
+  /// Timeouts that looked like a saved hang.
+  std::uint64_t repeated_hangs_ = 0;
   CampaignClock::Duration time_on_timeouts_{};
 };
 

@@ -6,31 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "base/bytes.h"
+#include "engine/mutation/user_library.h"
 
 namespace beagle {
-
-/// A shared library of the user's, loaded into the fuzzer.
-class UserLibrary {
- public:
-  /// `variable` is the environment variable that named it, for messages. Throws a UserError.
-  UserLibrary(const std::filesystem::path& path, const char* variable);
-
-  /// Null if the library does not define it.
-  template <typename Function>
-  void find(const char* name, Function*& function) const {
-    function = reinterpret_cast<Function*>(symbol(name));
-  }
-  [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
-  /// Checks the size of an input that the library's `function` made.
-  [[nodiscard]] ByteView checked(const std::uint8_t* data, std::size_t size, const char* function) const;
-
- private:
-  [[nodiscard]] void* symbol(const char* name) const;
-
-  std::string description_;
-  std::unique_ptr<void, int (*)(void*)> handle_;
-};
 
 /// A library with AFL++'s afl_custom_* functions. Results are valid until the next call; an empty one means
 /// that there is nothing to run.
@@ -41,22 +19,36 @@ class CustomMutator {
   CustomMutator& operator=(const CustomMutator&) = delete;
   ~CustomMutator();
 
-  [[nodiscard]] bool mutates() const { return fuzz_ != nullptr; }
+  /// A line that names those which the library has and Beagle does not call.
+  [[nodiscard]] std::optional<std::string> ignored_hooks() const;
+
+  /// Tells the library of the queue entry that is about to be visited. False if it wants that skipped.
+  [[nodiscard]] bool accepts(const std::filesystem::path& entry);
+  void note_entry(const std::filesystem::path& entry, const std::optional<std::filesystem::path>& parent);
+
+  [[nodiscard]] bool mutates() const { return static_cast<bool>(fuzz_); }
   /// How many mutants of `input` the library wants, if it has a view.
   [[nodiscard]] std::optional<std::uint32_t> mutant_count(ByteView input);
   [[nodiscard]] ByteView mutate(ByteView input, ByteView partner);
 
-  [[nodiscard]] bool post_processes() const { return post_process_ != nullptr; }
+  [[nodiscard]] bool post_processes() const { return static_cast<bool>(post_process_); }
   [[nodiscard]] ByteView post_process(ByteView input);
 
  private:
+  template <typename Signature>
+  using Function = UserLibrary::Function<Signature>;
+
   UserLibrary library_;
-  void* (*init_)(void*, unsigned) = nullptr;
-  std::uint32_t (*fuzz_count_)(void*, const std::uint8_t*, std::size_t) = nullptr;
-  std::size_t (*fuzz_)(void*, std::uint8_t*, std::size_t, std::uint8_t**, std::uint8_t*, std::size_t,
-                       std::size_t) = nullptr;
-  std::size_t (*post_process_)(void*, std::uint8_t*, std::size_t, std::uint8_t**) = nullptr;
-  void (*deinit_)(void*) = nullptr;
+  Function<void*(void*, unsigned)> init_{"afl_custom_init"};
+  Function<std::uint8_t(void*, const char*)> queue_get_{"afl_custom_queue_get"};
+  Function<std::uint8_t(void*, const char*, const char*)> queue_new_entry_{"afl_custom_queue_new_entry"};
+  Function<std::uint32_t(void*, const std::uint8_t*, std::size_t)> fuzz_count_{"afl_custom_fuzz_count"};
+  Function<std::size_t(void*, std::uint8_t*, std::size_t, std::uint8_t**, std::uint8_t*, std::size_t,
+                       std::size_t)>
+      fuzz_{"afl_custom_fuzz"};
+  Function<std::size_t(void*, std::uint8_t*, std::size_t, std::uint8_t**)> post_process_{
+      "afl_custom_post_process"};
+  Function<void(void*)> deinit_{"afl_custom_deinit"};
   void* state_ = nullptr;
   /// Libraries write to their arguments, so they get copies, with room for the largest input.
   Bytes input_;
@@ -79,7 +71,7 @@ class CustomMutators {
  private:
   std::vector<std::unique_ptr<CustomMutator>> mutators_;
   std::optional<UserLibrary> post_library_;
-  const std::uint8_t* (*postprocess_)(std::uint8_t*, std::uint32_t*) = nullptr;
+  UserLibrary::Function<const std::uint8_t*(std::uint8_t*, std::uint32_t*)> postprocess_{"afl_postprocess"};
   Bytes input_;
 };
 

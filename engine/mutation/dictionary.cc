@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kBlanks = " \t\v\f";
+constexpr std::size_t kMostBadLines = 50;
 
 std::string_view without_leading(std::string_view text, std::string_view characters) {
   return text.substr(std::min(text.find_first_not_of(characters), text.size()));
@@ -136,18 +137,31 @@ std::vector<Bytes> parse_dictionary(ByteView contents, std::string_view file, un
                                     const Warn& warn) {
   std::vector<Bytes> tokens;
   std::size_t number = 0;
+  std::size_t readable = 0;
+  std::vector<UserError> errors;
   for (const std::string& text : text_lines(contents)) {
     ++number;
     if (is_blank_or_comment(text)) continue;
-    const Line line{text, file, number};
-    Bytes token = line.token();
-    if (line.level() > max_level) continue;
-    if (token.empty() || token.size() > kMaxTokenSize) {
-      warn(line.place() + format(" is skipped: a token has 1 to %zu bytes.", kMaxTokenSize));
-    } else {
-      tokens.push_back(std::move(token));
+    try {
+      const Line line{text, file, number};
+      Bytes token = line.token();
+      ++readable;
+      if (line.level() > max_level) continue;
+      if (token.empty() || token.size() > kMaxTokenSize) {
+        warn(line.place() + format(" is skipped: a token has 1 to %zu bytes.", kMaxTokenSize));
+      } else {
+        tokens.push_back(std::move(token));
+      }
+    } catch (const UserError& error) {
+      errors.push_back(error);
+      if (errors.size() > kMostBadLines) break;
     }
   }
+  // Published dictionaries have a bad line here and there. A file with more is something else.
+  if (!errors.empty() && errors.size() >= std::min(readable, kMostBadLines + 1))
+    throw UserError{errors.front()};
+  for (const UserError& error : errors)
+    warn(error.diagnosis().problem + " " + error.diagnosis().cause + " Skipping it.");
   return tokens;
 }
 

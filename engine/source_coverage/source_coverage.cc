@@ -184,15 +184,21 @@ std::string SourceCoverage::lcov() const {
     if (file.inputs_by_line.empty()) continue;
     text += "TN:\nSF:" + printable(path) + "\n";
     Tally functions;
+    std::map<std::uint32_t, std::uint32_t> inputs_by_line = file.inputs_by_line;
     for (const auto& [name, function] : file.functions) {
       if (function.line == 0) continue;
+      // An inlined function has no code on its first line, and lcov 2 refuses a function without it.
+      raise(inputs_by_line[function.line], function.inputs);
       functions.add(function.inputs > 0);
       const std::string shown = printable(name);
       text += format("FN:%u,%s\nFNDA:%u,%s\n", function.line, shown.c_str(), function.inputs, shown.c_str());
     }
     text += format("FNF:%zu\nFNH:%zu\n", functions.total, functions.reached);
-    for (const auto& [line, inputs] : file.inputs_by_line) text += format("DA:%u,%u\n", line, inputs);
-    const Tally lines = file.line_tally();
+    Tally lines;
+    for (const auto& [line, inputs] : inputs_by_line) {
+      text += format("DA:%u,%u\n", line, inputs);
+      lines.add(inputs > 0);
+    }
     text += format("LF:%zu\nLH:%zu\nend_of_record\n", lines.total, lines.reached);
   }
   return text;

@@ -116,7 +116,9 @@ std::optional<RunResult> Loader::run_once(ByteView bytes) {
 }
 
 bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult& first) {
-  if (first.outcome == Outcome::kTimeout) {
+  const bool timed_out = first.outcome == Outcome::kTimeout;
+  statistics_.total_timeouts += timed_out;
+  if (timed_out && statistics_.timeout >= options_.hang_timeout) {
     skip(path, first);
     return false;
   }
@@ -127,9 +129,10 @@ bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult
   }
   const std::optional<RunResult> fresh = runner_.confirm(as_run, first);
   if (!fresh) return false;
-  if (fresh->outcome != Outcome::kOk) {
-    if (fresh->outcome != Outcome::kTimeout) observer_.crashing_seed(path, as_run);
-    skip(path, *fresh);
+  if (fresh->outcome != Outcome::kOk || timed_out) {
+    const bool crashed = fresh->outcome != Outcome::kOk && fresh->outcome != Outcome::kTimeout;
+    if (crashed) observer_.crashing_seed(path, as_run);
+    skip(path, timed_out && !crashed ? first : *fresh);
     return false;
   }
   if (options_.crash_exploration && !is_explored_crash(*fresh)) {

@@ -17,6 +17,11 @@ std::uint32_t finest_fraction(const Workbench& bench) {
   return pays ? bench.tuning.trim_finest_fraction : bench.tuning.futile_trim_fraction;
 }
 
+bool fits(const Visit& visit, std::size_t length) {
+  const CampaignOptions& options = visit.bench().runner.options();
+  return length >= options.min_length && length <= options.max_length;
+}
+
 /// AFL's trimming, in which each try depends on the one before. To fill a batch, it guesses that the next
 /// tries will all end as the last did, and throws away what follows a wrong guess. The result is that of
 /// trying one at a time.
@@ -25,14 +30,15 @@ class Trimmer {
   Trimmer(Visit& visit, std::uint32_t path_hash)
       : visit_{visit}, path_hash_{path_hash}, bytes_{visit.entry().bytes} {}
 
-  Bytes run() && {
+  /// Gives what is left, and the cost of running it.
+  std::pair<Bytes, std::uint64_t> run() && {
     const std::uint32_t finest = finest_fraction(visit_.bench());
     for (std::size_t block = block_for(kFirstFraction); block >= block_for(finest); block /= 2) {
       visit_.begin_stage(Stage::kTrim, bytes_.size() / block);
       // The first block always stays.
       for (offset_ = block; offset_ < bytes_.size() && !visit_.over();) try_batch(block);
     }
-    return std::move(bytes_);
+    return {std::move(bytes_), cost_};
   }
 
  private:
@@ -58,10 +64,14 @@ class Trimmer {
         Detail::kPathHash, [&](std::size_t) { return origin; }, visit_.bench().tuning.judge_trimming);
 
     for (const RunResult& result : visit_.batch().results()) {
-      const bool cut = result.outcome == Outcome::kOk && result.path_hash == path_hash_;
+      const std::size_t removed = std::min(block, bytes_.size() - offset_);
+      // What is too short has run with padding, which the file would lack.
+      const bool cut = result.outcome == Outcome::kOk && result.path_hash == path_hash_ &&
+                       fits(visit_, bytes_.size() - removed);
       if (cut) {
+        cost_ = result.cost;
         const auto first = bytes_.begin() + static_cast<std::ptrdiff_t>(offset_);
-        bytes_.erase(first, first + static_cast<std::ptrdiff_t>(std::min(block, bytes_.size() - offset_)));
+        bytes_.erase(first, first + static_cast<std::ptrdiff_t>(removed));
       } else {
         offset_ += block;
       }
@@ -79,6 +89,7 @@ class Trimmer {
   Visit& visit_;
   const std::uint32_t path_hash_;
   Bytes bytes_;
+  std::uint64_t cost_ = 0;
   std::size_t offset_ = 0;
   bool expect_cuts_ = false;
   std::size_t guesses_ = kFirstGuesses;
@@ -89,16 +100,18 @@ class Trimmer {
 void trim(Visit& visit) {
   Entry& entry = visit.entry();
   Workbench& bench = visit.bench();
+  // Runs that are cut to fit would say nothing about the rest of it.
+  if (!fits(visit, entry.bytes.size())) return;
   if (entry.bytes.size() > kLeastBlock) {
     visit.begin_stage(Stage::kTrim, 0);
     // The entry's own hash may be from a run that also set up something for the life of its process.
     const std::optional<RunResult> whole = visit.run_unchanged();
     if (!whole) return;
     const std::vector<Hit> trace(whole->trace.begin(), whole->trace.end());
-    Bytes shorter = Trimmer{visit, whole->path_hash}.run();
+    auto [shorter, cost] = Trimmer{visit, whole->path_hash}.run();
     bench.statistics.bytes_before_trim += entry.bytes.size();
     bench.statistics.bytes_trimmed += entry.bytes.size() - shorter.size();
-    if (shorter.size() < entry.bytes.size()) bench.corpus.shorten(entry, std::move(shorter), trace);
+    if (shorter.size() < entry.bytes.size()) bench.corpus.shorten(entry, std::move(shorter), trace, cost);
   }
   entry.trimmed = !bench.runner.stopping();
 }

@@ -28,6 +28,7 @@ namespace fs = std::filesystem;
 constexpr std::array kSummaryFiles = {"bugs.json", "bugs", "report.html", "coverage.info"};
 constexpr std::array kInstanceFiles = {".synced",
                                        "fuzzer_stats",
+                                       "fuzzer_setup",
                                        "plot_data",
                                        "fuzz_bitmap",
                                        "cmdline",
@@ -37,6 +38,7 @@ constexpr std::array kInstanceFiles = {".synced",
                                        "selected_seeds.csv",
                                        "sequences",
                                        "unconfirmed",
+                                       "timeouts",
                                        "hangs",
                                        "crashes",
                                        "queue"};
@@ -101,7 +103,7 @@ std::string host_name() {
 }
 
 std::string_view name_of(Shelf shelf) {
-  constexpr std::array<std::string_view, 4> kNames = {"queue", "crashes", "hangs", "unconfirmed"};
+  constexpr std::array<std::string_view, 5> kNames = {"queue", "crashes", "hangs", "unconfirmed", "timeouts"};
   return kNames[static_cast<std::size_t>(shelf)];
 }
 
@@ -232,10 +234,10 @@ std::vector<fs::path> OutputFolder::list(Shelf shelf) const {
 
 fs::path OutputFolder::save(Shelf shelf, const std::string& name, ByteView bytes,
                             std::optional<std::uint32_t> confirmed_path) {
-  if (shelf == Shelf::kUnconfirmed) make_folder(path(shelf));
+  if (shelf == Shelf::kUnconfirmed || shelf == Shelf::kTimeouts) make_folder(path(shelf));
   fs::path file = path(shelf) / name;
-  write_file_atomically(file, bytes, shelf == Shelf::kQueue ? Durability::kCached : Durability::kSynced,
-                        private_);
+  const bool finding = shelf != Shelf::kQueue && shelf != Shelf::kTimeouts;
+  write_file_atomically(file, bytes, finding ? Durability::kSynced : Durability::kCached, private_);
   if (shelf == Shelf::kQueue && journal_) {
     journal_->append(JournalLine{name, confirmed_path}.text());
     announce();

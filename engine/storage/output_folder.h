@@ -16,7 +16,7 @@
 namespace beagle {
 
 /// The folders that hold saved inputs.
-enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed };
+enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed, kTimeouts };
 
 [[nodiscard]] std::string_view name_of(Shelf shelf);
 

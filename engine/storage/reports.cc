@@ -55,6 +55,7 @@ void add_progress(StatsText& out, const Statistics& s) {
   out.number("cycles_wo_finds", s.cycles_without_finds);
   out.number("execs_done", s.runs);
   out.real("execs_per_sec", s.runs_per_second);
+  out.real("execs_ps_last_min", s.recent_runs_per_second);
 }
 
 void add_corpus(StatsText& out, const Statistics& s) {
@@ -83,6 +84,7 @@ void add_findings(StatsText& out, const Statistics& s) {
   out.number("sequence_crashes", s.sequence_crashes);
   out.number("total_crashes", s.total_crashes);
   out.number("total_tmouts", s.total_timeouts);
+  out.number("waiting_tmouts", s.waiting_timeouts);
   out.number("last_crash", s.last_crash);
   out.number("last_hang", s.last_hang);
   out.number("execs_since_crash", s.runs_since_crash);
@@ -157,6 +159,9 @@ Reports::Reports(OutputFolder& folder, const CampaignOptions& options, const Sta
   std::string command;
   for (const std::string& word : options.target.command) command += word + "\n";
   folder_.save_report(folder_.root() / "cmdline", as_bytes(command));
+  // AFL++'s afl-whatsup finds instances by this file.
+  folder_.save_report(folder_.root() / "fuzzer_setup",
+                      as_bytes("# command line:\n" + printable(options.command_line) + "\n"));
 }
 
 void Reports::write(bool last) {

@@ -77,7 +77,7 @@ void Importer::adopt_trimmed() {
     const RunResult& result = batch_.results()[0];
     entry.trimmed = result.outcome == Outcome::kOk && result.path_hash == entry.path_hash;
     entry.trimmed_elsewhere = false;
-    if (entry.trimmed) bench_.corpus.shorten(entry, {bytes.begin(), bytes.end()}, result.trace);
+    if (entry.trimmed) bench_.corpus.shorten(entry, {bytes.begin(), bytes.end()}, result.trace, result.cost);
   }
 }
 

@@ -62,7 +62,7 @@ TEST_F(AflFlags, TheCommandLinesOfFuzzBenchMagmaOssFuzzAndClusterFuzzRunUnchange
 
 TEST_F(AflFlags, TuningFlagsGetOneNotice) {
   EXPECT_THAT(succeeds("AFL_NO_ARITH=1 afl-fuzz -i seeds -o out -E 10 -l 2 -Z -p mmopt ./target"),
-              HasSubstr("Ignoring what only tunes other fuzzers: AFL_NO_ARITH, -l, -Z, -p mmopt.\n"));
+              HasSubstr("Ignoring what only tunes other fuzzers: -l, -Z, -p mmopt, AFL_NO_ARITH.\n"));
   EXPECT_THAT(succeeds("afl-fuzz -V"), StartsWith("afl-fuzz (Beagle)"));
 }
 
@@ -94,12 +94,23 @@ TEST_F(AflFlags, ABitmapMakesItsCoverageOldNews) {
   EXPECT_THAT(work_.saved("out/queue"), SizeIs(1));
 }
 
-TEST_F(AflFlags, LengthLimitsHoldForWhatIsRun) {
+TEST_F(AflFlags, LengthLimitsHoldForWhatIsRunAndForWhatIsTrimmed) {
   write_text(work_ / "seeds/seed", "BUExxxx");
-  succeeds("AFL_DISABLE_TRIM=1 afl-fuzz -g 6 -G 8 -i seeds -o out -s 1 -E 5000 ./target");
+  succeeds("afl-fuzz -g 6 -G 8 -i seeds -o out -s 1 -E 5000 ./target");
   EXPECT_THAT(
       work_.saved("out/queue"),
       AllOf(SizeIs(testing::Gt(2)), Each(Pair(testing::_, SizeIs(AllOf(testing::Ge(6), testing::Le(8)))))));
+}
+
+TEST_F(AflFlags, VariablesThatNothingReadsAreNamedOnceAndAnEmptySwitchIsOff) {
+  const std::string log = succeeds(
+      "AFL_PYTHON_MODULE=m AFL_CUSTOM_MUTATOR_ONLY=1 AFL_NO_FORKSRV= AFL_FAST_CAL= AFL_USE_ASAN=1 "
+      "afl-fuzz -i seeds -o out -s 1 -E 100 ./target");
+  EXPECT_THAT(log,
+              AllOf(HasSubstr("other fuzzers: AFL_PYTHON_MODULE.\n"),
+                    HasSubstr("AFL_CUSTOM_MUTATOR_ONLY is ignored"), HasSubstr("All set and ready to roll")));
+  EXPECT_EQ(work_.statistic("exec_mode"), "rewind");
+  EXPECT_THAT(read_text(work_ / "out/fuzzer_setup"), HasSubstr("afl-fuzz -i seeds"));
 }
 
 TEST_F(AflFlags, StopVariablesEndACampaignThatFindsNothing) {

@@ -128,6 +128,20 @@ TEST_F(Campaign, TrimmingKeepsOnlyWhatMattersToThePath) {
   EXPECT_EQ(files("queue").at("id:000000,orig:a"), "headKEEP");
 }
 
+TEST_F(Campaign, ALengthLimitNeverCostsAnEntryItsPath) {
+  program = [](FakeRun& run) {
+    if (run.input.size() > 1000 && run.input[1000] == 'K') run.hit(1);
+    if (run.input.size() >= 40 && run.input[0] == 'S') run.hit(2);
+  };
+  add_seed("long", std::string(1024, 'K'));
+  add_seed("short", "S" + std::string(59, '\0'));
+  options.min_length = 48;
+  options.max_length = 64;
+  fuzz(3000);
+  EXPECT_EQ(files("queue").at("id:000000,orig:long").size(), 1024U);
+  EXPECT_EQ(files("queue").at("id:000001,orig:short").size(), 48U);
+}
+
 TEST_F(Campaign, TrimmingTurnsCoarseWhileItRemovesNothing) {
   program = [](FakeRun& run) {
     if (run.input.size() == 1024) run.hit(run.input[0] == 'a' ? 1 : 2);

@@ -40,7 +40,7 @@ class FakeCampaign::FakeExecutor : public Executor {
 
   std::optional<RunResult> confirm(ByteView input, const RunResult&, milliseconds) override {
     ++test_.fresh_runs;
-    return execute(input, {});
+    return execute(input, {}, true);
   }
 
   std::vector<Bytes> crash_sequence(std::size_t index, milliseconds) override {
@@ -78,9 +78,10 @@ class FakeCampaign::FakeExecutor : public Executor {
     return bit;
   }
 
-  RunResult execute(ByteView input, const std::vector<std::string>& earlier) {
+  RunResult execute(ByteView input, const std::vector<std::string>& earlier, bool patient = false) {
     ++test_.target_runs;
     FakeRun run{as_text(input), earlier};
+    run.patient = patient;
     test_.program(run);
     RunResult result;
     result.outcome = run.outcome;

@@ -21,6 +21,8 @@ struct FakeRun {
   const std::vector<std::string>& earlier;
   std::map<std::uint32_t, std::uint32_t> counts{{0, 1}};
   Outcome outcome = Outcome::kOk;
+  /// It is a confirmation, which has the hang limit in place of the timeout.
+  bool patient = false;
 
   void hit(std::size_t edge) { ++counts[static_cast<std::uint32_t>(edge)]; }
   void crash() { outcome = Outcome::kCrash; }

@@ -1,5 +1,7 @@
 // What becomes of crashes, hangs and unstable coverage, also with the user's own mutators.
 
+#include <thread>
+
 #include "tests/engine/fake_target.h"
 #include "tests/support/commands.h"
 
@@ -95,6 +97,54 @@ TEST_F(Finding, ATimeoutIsAHangOnlyIfItRepeats) {
   EXPECT_GE(statistics.total_timeouts, 2U);
 }
 
+/// Every first byte but the seed's times out, and all look alike until the longer run.
+class SlowInputs : public Finding {
+ protected:
+  SlowInputs() {
+    program = [this](FakeRun& run) {
+      if (run.input[0] == 'h') return;
+      run.hit(1);
+      if (!run.patient) return run.hang();
+      // The first confirmation takes all the time that confirmations may have.
+      if (++confirmations == 1) std::this_thread::sleep_for(std::chrono::milliseconds{100});
+      when_confirmed(run);
+    };
+  }
+
+  int confirmations = 0;
+  FakeProgram when_confirmed;
+};
+
+TEST_F(SlowInputs, DoNotHideAnEndlessOneOrASlowCrash) {
+  when_confirmed = [&](FakeRun& run) {
+    if (confirmations == 2) run.hang();
+    if (confirmations == 3) run.crash();
+  };
+  const Statistics statistics = fuzz(3000);
+  EXPECT_EQ(statistics.saved_hangs, 1U);
+  EXPECT_EQ(statistics.saved_crashes, 1U);
+  EXPECT_EQ(statistics.waiting_timeouts, 0U);
+  EXPECT_THAT(files("timeouts"), IsEmpty());
+}
+
+TEST_F(SlowInputs, ThatStillWaitAtAStopAreSavedForTheResume) {
+  when_confirmed = [](FakeRun&) {};
+  const FakeProgram slow = program;
+  program = [&](FakeRun& run) {
+    slow(run);
+    stop = files("timeouts").size() > 1;
+  };
+  const Statistics stopped = fuzz(3000);
+  ASSERT_GT(stopped.waiting_timeouts, 1U);
+  EXPECT_EQ(files("timeouts").size(), stopped.waiting_timeouts);
+
+  stop = false;
+  program = slow;
+  when_confirmed = [](FakeRun& run) { run.crash(); };
+  EXPECT_EQ(fuzz(0).saved_crashes, 1U);
+  EXPECT_THAT(files("timeouts"), IsEmpty());
+}
+
 TEST_F(Finding, AnEntryWhoseMutantsTimeOutForgoesItsRuns) {
   add_seed("a", "1");
   add_seed("b", "!!!!!!!!");
@@ -166,6 +216,29 @@ TEST_F(Custom, TheQueueKeepsInputsAsMadeAndCrashesKeepThemAsRun) {
   EXPECT_THAT(files("queue"), ElementsAre(Pair(_, StartsWith("h")), Pair(_, StartsWith("i"))));
   EXPECT_THAT(files("crashes"), ElementsAre(Pair(_, StartsWith("<>id"))));
   EXPECT_EQ(fuzz(1000).saved_crashes, 1U);
+}
+
+TEST_F(Custom, QueueHooksHearOfEveryEntryAndMaySkipIt) {
+  add_seed("b", "skip");
+  program = [](FakeRun& run) {
+    if (run.input == "helloMARZIPAN") run.hit(1);
+    if (run.input == "helloMARZIPANMARZIPAN") run.crash();
+    EXPECT_NE(run.input, "skipMARZIPAN");
+  };
+  options.mutator_libraries = {library("QUEUE")};
+  options.custom_mutators_only = true;
+  options.trim = false;
+  scheduling.seed = "afl";
+  EXPECT_EQ(fuzz(1000).saved_crashes, 1U);
+  EXPECT_THAT(messages, HasSubstr("does not call these hooks of"));
+  EXPECT_THAT(messages, HasSubstr(": afl_custom_describe.\n"));
+}
+
+TEST_F(Custom, ALibraryThatCrashesIsNamedWithItsFunction) {
+  options.mutator_libraries = {library("CRASH")};
+  EXPECT_THAT(failure(5000),
+              AllOf(HasSubstr("CRASH.so"), HasSubstr("afl_custom_fuzz_count() crashed: Segmentation fault")));
+  EXPECT_THAT(files("queue"), SizeIs(1));
 }
 
 TEST_F(Custom, AnUnusableLibraryIsRefusedWithTheReason) {

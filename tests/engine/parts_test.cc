@@ -291,6 +291,8 @@ TEST_F(Dictionary, NamesABadLine) {
     EXPECT_THAT([&] { parse("\"good\"\r\n\r\n"s + bad); }, ThrowsMessage<UserError>(HasSubstr("Line 3 ")))
         << bad;
   }
+  EXPECT_THAT(parse("\"a\"\n\"\\n\"\n\"b\""), ElementsAre("a", "b")) << "one bad line among good ones";
+  EXPECT_THAT(std::exchange(warnings, {}), AllOf(HasSubstr("Line 2 "), HasSubstr("is not an escape")));
   EXPECT_THAT(parse("\"\"\n\"" + std::string(129, 'x') + "\"\n\"a\""), ElementsAre("a"));
   EXPECT_THAT(warnings, AllOf(HasSubstr("Line 1 "), HasSubstr("Line 2 ")));
   EXPECT_THAT([&] { parse("# nothing"); }, ThrowsMessage<UserError>(HasSubstr("no tokens")));

@@ -1,6 +1,7 @@
 // The libraries that the engine's tests load. Each macro switches on one kind.
 
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,35 @@ void* afl_custom_init(void* afl, unsigned seed) {
 
 void afl_custom_deinit(void* state) { free(state); }
 
-#ifdef FUZZ
+#ifdef QUEUE
+// As a grammar mutator does, it has nothing to offer until it has read the entry's file.
+static int entries, loaded;
+
+uint8_t afl_custom_queue_new_entry(void* state, const char* path, const char* parent) {
+  entries +=
+      state != NULL && strstr(path, "id:") != NULL && (parent != NULL) == (strstr(path, "src:") != NULL);
+  return 0;
+}
+
+uint8_t afl_custom_queue_get(void* state, const char* path) {
+  FILE* file = state != NULL ? fopen(path, "rb") : NULL;
+  if (file == NULL) return 0;
+  const int first = fgetc(file);
+  fclose(file);
+  loaded = entries > atoi(strstr(path, "id:") + 3);
+  return first != 's';
+}
+
+uint32_t afl_custom_fuzz_count(void) { return loaded ? 4 : 0; }
+const char* afl_custom_describe(void) { return "grammar"; }
+#endif
+
+#ifdef CRASH
+static uint32_t* volatile nowhere;
+uint32_t afl_custom_fuzz_count(void) { return *nowhere; }
+#endif
+
+#if defined(FUZZ) || defined(QUEUE) || defined(CRASH)
 size_t afl_custom_fuzz(void* state, uint8_t* input, size_t size, uint8_t** result, uint8_t* partner,
                        size_t partner_size, size_t max_size) {
   (void)partner;

@@ -233,7 +233,7 @@ ParsedArguments parse_arguments(const CommandTable& table, std::span<const std::
   for (const Option& variable : table.variables) {
     const std::string name{variable.name};
     const char* text = std::getenv(name.c_str());
-    if (text != nullptr && (variable.value.empty() || *text != '\0')) variable.apply({name, text});
+    if (text != nullptr && *text != '\0') variable.apply({name, text});
   }
   return Parser{table, arguments}.parse();
 }

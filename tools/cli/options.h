@@ -73,7 +73,8 @@ struct CommandTable {
   std::string_view synopsis;
   std::string_view summary;
   std::vector<OptionGroup> groups;
-  /// Applied before the options, so that those win. As in AFL, a switch is on whenever it is set.
+  /// Applied before the options, so that those win. As in AFL++, an empty one counts as unset, and a switch
+  /// is on with any other value.
   std::vector<Option> variables{};
   std::string_view example;
 };

@@ -1,5 +1,7 @@
 #include "tools/fuzz/afl_options.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -102,7 +104,7 @@ std::vector<Option> afl_variables(FuzzOptions& options) {
   const auto set_patience = [&](Value v) {
     if (v.text() != "0") rules.without_finds = v.seconds();
   };
-  std::vector<Option> variables{
+  return {
       {"AFL_EXIT_ON_SEED_ISSUES", "", "a seed that crashes or times out is an error",
        [&](Value) { options.campaign.strict_seeds = true; }},
       {"AFL_SHUFFLE_QUEUE", "", "load the seeds in random order",
@@ -113,11 +115,39 @@ std::vector<Option> afl_variables(FuzzOptions& options) {
       {"AFL_BENCH_JUST_ONE", "", "stop soon after the first queue entry",
        [&](Value) { rules.after_one_entry = true; }},
   };
-  for (const char* name :
-       {"AFL_DUMB_FORKSRV", "AFL_FAST_CAL", "AFL_IMPORT_FIRST", "AFL_KILL_SIGNAL", "AFL_NO_ARITH"}) {
-    variables.push_back(ignored(options, name));
+}
+
+std::vector<std::string> unread_variables(const CommandTable& table) {
+  // Those of afl-cc and of the target's runtime, and those that waive a check which Beagle never makes.
+  constexpr std::string_view kHeeded[] = {"AFL_CC=",
+                                          "AFL_CXX=",
+                                          "AFL_DONT_OPTIMIZE=",
+                                          "AFL_DRIVER_",
+                                          "AFL_GCC_",
+                                          "AFL_HARDEN=",
+                                          "AFL_LLVM_",
+                                          "AFL_NOOPT=",
+                                          "AFL_NO_BUILTIN=",
+                                          "AFL_PATH=",
+                                          "AFL_USE_",
+                                          "AFL_AUTORESUME=",
+                                          "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=",
+                                          "AFL_QUIET=",
+                                          "AFL_SKIP_CPUFREQ=",
+                                          "AFL_SKIP_CRASHES="};
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::string_view name = assignment.substr(0, assignment.find('='));
+    const auto heeded = [&](std::string_view start) { return assignment.starts_with(start); };
+    if (name.starts_with("AFL_") && assignment.size() > name.size() + 1 &&
+        std::ranges::none_of(kHeeded, heeded) &&
+        std::ranges::count(table.variables, name, &Option::name) == 0) {
+      names.push_back(printable(name));
+    }
   }
-  return variables;
+  std::ranges::sort(names);
+  return names;
 }
 
 void check_afl_options(const CampaignOptions& campaign) {

@@ -19,4 +19,7 @@ void check_afl_options(const CampaignOptions& campaign);
 /// What to say at the start, such as where Beagle does not do what the user's flags would do in AFL.
 [[nodiscard]] std::vector<std::string> afl_notices(const FuzzOptions& options);
 
+/// The AFL_ variables that are set and that nothing in Beagle reads.
+[[nodiscard]] std::vector<std::string> unread_variables(const CommandTable& table);
+
 }  // namespace beagle

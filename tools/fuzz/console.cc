@@ -97,6 +97,7 @@ void Console::warn_if_barren(const Statistics& statistics) {
 void Console::log_progress(const Statistics& statistics) {
   const auto now = std::chrono::steady_clock::now();
   if (!last_logged_) {
+    say("All set and ready to roll!");  // AFL's words, which build checks look for.
     say(opening_line(statistics));
   } else if (now - *last_logged_ >= log_interval_) {
     say(status_line(statistics));

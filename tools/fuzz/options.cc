@@ -226,6 +226,7 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
   options.reply = parsed.reply;
   if (options.reply) return options;
 
+  std::ranges::move(unread_variables(table), std::back_inserter(options.ignored));
   CampaignOptions& campaign = options.campaign;
   if (parsed.operands.empty()) throw no_target_error(table);
   if (campaign.fresh && !campaign.seeds) {

@@ -12,8 +12,9 @@ namespace {
 void add_counters(Statistics& total, const Statistics& part) {
   for (const auto counter : {&Statistics::runs, &Statistics::total_crashes, &Statistics::total_timeouts})
     total.*counter += part.*counter;
-  for (const auto count : {&Statistics::saved_crashes, &Statistics::saved_hangs,
-                           &Statistics::unconfirmed_crashes, &Statistics::sequence_crashes}) {
+  for (const auto count :
+       {&Statistics::saved_crashes, &Statistics::saved_hangs, &Statistics::waiting_timeouts,
+        &Statistics::unconfirmed_crashes, &Statistics::sequence_crashes}) {
     total.*count += part.*count;
   }
   for (const auto date :
@@ -48,6 +49,7 @@ Statistics statistics_at_rest(const std::filesystem::path& folder) {
   }
   for (const auto& shelf : {std::pair{"crashes", &statistics.saved_crashes},
                             {"hangs", &statistics.saved_hangs},
+                            {"timeouts", &statistics.waiting_timeouts},
                             {"unconfirmed", &statistics.unconfirmed_crashes},
                             {"sequences", &statistics.sequence_crashes}}) {
     for_each_name(folder / shelf.first,

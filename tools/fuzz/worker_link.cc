@@ -68,7 +68,8 @@ void shown_fields(auto& s, auto visit) {
         s.runs_per_second, s.recent_runs_per_second, s.cycles_done, s.cycles_without_finds, s.stage, s.stages,
         s.current_entry, s.corpus_count, s.corpus_found, s.corpus_imported, s.corpus_favoured, s.pending,
         s.pending_favoured, s.max_depth, s.edges_total, s.edges_found, s.edges_unstable, s.total_crashes,
-        s.total_timeouts, s.saved_crashes, s.saved_hangs, s.unconfirmed_crashes, s.sequence_crashes);
+        s.total_timeouts, s.saved_crashes, s.saved_hangs, s.waiting_timeouts, s.unconfirmed_crashes,
+        s.sequence_crashes);
 }
 
 StateWriter with_statistics(StateWriter out, const Statistics& statistics) {
