@@ -46,6 +46,9 @@ int __afl_persistent_loop(unsigned limit);
 unsigned char* __beagle_input_buffer();
 unsigned __beagle_input_length();
 
+/// Tells the fuzzer that a library could not be opened because LD_BIND_NOW is set.
+void __beagle_need_lazy_binding();
+
 /// __AFL_FUZZ_INIT() defines this as 1: the program takes input from the two calls above, not from a file.
 extern int __afl_sharedmem_fuzzing;
 }

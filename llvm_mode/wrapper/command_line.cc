@@ -1,5 +1,7 @@
 #include "llvm_mode/wrapper/command_line.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "llvm_mode/wrapper/macros.h"
 
@@ -12,6 +14,7 @@ constexpr const char* kExports[] = {"__beagle_register_module",
                                     "__afl_persistent_loop",
                                     "__beagle_input_buffer",
                                     "__beagle_input_length",
+                                    "__beagle_need_lazy_binding",
                                     "__beagle_log_integers",
                                     "__beagle_log_switch",
                                     "__beagle_log_bytes",
@@ -61,20 +64,36 @@ Arguments compiler_flags(Compiler compiler, const Invocation& invocation, const 
   return flags;
 }
 
-Arguments sanitizer_flags(Compiler compiler, const Settings& settings) {
+/// Clang's runtime does not start in a static program, and clang leaves it out of libraries.
+bool can_link_ubsan(Compiler compiler, const Invocation& invocation, const Settings& settings) {
+  if (settings.lacks_ubsan_runtime) return false;
+  if (invocation.product == Product::kUnlinked) return true;
+  if (invocation.product == Product::kLibrary && !compiler.gcc) return !invocation.forbids_undefined;
+  return !invocation.omits_libraries && (compiler.gcc || !invocation.links_statically);
+}
+
+Arguments ubsan_flags(Compiler compiler, bool with_runtime) {
+  if (!with_runtime)
+    return {"-fsanitize=undefined",
+            compiler.gcc ? "-fsanitize-undefined-trap-on-error" : "-fsanitize-trap=undefined"};
+  // These checks need run-time types in all of the code, and a C++ linker.
+  return {"-fsanitize=undefined", compiler.gcc ? "-fno-sanitize=vptr" : "-fno-sanitize=vptr,function",
+          "-fno-sanitize-recover=undefined"};
+}
+
+Arguments sanitizer_flags(Compiler compiler, const Invocation& invocation, const Settings& settings) {
   if (compiler.gcc && (settings.msan || settings.cfisan)) {
     throw UserError{{.problem = std::string{"afl-gcc cannot honour "} +
                                 (settings.msan ? "AFL_USE_MSAN." : "AFL_USE_CFISAN."),
                      .cause = "GCC has no such sanitizer.",
                      .remedy = "Use afl-cc and afl-c++."}};
   }
-  const char* trap = compiler.gcc ? "-fsanitize-undefined-trap-on-error" : "-fsanitize-trap=undefined";
   Arguments flags;
   if (settings.asan) flags.emplace_back("-fsanitize=address");
   if (settings.msan) flags.emplace_back("-fsanitize=memory");
   if (settings.tsan) flags.emplace_back("-fsanitize=thread");
   if (settings.lsan) flags.emplace_back("-fsanitize=leak");
-  if (settings.ubsan) append(flags, {"-fsanitize=undefined", trap});
+  if (settings.ubsan) append(flags, ubsan_flags(compiler, can_link_ubsan(compiler, invocation, settings)));
   if (settings.cfisan) append(flags, {"-fsanitize=cfi", "-flto", "-fvisibility=hidden"});
   if (!flags.empty()) flags.emplace_back("-fno-omit-frame-pointer");
   return flags;
@@ -98,6 +117,21 @@ Arguments runtime_flags(const Invocation& invocation, const std::filesystem::pat
   return flags;
 }
 
+Arguments linker_flags(Compiler compiler, const Invocation& invocation, const Settings& settings,
+                       const std::filesystem::path& support) {
+  Arguments flags;
+  const bool links = invocation.product != Product::kUnlinked && !invocation.relocatable;
+  if (links && !invocation.narrow_pointers) {
+    // A static program is not bound, and the compiler's own archives come too late to find the wrapper.
+    if (!invocation.links_statically) flags.emplace_back("-Wl,--wrap=dlopen");
+    if (settings.ubsan && !can_link_ubsan(compiler, invocation, settings))
+      append(flags, {"-Xlinker", support / "libbeagle-ubsan-traps.a"});
+    append(flags, {"-Xlinker", support / "libbeagle-callbacks.a"});
+  }
+  if (invocation.product == Product::kExecutable) append(flags, runtime_flags(invocation, support));
+  return flags;
+}
+
 }  // namespace
 
 Arguments compiler_arguments(Compiler compiler, const Invocation& invocation, const Settings& settings,
@@ -105,14 +139,15 @@ Arguments compiler_arguments(Compiler compiler, const Invocation& invocation, co
   if (invocation.product == Product::kNothing || invocation.foreign) return invocation.arguments;
   Arguments arguments;
   append_quietly(compiler, arguments, compiler_flags(compiler, invocation, settings, support));
-  append_quietly(compiler, arguments, sanitizer_flags(compiler, settings));
+  append_quietly(compiler, arguments, sanitizer_flags(compiler, invocation, settings));
   append(arguments, invocation.arguments);
   // A fortified call goes to a function that the sanitizers do not intercept. Clang puts -Wp after every -D.
   if (settings.asan || settings.msan) append_quietly(compiler, arguments, {"-Wp,-U_FORTIFY_SOURCE"});
-  const bool links = invocation.product != Product::kUnlinked && !invocation.relocatable;
-  if (links && !invocation.narrow_pointers)
-    append(arguments, {"-Xlinker", support / "libbeagle-callbacks.a"});
-  if (invocation.product == Product::kExecutable) append(arguments, runtime_flags(invocation, support));
+  // The linker takes from a static libc only what the files before it need.
+  auto place = invocation.omits_libraries ? std::ranges::find(arguments, "-lc") : arguments.end();
+  if (place != arguments.end() && place[-1] == "-Xlinker") --place;
+  const Arguments linking = linker_flags(compiler, invocation, settings, support);
+  arguments.insert(place, linking.begin(), linking.end());
   return arguments;
 }
 

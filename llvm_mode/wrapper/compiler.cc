@@ -1,5 +1,6 @@
 #include "llvm_mode/wrapper/compiler.h"
 
+#include <glob.h>
 #include <unistd.h>
 
 #include <array>
@@ -64,6 +65,15 @@ Compiler compiler_named(std::string_view wrapper_name) {
 }
 
 const char* clang_folder() { return BEAGLE_LLVM_BIN; }
+
+bool clang_has_ubsan_runtime() {
+  const std::string pattern =
+      std::string{clang_folder()} + "/../lib*/clang/*/lib/*/libclang_rt.ubsan_standalone*";
+  glob_t found{};
+  const bool any = ::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0;
+  ::globfree(&found);
+  return any;
+}
 
 fs::path find_compiler(Compiler compiler) {
   const char* chosen = variable(variable_for(compiler));

@@ -17,6 +17,9 @@ struct Compiler {
 /// The folder of the clang that the pass was built for.
 [[nodiscard]] const char* clang_folder();
 
+/// Distributions put the sanitizers' libraries in a package apart from that clang.
+[[nodiscard]] bool clang_has_ubsan_runtime();
+
 /// Heeds AFL_CC and AFL_CXX. Passes over this wrapper, which may have been linked into PATH under the
 /// compiler's name.
 [[nodiscard]] std::filesystem::path find_compiler(Compiler compiler);

@@ -75,7 +75,7 @@ class Classifier {
     }
     result_.product = product();
     const bool lacks_libc =
-        result_.product == Product::kExecutable ? omits_libc_ && !names_libc_ : freestanding_;
+        result_.product == Product::kExecutable ? result_.omits_libraries && !names_libc_ : freestanding_;
     result_.foreign = foreign_target_ || lacks_libc;
     return result_;
   }
@@ -108,7 +108,8 @@ class Classifier {
     stops_early_ |= listed(word, kStopsBeforeLinking);
     library_ |= listed(word, kLinksLibrary);
     result_.relocatable |= word == "-r";
-    omits_libc_ |= listed(word, kOmitsLibc);
+    result_.omits_libraries |= listed(word, kOmitsLibc);
+    result_.links_statically |= listed(word, " -static --static -static-pie ");
     if (listed(word, " -ffreestanding -fhosted ")) freestanding_ = word == "-ffreestanding";
     if (listed(word, " -m32 -mx32 -m64 ")) result_.narrow_pointers = word != "-m64";
     if (word.starts_with("-O")) result_.optimisation = word;
@@ -124,6 +125,8 @@ class Classifier {
       foreign_target_ = !value.starts_with("x86_64-") || value.find("linux") == std::string_view::npos;
     } else if (listed(name, " -D -U -Wp, ")) {
       result_.sets_fortify |= value.find("_FORTIFY_SOURCE") != std::string_view::npos;
+    } else if (name == "-z") {
+      result_.forbids_undefined |= value == "defs";
     } else if (name == "-l") {
       linker_word("-l" + std::string{value});
     } else if (listed(name, " -Wl, -Xlinker --for-linker ")) {
@@ -136,6 +139,7 @@ class Classifier {
     has_linkable_ = true;
     library_ |= listed(word, kLinkerMakesLibrary);
     result_.relocatable |= listed(word, kLinkerMakesObject);
+    result_.forbids_undefined |= listed(word, " defs -zdefs --no-undefined -no-undefined ");
     names_libc_ |= word == "-lc";
   }
 
@@ -156,7 +160,6 @@ class Classifier {
   bool has_linkable_ = false;
   bool stops_early_ = false;
   bool library_ = false;
-  bool omits_libc_ = false;
   bool names_libc_ = false;
   bool freestanding_ = false;
   bool foreign_target_ = false;

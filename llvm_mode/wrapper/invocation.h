@@ -31,6 +31,11 @@ struct Invocation {
   bool foreign = false;
   /// -m32 or -mx32.
   bool narrow_pointers = false;
+  bool links_statically = false;
+  /// The compiler adds no library of its own, so the user's -lc is the last chance to get a function of libc.
+  bool omits_libraries = false;
+  /// -z defs or --no-undefined.
+  bool forbids_undefined = false;
   /// -fsanitize=fuzzer.
   bool wants_driver = false;
   /// The last -O option, if any.

@@ -13,6 +13,7 @@
 #include "base/wire/selection.h"
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/compiler.h"
+#include "llvm_mode/wrapper/probe.h"
 #include "llvm_mode/wrapper/response_files.h"
 #include "llvm_mode/wrapper/selection.h"
 
@@ -37,6 +38,7 @@ void print_help(const std::string& name) {
       "  AFL_LLVM_ALLOWLIST  a file that lists the only sources and functions to instrument\n"
       "  AFL_LLVM_DENYLIST   a file that lists sources and functions to leave out\n"
       "  AFL_CC, AFL_CXX     the compilers to run (default: the clang in %s, or gcc)\n"
+      "  AFL_QUIET           do not name the variables of AFL++ that are ignored\n"
       "  AFL_PATH            the folder of Beagle's pass and runtime (default: ../lib/beagle)\n"
       "\n"
       "'clang --help' lists the options.\n",
@@ -87,6 +89,19 @@ void hand_lists_to_pass(Compiler compiler) {
         "set the compiler's environment");
 }
 
+/// Speaks when a program or a shared library is linked, which is once for each, and not for every source
+/// file.
+void name_ignored_variables(const std::string& name, const Invocation& invocation) {
+  const bool links = invocation.product == Product::kExecutable || invocation.product == Product::kLibrary;
+  if (!links || variable("AFL_QUIET") != nullptr) return;
+  std::string list;
+  for (const std::string& ignored : ignored_variables())
+    list += (list.empty() ? "" : ", ") + printable(ignored);
+  if (list.empty() || is_probe(invocation.arguments)) return;
+  std::fprintf(stderr, "%s: ignoring %s, which Beagle does not have. AFL_QUIET=1 hides this line.\n",
+               printable(name).c_str(), list.c_str());
+}
+
 /// Returns only if the arguments are too long for the kernel.
 void try_to_become(const fs::path& compiler, const Arguments& arguments) {
   std::vector<const char*> words{compiler.c_str()};
@@ -102,8 +117,9 @@ int run(const std::string& name, Arguments arguments) {
     return arguments.empty() ? 1 : 0;
   }
   refuse_to_nest();
-  const Settings settings = settings_from_environment();
+  Settings settings = settings_from_environment();
   const Compiler compiler = compiler_named(name);
+  settings.lacks_ubsan_runtime = settings.ubsan && !compiler.gcc && !clang_has_ubsan_runtime();
   const fs::path program = find_compiler(compiler);
   if (!settings.plain) {
     const Invocation invocation = classify(expand_response_files(arguments));
@@ -111,6 +127,7 @@ int run(const std::string& name, Arguments arguments) {
       check_compiler(compiler, program);
       hand_lists_to_pass(compiler);
     }
+    name_ignored_variables(name, invocation);
     arguments = compiler_arguments(compiler, invocation, settings, support_folder());
   }
   try_to_become(program, arguments);

@@ -73,6 +73,10 @@ std::string read_list(const List& list, const std::string& path) {
 
 }  // namespace
 
+bool names_a_list(const std::string& variable_name) {
+  return std::ranges::any_of(kLists, [&](const List& list) { return variable_name == list.variable; });
+}
+
 std::string selection_from_environment() {
   std::string rules;
   for (const List& list : kLists) {

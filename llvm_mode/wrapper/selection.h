@@ -8,4 +8,7 @@ namespace beagle::wrapper {
 /// are none. Throws a UserError for a list that cannot be read or understood.
 [[nodiscard]] std::string selection_from_environment();
 
+/// Whether selection_from_environment() reads this variable.
+[[nodiscard]] bool names_a_list(const std::string& variable_name);
+
 }  // namespace beagle::wrapper

@@ -1,9 +1,13 @@
 #include "llvm_mode/wrapper/settings.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "llvm_mode/wrapper/selection.h"
 
 namespace beagle::wrapper {
 namespace {
@@ -18,7 +22,7 @@ struct Switch {
 
 constexpr Switch kSwitches[] = {
     {"AFL_USE_ASAN", &Settings::asan, true, "add AddressSanitizer"},
-    {"AFL_USE_UBSAN", &Settings::ubsan, false, "add UndefinedBehaviorSanitizer, trapping at the first fault"},
+    {"AFL_USE_UBSAN", &Settings::ubsan, false, "add UndefinedBehaviorSanitizer, stopping at the first fault"},
     {"AFL_USE_MSAN", &Settings::msan, true, "add MemorySanitizer"},
     {"AFL_USE_TSAN", &Settings::tsan, true, "add ThreadSanitizer"},
     {"AFL_USE_LSAN", &Settings::lsan, false, "add LeakSanitizer"},
@@ -28,6 +32,12 @@ constexpr Switch kSwitches[] = {
     {"AFL_NO_BUILTIN", &Settings::no_builtin, false, "keep string and memory comparisons as library calls"},
     {"AFL_NOOPT", &Settings::plain, false, "act as plain clang"},
 };
+
+/// The other AFL_ variables are the fuzzer's, and are often set in the same shell.
+constexpr std::string_view kCompilerPrefixes[] = {
+    "AFL_LLVM_",   "AFL_GCC_",    "AFL_USE_",       "AFL_CC_",     "AFL_INST_RATIO",    "AFL_AS",
+    "AFL_CMPLOG=", "AFL_LD_",     "AFL_CLANG_MODE", "AFL_REAL_LD", "AFL_KEEP_ASSEMBLY", "AFL_OPT_LEVEL",
+    "AFL_UBSAN_",  "AFL_CFISAN_", "AFL_SAN_NO_INST"};
 
 }  // namespace
 
@@ -51,6 +61,20 @@ Settings settings_from_environment() {
     chosen = entry.name;
   }
   return settings;
+}
+
+std::vector<std::string> ignored_variables() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::string name{assignment.substr(0, assignment.find('='))};
+    if (std::ranges::any_of(kCompilerPrefixes, [&](auto prefix) { return assignment.starts_with(prefix); }) &&
+        std::ranges::none_of(kSwitches, [&](const Switch& known) { return name == known.name; }) &&
+        !names_a_list(name) && variable(name.c_str()) != nullptr) {
+      names.push_back(name);
+    }
+  }
+  return names;
 }
 
 std::string describe_settings() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace beagle::wrapper {
 
@@ -16,10 +17,15 @@ struct Settings {
   bool dont_optimize = false;
   bool no_builtin = false;
   bool plain = false;
+  /// Not a switch: this clang was installed without its sanitizers' libraries.
+  bool lacks_ubsan_runtime = false;
 };
 
 /// Throws a UserError for switches that exclude each other.
 [[nodiscard]] Settings settings_from_environment();
+
+/// The variables that are set, mean something to the compilers of AFL or AFL++, and have no effect here.
+[[nodiscard]] std::vector<std::string> ignored_variables();
 
 /// One line of --help per switch.
 [[nodiscard]] std::string describe_settings();

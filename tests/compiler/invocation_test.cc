@@ -66,7 +66,7 @@ TEST(Classify, LeavesCodeThatNoFuzzerCouldRun) {
   }
   for (const char* line :
        {"-nostdlib a.o -lc", "-nodefaultlibs a.o -l c", "--target=x86_64-pc-linux-gnu a.c"}) {
-    EXPECT_EQ(planned(line).back(), "/support/beagle-rt.o") << line;
+    EXPECT_THAT(planned(line), Contains("/support/beagle-rt.o")) << line;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/wire/module.h"
 #include "tests/compiler/workshop.h"
+#include "tests/execution/rig.h"
 
 namespace beagle::test {
 namespace {
@@ -222,8 +223,89 @@ TEST_F(Wrapper, MemorySanitizerFindsAnUninitialisedRead) {
   expect_program("AFL_USE_MSAN=1 afl-cc main.c part.c");
 }
 
-TEST_F(Wrapper, UndefinedBehaviourTraps) {
-  EXPECT_EQ(outcome("AFL_USE_UBSAN", "return 0x7fffffff + n;").status, 128 + SIGILL);
+TEST_F(Wrapper, UndefinedBehaviourEndsTheProgramWithItsKindAndLine) {
+  write("ub.c", "int main(int n, char** v) {\n  volatile int sum = 0x7fffffff + n;\n  return 0;\n}");
+  for (const std::string compiler : {"afl-cc", "afl-gcc"}) {
+    const Finished finished = attempt("AFL_USE_UBSAN=1 " + compiler + " ub.c; ./a.out");
+    EXPECT_NE(finished.status, 0) << compiler;
+    EXPECT_THAT(finished.err, AllOf(HasSubstr("ub.c:2"), HasSubstr("signed integer overflow"))) << compiler;
+  }
+  shell(
+      "export AFL_USE_UBSAN=1; afl-cc -fPIC -c ub.c; afl-cc -static ub.o; afl-cc -shared -Wl,-z,defs ub.o -o "
+      "ub.so");
+  EXPECT_EQ(attempt("./a.out").status, 128 + SIGILL) << "a static program cannot have the runtime";
+}
+
+TEST_F(Wrapper, TheLeakMacrosWorkInEveryBuild) {
+  write("leak.c", R"(#include <signal.h>
+    #include <stdlib.h>
+    void* volatile block;
+    int main(int n, char** v) {
+      signal(SIGABRT, _Exit);
+      if (n == 1) __AFL_LSAN_OFF();
+      for (int i = 0; i < 9; ++i) block = malloc(40);
+      if (n == 1) __AFL_LSAN_ON();
+      __AFL_LEAK_CHECK();
+      _Exit(0);
+    })");
+  for (const std::string compiler : {"afl-cc", "afl-gcc"}) {
+    shell(compiler + " leak.c; ./a.out leak; AFL_USE_LSAN=1 " + compiler + " leak.c; ./a.out");
+    const Finished leaking = attempt("LSAN_OPTIONS=symbolize=0 ./a.out leak");
+    EXPECT_EQ(leaking.status, 128 + SIGABRT) << compiler;
+    EXPECT_THAT(leaking.err, HasSubstr("detected memory leaks")) << compiler;
+  }
+}
+
+TEST_F(Wrapper, TheMacrosWorkWithoutAWarningInAnUnnamedNamespace) {
+  write("hidden.cc", R"(namespace {
+    __AFL_FUZZ_INIT();
+    void run() {
+      __AFL_INIT();
+      const unsigned char* data = __AFL_FUZZ_TESTCASE_BUF;
+      while (__AFL_LOOP(9)) if (__AFL_FUZZ_TESTCASE_LEN > 0 && data[0] == '!') __builtin_trap();
+      __AFL_LEAK_CHECK();
+    }
+    }
+    int main() { run(); })");
+  for (const std::string compiler : {"afl-c++", "afl-g++", "afl-g++ -flto -masm=intel"}) {
+    shell(compiler + " -Wall -Wextra -Wpedantic -Wredundant-decls -Wshadow -Werror hidden.cc");
+    EXPECT_EQ(Rig{{path("a.out")}}.endings({"x", "!", "x"}), "ok 4 ok") << compiler;
+  }
+}
+
+TEST_F(Wrapper, AProgramCanGiveFeedbackOfItsOwn) {
+  write("own.c", R"(int getchar(void);
+    extern unsigned char* __afl_area_ptr;
+    void __afl_coverage_interesting(unsigned char, unsigned);
+    int main(void) { __afl_coverage_interesting(1, getchar()); ++__afl_area_ptr[300 + getchar()]; })");
+  shell("afl-cc own.c; ./a.out", "ab");
+  Rig rig{{path("a.out")}};
+  EXPECT_EQ(rig.trace("ab"), rig.trace("ab"));
+  EXPECT_NE(rig.trace("ab"), rig.trace("cb"));
+  EXPECT_NE(rig.trace("ab"), rig.trace("ac"));
+}
+
+TEST_F(Wrapper, LinksBeforeAStaticLibcThatTheUserNames) {
+  expect_program(
+      "afl-cc -static -nodefaultlibs main.c part.c -Wl,--start-group -lc -lgcc -lgcc_eh -Wl,--end-group");
+}
+
+TEST_F(Wrapper, NamesIgnoredVariablesWhenItLinksButNotInAProbe) {
+  write("conftest.c", "int main(void) { return 0; }");
+  write("configure", "afl-cc main.o part.o");
+  const std::string set = "export AFL_LLVM_LAF_ALL=1 AFL_INST_RATIO=50 AFL_SKIP_CPUFREQ=1 AFL_USE_LSAN=; ";
+  shell(set + "afl-cc -c main.c part.c; afl-cc conftest.c; sh ./configure; AFL_QUIET=1 afl-cc main.o part.o");
+  EXPECT_THAT(attempt(set + "afl-cc main.o part.o").err,
+              AllOf(HasSubstr("AFL_LLVM_LAF_ALL"), HasSubstr("AFL_INST_RATIO"), Not(HasSubstr("CPUFREQ")),
+                    Not(HasSubstr("LSAN"))));
+}
+
+TEST_F(Wrapper, ObjectsWithLibFuzzersCountersAreNamed) {
+  write("empty.c", "int LLVMFuzzerTestOneInput(const char* data, unsigned long size) { return 0; }");
+  shell(
+      "AFL_NOOPT=1 afl-cc -fsanitize=fuzzer-no-link,address -c empty.c; afl-cc -fsanitize=fuzzer,address "
+      "empty.o");
+  EXPECT_THAT(Rig{{path("a.out")}}.notices, HasSubstr("No coverage from the parts"));
 }
 
 TEST_F(Wrapper, HardeningCatchesAnOverlongCopy) {
