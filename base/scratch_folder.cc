@@ -52,7 +52,10 @@ ScratchFolder::ScratchFolder(const fs::path& parent) {
   lifeline_.reset(ends[1]);
   janitor_ = check(::fork(), "start a process");
   if (janitor_ == 0) be_janitor(far_end.get(), path_);
-  if (::mkdir(path_.c_str(), 0700) == 0) return;
+  if (::mkdir(path_.c_str(), 0700) == 0) {
+    repair();
+    return;
+  }
   const int error_number = errno;
   dismiss_janitor();
   throw system_failure("make a folder in " + quote(parent.native()), error_number);
@@ -62,6 +65,11 @@ ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
   dismiss_janitor();
+}
+
+void ScratchFolder::repair() const {
+  ::mkdir(path_.c_str(), 0700);
+  ::chmod(path_.c_str(), ::geteuid() == 0 ? 0711 : 0700);
 }
 
 void ScratchFolder::dismiss_janitor() const {

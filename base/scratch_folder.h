@@ -9,13 +9,17 @@
 namespace beagle {
 
 /// A new private folder that is removed at the end even if this process is killed. A janitor process, started
-/// before the folder exists, sees to that.
+/// before the folder exists, sees to that. Under root, others may pass through it, so that a target can
+/// give up its privileges; they can neither list nor change it.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const std::filesystem::path& parent);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
+
+  /// Makes the folder again if it is gone, and gives it its permissions back. Failure shows in using it.
+  void repair() const;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

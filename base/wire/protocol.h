@@ -22,6 +22,8 @@ inline constexpr int kOrdersFd = 192;
 inline constexpr int kSeenFd = 193;
 inline constexpr int kReportFd = 194;
 inline constexpr int kCoverageFd = 195;
+/// The input's file, open for writing, for a persistent worker that has given up the right to open it.
+inline constexpr int kInputWriterFd = 191;
 
 /// A fork server reads a word, forks, and writes the child's process id and later its wait status.
 struct ServerFds {
@@ -48,6 +50,17 @@ inline constexpr std::uint32_t kHasMutator = 2;
 inline constexpr std::uint32_t kCanRewind = 4;
 inline constexpr std::uint32_t kTraits = 0xff;
 
+/// Report::habits, which a runtime sets when it gets to its fork point. An older one sets none.
+/// It heeds Task::kServe and Orders::spawning_worker.
+inline constexpr std::uint32_t kAdaptable = 1;
+/// It takes its input from memory, and not from the file.
+inline constexpr std::uint32_t kSharesInput = 2;
+inline constexpr std::uint32_t kHasCrossOver = 4;
+/// Its standard input is a pipe or a socket, which the first child would empty for all.
+inline constexpr std::uint32_t kStdinIsPipe = 8;
+/// Set at any time: a dlopen() that asked for lazy binding has failed on an undefined symbol.
+inline constexpr std::uint32_t kNeedsLazyBinding = 16;
+
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
 enum class WorkerKind : std::uint8_t { kNone, kRewind, kPersistent };
 
@@ -65,7 +78,15 @@ struct Setup {
   char input_path[kMaxPath];
 };
 
-enum class Task : std::uint8_t { kTestNovelty, kHashPaths, kTrace, kMutate };
+enum class Task : std::uint8_t {
+  kTestNovelty,
+  kHashPaths,
+  kTrace,
+  kMutate,
+  /// For a persistent worker with kAdaptable: be the server of all further workers, so that they start with
+  /// what this one has set up. It answers kPaused, or exits if it has threads.
+  kServe,
+};
 
 /// A worker's task for the inputs from `first` up to `end`.
 struct Request {
@@ -91,6 +112,10 @@ struct Orders {
   std::uint32_t offsets[kMaxBatchInputs + 1];
   std::uint8_t inputs[kMaxBatchBytes];
   std::uint8_t fresh_input[kMaxInputSize];
+  /// With ForkPoint::kNone: the process that is starting is a persistent worker.
+  bool spawning_worker;
+  /// The input's file has mode 0644, and not 0600.
+  bool input_is_public;
 };
 
 enum class Ending : std::uint8_t {
@@ -163,6 +188,9 @@ struct Report {
   ModuleRecord module_records[kMaxModules];
   char libraries[kMaxLibraries][kMaxPath];
   ComparisonLog comparisons;
+  std::uint32_t habits;
+  /// How many workers have carried out Task::kServe.
+  std::uint32_t promotions;
   RewindReport rewind;
 };
 

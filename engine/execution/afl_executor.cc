@@ -39,9 +39,11 @@ AflExecutor::AflExecutor(const TargetOptions& options, TargetFile file, const Se
 }
 
 void AflExecutor::start() {
-  const Reply hello = launch(-1);
+  Reply hello = launch(-1);
+  if (hello.kind == Reply::Kind::kServerGone && std::exchange(binding_, Binding::kLazy) == Binding::kEarly)
+    hello = launch(-1);
   if (hello.kind != Reply::Kind::kWord) {
-    throw failure_to_start(options_, file_.deferred, hello,
+    throw failure_to_start(options_, file_.deferred, hello, *processes_->supervisor,
                            [this](int stderr_fd) { return launch(stderr_fd); });
   }
   traits_ = shake_hands(processes_->server, hello.word, quote(options_.command.front()));
@@ -67,12 +69,14 @@ Reply AflExecutor::launch(int stderr_fd) {
   input_file_.write({});
   ServerLink& server = processes_->server;
   const StandardStreams streams{options, input_file_, stderr_fd};
-  processes_->supervisor.emplace(make_launch(options, file_.path, input_file_.path()),
+  processes_->supervisor.emplace(make_fuzzing_launch(options, file_.path, input_file_.path(), binding_),
                                  streams.with({{server.control_end(), wire::kFreshServer.control},
                                                {server.status_end(), wire::kFreshServer.status}}),
                                  spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget);
   server.handed_over();
-  return await_hello(server, options, hooks_);
+  const Reply hello = await_hello(server, options, hooks_);
+  processes_->supervisor->release_descriptors();
+  return hello;
 }
 
 void AflExecutor::deliver(ByteView input) {
@@ -89,21 +93,34 @@ void AflExecutor::end_paused_child() {
   killed_last_child_ = true;
 }
 
-std::optional<RunResult> AflExecutor::run_one(ByteView input, std::chrono::milliseconds timeout) {
+pid_t AflExecutor::start_run(ByteView input) {
   pid_t child = 0;
   for (int attempt = 0; child == 0; ++attempt) {
     if (attempt == 3) throw server_keeps_dying(options_);
     if (attempt > 0) start();
     deliver(input);
+    if (!traits_.shared_input) checkup_.before_run();
     child = processes_->server.fork_child(std::exchange(killed_last_child_, false) ? 1 : 0);
   }
+  return child;
+}
+
+std::optional<RunResult> AflExecutor::run_one(ByteView input, std::chrono::milliseconds timeout) {
+  pid_t child = 0;
+  Reply reply{Reply::Kind::kServerGone};
+  for (int attempt = 0; attempt < kAttemptsAtARun && reply.kind == Reply::Kind::kServerGone; ++attempt) {
+    if (attempt > 0) start();
+    child = start_run(input);
+    reply = processes_->server.await(
+        child,
+        [timeout] {
+          return Pulse{0, timeout};
+        },
+        hooks_.keep_going);
+  }
+  if (reply.kind == Reply::Kind::kTimedOut) checkup_.timed_out(child);
+  checkup_.after_run(reply);
   ServerLink& server = processes_->server;
-  const Reply reply = server.await(
-      child,
-      [timeout] {
-        return Pulse{0, timeout};
-      },
-      hooks_.keep_going);
   const bool ended = reply.kind == Reply::Kind::kWord;
   paused_child_ = ended && WIFSTOPPED(static_cast<int>(reply.word)) ? child : 0;
   killed_last_child_ = !ended;

@@ -5,6 +5,7 @@
 
 #include "base/system_v_memory.h"
 #include "engine/execution/afl_handshake.h"
+#include "engine/execution/checkup.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/input_file.h"
 #include "engine/execution/launch.h"
@@ -41,6 +42,7 @@ class AflExecutor final : public Executor {
   [[nodiscard]] Reply launch(int stderr_fd);
   void deliver(ByteView input);
   void end_paused_child();
+  [[nodiscard]] pid_t start_run(ByteView input);
   [[nodiscard]] std::optional<RunResult> run_one(ByteView input, std::chrono::milliseconds timeout);
 
   TargetOptions options_;
@@ -48,6 +50,8 @@ class AflExecutor final : public Executor {
   ExecutorHooks hooks_;
   ExecMode mode_;
   InputFile input_file_;
+  Checkup checkup_{options_, input_file_, hooks_};
+  Binding binding_ = Binding::kEarly;
   SystemVMemory map_;
   SystemVMemory shared_input_;
   MapReader reader_;

@@ -37,6 +37,10 @@ class Channel {
 
   [[nodiscard]] MapReader& reader() { return reader_; }
 
+  /// Those of wire::Report::habits.
+  [[nodiscard]] std::uint32_t habits() const { return report().habits; }
+  void reset_habits() { report().habits = 0; }
+
   // A worker's progress.
   void reset_progress(std::uint32_t first) { report().finished = first; }
   [[nodiscard]] std::uint32_t finished() const;

@@ -10,6 +10,7 @@
 #include "engine/execution/fresh_executor.h"
 #include "engine/execution/persistent_executor.h"
 #include "engine/execution/rewind_executor.h"
+#include "engine/execution/start_up.h"
 #include "engine/execution/target.h"
 
 namespace beagle {
@@ -23,9 +24,28 @@ wire::WorkerKind worker_for(std::optional<ExecMode> mode, const TargetFile& file
 
 /// Completes "because", if children of this fork point would not behave as the program does.
 std::optional<std::string> objection_to_forking(const Target& target) {
-  if (target.has(wire::kHasThreads)) return "it starts threads before main()";
   if (target.read_input_before_forking()) return "it reads its input before main()";
+  if (target.has_habit(wire::kStdinIsPipe))
+    return "its standard input is a pipe, which only one run could read; a file would do for all";
+  if (target.has(wire::kHasThreads)) return "it starts threads before main()";
   return std::nullopt;
+}
+
+/// Threads are no obstacle to a loop in a process that is started anew.
+bool can_spawn_workers(const Target& target) {
+  return target.has_habit(wire::kAdaptable) && !target.has_habit(wire::kStdinIsPipe) &&
+         !target.read_input_before_forking();
+}
+
+void name_unused_hooks(const Target& target, wire::WorkerKind worker) {
+  if (target.has_habit(wire::kHasCrossOver)) {
+    target.hooks().notice("Beagle does not call the LLVMFuzzerCustomCrossOver of " + target.quoted_name() +
+                          ". It splices inputs as plain bytes.");
+  }
+  if (target.has(wire::kHasMutator) && worker != wire::WorkerKind::kPersistent) {
+    target.hooks().notice("The LLVMFuzzerCustomMutator of " + target.quoted_name() +
+                          " is used only in persistent mode. Leave out --exec.");
+  }
 }
 
 std::unique_ptr<Executor> spawning(std::unique_ptr<Target> target) {
@@ -42,7 +62,12 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
   if (file.deferred) target->start(wire::ForkPoint::kDeferred, worker);
   // Forking earlier only means that each child does the initialisation itself.
   if (!file.deferred || objection_to_forking(*target)) target->start(wire::ForkPoint::kBeforeMain, worker);
+  name_unused_hooks(*target, worker);
   if (const std::optional<std::string> objection = objection_to_forking(*target)) {
+    if (worker == wire::WorkerKind::kPersistent && can_spawn_workers(*target)) {
+      target->start(wire::ForkPoint::kNone, worker);
+      return std::make_unique<PersistentExecutor>(std::move(target));
+    }
     target->hooks().notice(fallback_notice(*target, ExecMode::kSpawn, *objection));
     return spawning(std::move(target));
   }
@@ -67,6 +92,7 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
 std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
                                         ExecutorHooks hooks) {
   const TargetFile file = inspect_target(options);
+  warn_of_surroundings(options, file, hooks);
   if (file.runtime == TargetFile::Runtime::kBeagle || !options.instrumented || options.emulated) {
     return make_own_executor(options, file, seen, std::move(hooks));
   }

@@ -151,8 +151,9 @@ class Executor {
 
   /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
   [[nodiscard]] virtual bool has_mutator() const { return false; }
-  /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is. If
-  /// the inputs grow, those that no longer fit are dropped from the end.
+  /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is, with
+  /// a notice. Inputs are dropped from the end if they no longer fit, or the mutator keeps failing. If it
+  /// nearly always does, has_mutator() turns false.
   virtual void mutate(Batch& /*batch*/, std::uint32_t /*seed*/) {}
 
   /// Of the code loaded so far. Empty for a program that afl-cc did not build.

@@ -18,8 +18,7 @@ std::vector<StackFrame> FreshExecutor::crash_stack(ByteView input, std::chrono::
 }
 
 std::span<const Comparison> FreshExecutor::comparisons(ByteView input, std::chrono::milliseconds timeout) {
-  constexpr int kSlowdown = 4;  // What was logged before a timeout still counts.
-  return target_->comparisons(input, kSlowdown * timeout + start_up_allowance());
+  return target_->comparisons(input, kLoggingSlowdown * timeout + start_up_allowance());
 }
 
 std::optional<RunResult> FreshExecutor::run_fresh(ByteView input, std::chrono::milliseconds timeout) {

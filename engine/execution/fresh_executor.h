@@ -28,6 +28,9 @@ class FreshExecutor : public Executor {
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
 
  protected:
+  /// Multiplies the timeout of a run that logs comparisons. What was logged before a timeout still counts.
+  static constexpr int kLoggingSlowdown = 4;
+
   [[nodiscard]] Target& target() const { return *target_; }
   void set_mode(ExecMode mode) { mode_ = mode; }
 

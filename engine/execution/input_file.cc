@@ -36,24 +36,28 @@ InputFile::InputFile(const TargetOptions& options) {
   }
 }
 
+bool InputFile::is_public() { return ::geteuid() == 0; }
+
 UniqueFd InputFile::open_for_writing() const {
+  static const mode_t mode = is_public() ? 0644 : 0600;
   // Writing through a link that a run left in the file's place would harm another file.
   UniqueFd file{::open(path_.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
   struct stat status {};
-  if (file && ::fstat(file.get(), &status) == 0 && status.st_mode == (S_IFREG | 0600) &&
+  if (file && ::fstat(file.get(), &status) == 0 && status.st_mode == (S_IFREG | mode) &&
       status.st_nlink == 1) {
     return file;
   }
   // Failures here show when the file is created.
   std::error_code ignored;
   if (folder_) {
-    fs::create_directory(folder_->path(), ignored);
-    fs::permissions(folder_->path(), fs::perms::owner_all, ignored);
+    folder_->repair();
     fs::remove_all(path_, ignored);
   } else if (!fs::is_other(fs::symlink_status(path_, ignored))) {
     ::unlink(path_.c_str());
   }
-  return open_file(path_, O_WRONLY | O_CREAT | O_EXCL);
+  file = open_file(path_, O_WRONLY | O_CREAT | O_EXCL);
+  ::fchmod(file.get(), mode);  // Some file systems have no modes.
+  return file;
 }
 
 void InputFile::write(ByteView input) {

@@ -27,9 +27,11 @@ class InputFile {
   /// Whether anything has been read from stdin_fd() since write().
   [[nodiscard]] bool stdin_was_read() const;
 
- private:
+  /// Whether every user may read the file. That is so under root, for a target that gives up its privileges.
+  [[nodiscard]] static bool is_public();
   [[nodiscard]] UniqueFd open_for_writing() const;
 
+ private:
   std::optional<ScratchFolder> folder_;
   std::filesystem::path path_;
   UniqueFd reader_;

@@ -18,19 +18,25 @@ void set(Environment& variables, std::string_view assignment) {
     variables[std::string{assignment.substr(0, equals)}] = assignment.substr(equals + 1);
 }
 
-std::vector<std::string> target_environment(const TargetOptions& options,
-                                            const std::filesystem::path& program) {
+Environment users_environment(const TargetOptions& options) {
   Environment variables;
   for (char** entry = environ; *entry != nullptr; ++entry) set(variables, *entry);
   for (const std::string& addition : options.environment) set(variables, addition);
-  // Symbols are then resolved once, and not in every run.
-  if (!variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
-  set_sanitizer_options(variables, options, program);
+  return variables;
+}
 
-  std::vector<std::string> entries;
-  entries.reserve(variables.size());
-  for (const auto& [name, value] : variables) entries.push_back(std::string{name}.append("=").append(value));
-  return entries;
+Launch launch_with(Environment variables, const TargetOptions& options, const std::filesystem::path& program,
+                   const std::filesystem::path& input) {
+  set_sanitizer_options(variables, options, program);
+  Launch launch{program, options.command, {}, options.memory_limit};
+  for (const auto& [name, value] : variables)
+    launch.environment.push_back(std::string{name}.append("=").append(value));
+  for (std::size_t index = 1; index < launch.arguments.size(); ++index) {
+    std::string& argument = launch.arguments[index];
+    const std::size_t at = argument.find(kPlaceholder);
+    if (at != std::string::npos) argument.replace(at, kPlaceholder.size(), input.string());
+  }
+  return launch;
 }
 
 }  // namespace
@@ -51,13 +57,23 @@ bool reads_stdin(const TargetOptions& options) {
 
 Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
                    const std::filesystem::path& input) {
-  Launch launch{program, options.command, target_environment(options, program), options.memory_limit};
-  for (std::size_t index = 1; index < launch.arguments.size(); ++index) {
-    std::string& argument = launch.arguments[index];
-    const std::size_t at = argument.find(kPlaceholder);
-    if (at != std::string::npos) argument.replace(at, kPlaceholder.size(), input.string());
-  }
-  return launch;
+  Environment variables = users_environment(options);
+  variables.erase("AFL_DRIVER_CLOSE_FD_MASK");
+  variables.erase("AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
+  return launch_with(std::move(variables), options, program, input);
+}
+
+Launch make_fuzzing_launch(const TargetOptions& options, const std::filesystem::path& program,
+                           const std::filesystem::path& input, Binding binding) {
+  Environment variables = users_environment(options);
+  if (binding == Binding::kEarly && !variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
+  return launch_with(std::move(variables), options, program, input);
+}
+
+std::optional<std::string> users_variable(const TargetOptions& options, const std::string& name) {
+  const Environment variables = users_environment(options);
+  const auto found = variables.find(name);
+  return found != variables.end() ? std::optional{found->second} : std::nullopt;
 }
 
 }  // namespace beagle

@@ -27,7 +27,19 @@ struct Launch {
 
 [[nodiscard]] bool reads_stdin(const TargetOptions& options);
 
+/// For a run whose stderr is read: the variables with which a harness's driver would divert it are left out.
 [[nodiscard]] Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
                                  const std::filesystem::path& input);
+
+/// Whether the loader resolves symbols at the start, and so once for all runs, or each at its first use.
+enum class Binding { kEarly, kLazy };
+
+/// For fuzzing. The user's LD_BIND_NOW and LD_BIND_LAZY win over `binding`.
+[[nodiscard]] Launch make_fuzzing_launch(const TargetOptions& options, const std::filesystem::path& program,
+                                         const std::filesystem::path& input, Binding binding);
+
+/// The value that the target gets for a variable from the user.
+[[nodiscard]] std::optional<std::string> users_variable(const TargetOptions& options,
+                                                        const std::string& name);
 
 }  // namespace beagle

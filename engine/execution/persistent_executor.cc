@@ -1,6 +1,7 @@
 #include "engine/execution/persistent_executor.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -8,17 +9,31 @@ namespace beagle {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+/// A trial runs its input at least twice, and most inputs that are slow once are always slow.
+constexpr std::uint64_t kMostSlowTrials = 8;
+
+}  // namespace
+
 PersistentExecutor::PersistentExecutor(std::unique_ptr<Target> started)
     : FreshExecutor{std::move(started), ExecMode::kPersistent}, worker_{target()} {}
 
 std::chrono::nanoseconds PersistentExecutor::start_up_allowance() const {
-  return worker_.start_up_allowance();
+  return worker_.start_up_allowance() + 2 * warm_up_.time();
+}
+
+void PersistentExecutor::prepare_worker(const Batch& batch) {
+  if (worker_.alive() || warm_up_.is_inherited()) return;
+  warm_up_.prepare_worker();
+  target().channel().load(batch);
 }
 
 void PersistentExecutor::run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
   batch.clear_results();
   crashes_.clear();
   if (batch.empty()) return;
+  if (warm_up_.wants_first_trial()) warm_up_.try_out(batch.input(0), timeout);
   if (history_.full()) worker_.retire();
   history_.drop_before(worker_.alive() ? worker_start_ : history_.size());
   worker_start_ = 0;
@@ -33,6 +48,7 @@ bool PersistentExecutor::advance(Batch& batch, Detail detail, std::chrono::milli
   Channel& channel = target().channel();
   const auto first = static_cast<std::uint32_t>(batch.results().size());
   if (!worker_.alive()) worker_start_ = batch_start_ + first;
+  prepare_worker(batch);
   const Worker::Progress progress =
       worker_.run({task_for(detail), first, static_cast<std::uint32_t>(batch.size()), 0, 0}, timeout);
   channel.collect(batch, progress.finished);
@@ -45,16 +61,79 @@ bool PersistentExecutor::advance(Batch& batch, Detail detail, std::chrono::milli
     channel.harvest();
     return run_next_fresh(batch, detail, timeout);
   }
+  if (progress.finished > first) idle_workers_ = 0;
   if (progress.stop == Worker::Stop::kPaused) return true;
+  if (progress.ending.kind == Reply::Kind::kServerGone) {
+    channel.harvest();
+    note_idle_worker();
+    return run_next_fresh(batch, detail, timeout);
+  }
   const RunResult result = target().result_of(progress.ending);
   if (result.outcome == Outcome::kCrash) crashes_.push_back({progress.finished, worker_start_});
   batch.add_result(as_much_as(detail, result));
   return target().hooks().keep_going();
 }
 
+void PersistentExecutor::note_idle_worker() {
+  constexpr std::uint64_t kTooMany = 16;
+  if (++idle_workers_ != kTooMany) return;
+  target().hooks().notice(
+      "Each input of " + target().quoted_name() +
+      " gets a new process, which is slower, because its loop cannot take inputs: it may have "
+      "lost the right to write its input's file. __AFL_FUZZ_TESTCASE_BUF needs no file.");
+}
+
+// Only a cold process shows a fault in the harness's set-up, or at its exit. If it is slow, few finds get
+// one.
+bool PersistentExecutor::cold_run_due() {
+  return warm_up_.time() < 20ms || std::has_single_bit(++warm_confirmations_);
+}
+
+std::optional<RunResult> PersistentExecutor::confirm(ByteView input, const RunResult& observed,
+                                                     std::chrono::milliseconds timeout) {
+  // What timed out may have been setting something up.
+  const bool was_slow = observed.outcome == Outcome::kTimeout;
+  if (!was_slow && (observed.outcome != Outcome::kOk || observed.trace.empty()))
+    return run_fresh(input, timeout);
+  std::optional<RunResult> cold;
+  if (was_slow || cold_run_due()) {
+    cold = run_fresh(input, timeout);
+    if (!cold || cold->outcome != Outcome::kOk) return cold;
+    if (!was_slow && warm_up_.inputs().empty() && cold->path_hash == observed.path_hash) return cold;
+    if (was_slow && slow_trials_++ >= kMostSlowTrials) return cold;
+    confirmed_trace_.assign(cold->trace.begin(), cold->trace.end());
+    cold->trace = confirmed_trace_;
+  }
+  const std::size_t known = warm_up_.inputs().size();
+  const std::span<const RunResult> runs = warm_up_.try_out(input, timeout);
+  if (runs.empty()) return cold ? cold : run_fresh(input, timeout);
+  const bool learnt = warm_up_.inputs().size() > known;
+  return learnt && runs.front().path_hash != observed.path_hash ? runs.back() : runs.front();
+}
+
+std::span<const Comparison> PersistentExecutor::comparisons(ByteView input,
+                                                            std::chrono::milliseconds timeout) {
+  // A worker starts to log at its birth, so it must be born warm.
+  if (warm_up_.inputs().empty() || !warm_up_.is_inherited())
+    return FreshExecutor::comparisons(input, timeout);
+  spare_.clear();
+  spare_.add(input);
+  worker_.retire();
+  Channel& channel = target().channel();
+  channel.load(spare_);
+  channel.clear_comparisons();
+  channel.orders().log_comparisons = true;
+  static_cast<void>(worker_.run({wire::Task::kTestNovelty, 0, 1, 0, 0}, kLoggingSlowdown * timeout));
+  channel.orders().log_comparisons = false;
+  worker_.retire();
+  channel.harvest();
+  return channel.comparisons();
+}
+
 bool PersistentExecutor::crashes_at_end(std::span<const std::size_t> sequence,
                                         std::chrono::milliseconds timeout) {
   worker_.retire();
+  warm_up_.prepare_worker();
   while (!sequence.empty()) {
     spare_.clear();
     while (!spare_.full() && spare_.size() < sequence.size())
@@ -107,7 +186,7 @@ std::vector<Bytes> PersistentExecutor::crash_sequence(std::size_t index, std::ch
   } while (!crashes_at_end(sequence, timeout));
   shorten(sequence, timeout);
 
-  std::vector<Bytes> inputs;
+  std::vector<Bytes> inputs = warm_up_.inputs();
   for (const std::size_t position : sequence) {
     const ByteView input = history_.input(position);
     inputs.emplace_back(input.begin(), input.end());
@@ -126,16 +205,27 @@ void PersistentExecutor::mutate(Batch& batch, std::uint32_t seed) {
   Channel& channel = target().channel();
   channel.load(batch);
   spare_.clear();
-  while (request.first < request.end && !spare_.full()) {
+  // A batch is copies of one entry, and an entry that the mutator cannot take must not use up its credit.
+  constexpr int kMostFailuresInARow = 3;
+  int failures_in_a_row = 0;
+  while (request.first < request.end && !spare_.full() && has_mutator() &&
+         failures_in_a_row < kMostFailuresInARow) {
     if (!worker_.alive()) worker_start_ = history_.size();
+    prepare_worker(batch);
     const Worker::Progress progress = worker_.run(request, 1s);
     const bool failed = progress.stop != Worker::Stop::kPaused;
     if (failed) channel.harvest();
     if (progress.stop == Worker::Stop::kInterrupted) return;
+    mutator_health_.succeeded(progress.finished - request.first);
+    if (progress.finished > request.first) failures_in_a_row = 0;
     for (; request.first < progress.finished && !spare_.full(); ++request.first) {
       spare_.add(channel.mutant(request.first).value_or(batch.input(request.first)));
     }
-    if (failed && !spare_.full()) spare_.add(batch.input(request.first++));
+    if (!failed || spare_.full()) continue;
+    ++failures_in_a_row;
+    if (progress.ending.kind != Reply::Kind::kServerGone)
+      mutator_health_.failed(batch.input(request.first), progress.ending);
+    spare_.add(batch.input(request.first++));
   }
   batch.clear();
   for (std::size_t index = 0; index < spare_.size() && !batch.full(); ++index) batch.add(spare_.input(index));

@@ -10,6 +10,7 @@
 #include "engine/execution/input_file.h"
 #include "engine/execution/server_link.h"
 #include "engine/execution/supervisor.h"
+#include "engine/execution/target_file.h"
 
 // The steps of starting a fork server that do not depend on whose protocol it speaks.
 namespace beagle {
@@ -30,9 +31,13 @@ class StandardStreams {
 /// The server's first word.
 [[nodiscard]] Reply await_hello(ServerLink& server, const TargetOptions& options, const ExecutorHooks& hooks);
 
-/// The error for a program that gave `reply` in place of a first word. It is started once more by `launch`,
-/// with the given stderr, to hear what it says.
+/// Names what will keep the program from running as it would alone, or from giving coverage.
+void warn_of_surroundings(const TargetOptions& options, const TargetFile& file, const ExecutorHooks& hooks);
+
+/// The error for a program that gave `reply` in place of a first word. If it has ended, it is started once
+/// more by `launch`, with the given stderr, to hear what it says.
 [[nodiscard]] UserError failure_to_start(const TargetOptions& options, bool deferred, Reply reply,
+                                         const Supervisor& supervisor,
                                          const std::function<Reply(int)>& launch);
 
 [[nodiscard]] UserError server_keeps_dying(const TargetOptions& options);

@@ -8,6 +8,7 @@
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,7 +78,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   sigset_t none;
   ::sigemptyset(&none);
   or_exit(::sigprocmask(SIG_SETMASK, &none, nullptr));
-  // Equal addresses make campaigns repeatable. Containers often refuse, which costs only that.
+  // Equal addresses make campaigns repeatable. Containers often refuse: see warn_of_surroundings().
   ::personality(static_cast<unsigned long>(::personality(0xffffffff)) | ADDR_NO_RANDOMIZE);
   // The kernel takes a limit of 1 to mean no core even when cores are piped to a handler.
   lower_limit(RLIMIT_CORE, 1);
@@ -87,13 +88,10 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   ::_exit(127);
 }
 
-[[noreturn]] void spawn_on_request(const Launch& launch) {
-  const auto [control, status] = wire::kFreshServer;
-  const auto send = [fd = status](std::uint32_t word) { or_exit(::write(fd, &word, sizeof word)); };
-  or_exit(::fcntl(control, F_SETFD, FD_CLOEXEC));
-  or_exit(::fcntl(status, F_SETFD, FD_CLOEXEC));
-  send(wire::kHello);
-  for (std::uint32_t word = 0; ::read(control, &word, sizeof word) == sizeof word;) {
+[[noreturn]] void spawn_on_request(const Launch& launch, wire::ServerFds fds) {
+  const auto send = [fds](std::uint32_t word) { or_exit(::write(fds.status, &word, sizeof word)); };
+  for (std::uint32_t word = 0; ::read(fds.control, &word, sizeof word) == sizeof word;) {
+    if (word == wire::kStart) continue;
     const pid_t child = or_exit(::fork());
     if (child == 0) execute(launch);
     send(static_cast<std::uint32_t>(child));
@@ -103,6 +101,39 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
     send(static_cast<std::uint32_t>(ending));
   }
   ::_exit(0);
+}
+
+[[noreturn]] void be_stand_in(const Launch& launch, bool with_workers) {
+  const auto [control, status] = wire::kFreshServer;
+  if (with_workers) {
+    if (or_exit(::fork()) == 0) {
+      close_between(control, status);
+      spawn_on_request(launch, wire::kWorkerServer);
+    }
+    close_between(wire::kWorkerServer.control, wire::kWorkerServer.status);
+  }
+  or_exit(::fcntl(control, F_SETFD, FD_CLOEXEC));
+  or_exit(::fcntl(status, F_SETFD, FD_CLOEXEC));
+  or_exit(::write(status, &wire::kHello, sizeof wire::kHello));
+  spawn_on_request(launch, wire::kFreshServer);
+}
+
+/// Returns when the fuzzer says so or has gone, or the server has ended.
+void await_release() {
+  sigset_t ended;
+  ::sigemptyset(&ended);
+  ::sigaddset(&ended, SIGCHLD);
+  const UniqueFd signals{or_exit(::signalfd(-1, &ended, 0))};
+  std::array<pollfd, 2> events{{{kLifelineFd, POLLIN, 0}, {signals.get(), POLLIN, 0}}};
+  ::poll(events.data(), events.size(), -1);  // Any failure only releases them early.
+}
+
+/// Gives false once the fuzzer has gone.
+bool await_next_sweep() {
+  constexpr int kSweepIntervalMs = 250;
+  pollfd lifeline{kLifelineFd, POLLIN, 0};
+  char release = 0;
+  return ::poll(&lifeline, 1, kSweepIntervalMs) <= 0 || ::read(kLifelineFd, &release, 1) == 1;
 }
 
 std::vector<pid_t> own_children() {
@@ -150,14 +181,13 @@ void end_children_except(pid_t spared) {
   const pid_t server = or_exit(::fork());
   if (server == 0) {
     ::close(kLifelineFd);
-    if (kind == Supervisor::Server::kSpawning) spawn_on_request(launch);
-    execute(launch);
+    if (kind == Supervisor::Server::kInTarget) execute(launch);
+    be_stand_in(launch, kind == Supervisor::Server::kSpawningWorkers);
   }
+  if (kind == Supervisor::Server::kInTarget) await_release();
   close_between(0, kLifelineFd - 1);
 
-  constexpr int kSweepIntervalMs = 250;
-  pollfd lifeline{kLifelineFd, POLLIN, 0};
-  while (::poll(&lifeline, 1, kSweepIntervalMs) <= 0) end_children_except(server);
+  while (await_next_sweep()) end_children_except(server);
   ::kill(server, SIGKILL);
   end_children_except(0);
   ::_exit(0);
@@ -180,6 +210,17 @@ Supervisor::Supervisor(const Launch& launch, const std::vector<Handover>& descri
   } catch (...) {
     ::_exit(1);
   }
+}
+
+void Supervisor::release_descriptors() const {
+  ::send(lifeline_.get(), "", 1, MSG_NOSIGNAL);  // If it has gone, so have its copies.
+}
+
+pid_t Supervisor::server_id() const {
+  const std::string id = std::to_string(id_);
+  pid_t eldest = 0;
+  std::ifstream{"/proc/" + id + "/task/" + id + "/children"} >> eldest;
+  return eldest;
 }
 
 Supervisor::~Supervisor() {

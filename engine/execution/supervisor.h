@@ -24,6 +24,8 @@ class Supervisor {
     kInTarget,
     /// A stand-in answers as a fork server would, and starts the program for each input.
     kSpawning,
+    /// A second stand-in does the same for wire::kWorkerServer.
+    kSpawningWorkers,
   };
 
   Supervisor(const Launch& launch, const std::vector<Handover>& descriptors, Server server);
@@ -31,6 +33,13 @@ class Supervisor {
   Supervisor& operator=(const Supervisor&) = delete;
   /// Returns when no descendant is left.
   ~Supervisor();
+
+  /// With kInTarget it keeps copies of the descriptors, from which a program that closes them while starting
+  /// opens them again. Call this once the server has spoken, so that the death of any server shows.
+  void release_descriptors() const;
+
+  /// The process that it started, or 0 if the kernel does not tell.
+  [[nodiscard]] pid_t server_id() const;
 
  private:
   UniqueFd lifeline_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/execution/channel.h"
+#include "engine/execution/checkup.h"
 #include "engine/execution/emulator.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/input_file.h"
@@ -27,11 +28,19 @@ class Target {
   void start(wire::ForkPoint fork_point, wire::WorkerKind worker);
   /// After a fork server has died.
   void restart() { start(channel_.orders().setup.fork_point, channel_.orders().setup.worker); }
+  /// Starts again, and gives true, if a library has just failed to open because symbols are bound early.
+  bool restart_if_binding_failed();
   /// Counts starts. A child of an earlier one is dead.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
   /// Takes one of the traits of wire::kHello.
   [[nodiscard]] bool has(std::uint32_t trait) const { return (traits_ & trait) != 0; }
+  /// Takes one of wire::Report::habits, as they were at the last fork point.
+  [[nodiscard]] bool has_habit(std::uint32_t habit) const { return (habits_ & habit) != 0; }
+  /// What a worker needs to get to the program's fork point: nothing, unless it is spawned.
+  [[nodiscard]] std::chrono::nanoseconds time_to_spawn() const {
+    return spawning_ ? time_to_fork_point_ : std::chrono::nanoseconds{};
+  }
   /// Every child would find its input already read.
   [[nodiscard]] bool read_input_before_forking() const { return read_input_early_; }
 
@@ -51,6 +60,7 @@ class Target {
 
   [[nodiscard]] Channel& channel() { return channel_; }
   [[nodiscard]] const Channel& channel() const { return channel_; }
+  [[nodiscard]] Checkup& checkup() { return checkup_; }
   [[nodiscard]] InputFile& input_file() { return input_file_; }
   [[nodiscard]] ServerLink& worker_server() { return processes_->worker_server; }
   [[nodiscard]] const ExecutorHooks& hooks() const { return hooks_; }
@@ -68,19 +78,29 @@ class Target {
   };
 
   [[nodiscard]] Reply launch(int stderr_fd);
+  [[nodiscard]] bool binding_failed() const;
+  /// Tries early binding first, and then what the program would have alone.
+  [[nodiscard]] Reply launch_somehow();
 
-  [[nodiscard]] pid_t fork_fresh();
+  [[nodiscard]] pid_t fork_fresh(ByteView input);
+  /// Leaves no child running. Gives kServerGone, after a restart, if the run has to be repeated.
+  [[nodiscard]] Reply attempt_fresh(ByteView input, std::chrono::nanoseconds timeout);
+  [[nodiscard]] bool takes_input_from_memory() const;
 
   TargetOptions options_;
   TargetFile file_;
   ExecutorHooks hooks_;
   InputFile input_file_;
-  Launch launch_;
+  Checkup checkup_{options_, input_file_, hooks_};
+  Binding binding_ = Binding::kEarly;
   std::optional<Emulator> emulator_;
   Channel channel_;
   std::unique_ptr<Processes> processes_;
   std::uint64_t generation_ = 0;
   std::uint32_t traits_ = 0;
+  std::uint32_t habits_ = 0;
+  bool spawning_ = false;
+  std::chrono::nanoseconds time_to_fork_point_{};
   bool read_input_early_ = false;
 };
 

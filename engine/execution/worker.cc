@@ -14,6 +14,7 @@ wire::Task task_for(Detail detail) {
 bool Worker::start() {
   target_.channel().reset_warm_at();
   target_.input_file().write({});  // A worker learns which file is the input by looking at it.
+  target_.channel().orders().spawning_worker = true;
   started_ = std::chrono::steady_clock::now();
   generation_ = target_.generation();
   id_ = target_.worker_server().fork_child();
@@ -25,6 +26,15 @@ void Worker::retire() {
   id_ = 0;
 }
 
+bool Worker::become_server() {
+  target_.channel().orders().request = {wire::Task::kServe, 0, 1, 0, 0};
+  target_.worker_server().send(wire::kStart);
+  const Reply reply = target_.worker_server().receive(10s);
+  if (reply.kind != Reply::Kind::kWord) target_.restart();
+  id_ = 0;
+  return reply.kind == Reply::Kind::kWord && reply.word == wire::kPaused;
+}
+
 // The code after a loop gets to run, so that it can clean up.
 void Worker::see_out() {
   if (target_.worker_server().receive(1s).kind == Reply::Kind::kWord) id_ = 0;
@@ -32,7 +42,7 @@ void Worker::see_out() {
 }
 
 std::chrono::nanoseconds Worker::start_up_allowance() const {
-  return quickest_start_up_ ? 2 * *quickest_start_up_ : 1s;
+  return quickest_start_up_ ? 2 * *quickest_start_up_ : 1s + 2 * target_.time_to_spawn();
 }
 
 void Worker::note_start_up_time() {
@@ -52,6 +62,7 @@ Worker::Progress Worker::settle(Reply reply) {
   if (reply.kind == Reply::Kind::kServerGone) {
     target_.restart();
   } else if (reply.kind != Reply::Kind::kWord) {
+    if (reply.kind == Reply::Kind::kTimedOut) target_.checkup().timed_out(id_);
     retire();
     if (reply.kind == Reply::Kind::kTimedOut) progress.stop = Stop::kTimedOut;
     if (reply.kind == Reply::Kind::kInterrupted) progress.stop = Stop::kInterrupted;
@@ -64,7 +75,7 @@ Worker::Progress Worker::settle(Reply reply) {
   return progress;
 }
 
-Worker::Progress Worker::run(const wire::Request& request, std::chrono::nanoseconds timeout) {
+Reply Worker::carry_out(const wire::Request& request, std::chrono::nanoseconds timeout) {
   Channel& channel = target_.channel();
   channel.orders().request = request;
   channel.reset_progress(request.first);
@@ -75,6 +86,13 @@ Worker::Progress Worker::run(const wire::Request& request, std::chrono::nanoseco
         id_, [this, timeout] { return pulse(timeout); }, target_.hooks().keep_going);
     note_start_up_time();
   }
+  return reply;
+}
+
+Worker::Progress Worker::run(const wire::Request& request, std::chrono::nanoseconds timeout) {
+  Channel& channel = target_.channel();
+  Reply reply = carry_out(request, timeout);
+  if (target_.restart_if_binding_failed()) reply = carry_out(request, timeout);
 
   Progress progress = settle(reply);
   progress.finished = channel.finished();

@@ -27,7 +27,7 @@ class Worker {
     Stop stop;
     /// The inputs before this one have records. Unless paused, this one's coverage is still in the map.
     std::uint32_t finished;
-    /// For Target::result_of(), unless paused.
+    /// For Target::result_of(), unless paused. kServerGone if nothing is known of that input's run.
     Reply ending{Reply::Kind::kServerGone};
   };
 
@@ -41,6 +41,9 @@ class Worker {
   /// Whether the last process got past its start-up.
   [[nodiscard]] bool warmed_up() const { return target_.channel().warm_at_ns() != 0; }
   void retire();
+  /// Needs alive(), and ends that: all further workers are copies of this one, until the target is restarted.
+  /// Gives false if it cannot be copied.
+  [[nodiscard]] bool become_server();
   /// Needs alive().
   [[nodiscard]] std::chrono::nanoseconds time_used() const { return processor_time(id_); }
 
@@ -50,6 +53,7 @@ class Worker {
  private:
   [[nodiscard]] bool start();
   [[nodiscard]] Pulse pulse(std::chrono::nanoseconds timeout);
+  [[nodiscard]] Reply carry_out(const wire::Request& request, std::chrono::nanoseconds timeout);
   void note_start_up_time();
   void see_out();
   /// Acts on the end of a wait. Leaves Progress::finished to the caller.

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 
 #include "base/wire/module.h"
 #include "llvm_mode/runtime/harness.h"
@@ -18,6 +20,7 @@
 extern "C" {
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 [[gnu::weak]] int LLVMFuzzerInitialize(int* argc, char*** argv);
+[[gnu::weak]] void __sanitizer_set_report_fd(void* fd);
 }
 
 int __afl_sharedmem_fuzzing = 1;
@@ -56,7 +59,8 @@ void replay_stream(int fd, const char* name) {
       if (grown == nullptr) fail("read", name);
       data = grown;
     }
-    const ssize_t count = ::read(fd, data + size, capacity - size);
+    // A library that is preloaded for the harness may stand in for read() and open().
+    const ssize_t count = ::syscall(SYS_read, fd, data + size, capacity - size);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) fail("read", name);
     if (count > 0) size += static_cast<std::size_t>(count);
@@ -67,7 +71,7 @@ void replay_stream(int fd, const char* name) {
 }
 
 void replay_file(const char* path) {
-  const int fd = ::open(path, O_RDONLY | O_CLOEXEC);
+  const auto fd = static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
   if (fd < 0) fail("open", path);
   replay_stream(fd, path);
   ::close(fd);
@@ -102,14 +106,35 @@ void redirect(int stream, const char* path) {
   ::close(fd);
 }
 
+/// Sends a sanitizer's report to the present stderr for good, unless its options name a file.
+void keep_sanitizer_report() {
+  // A forked child would take the descriptor for its parent's log, and make a file of its own.
+  if (__sanitizer_set_report_fd == nullptr || __beagle_is_fuzzing() != 0) return;
+  for (const char* name : {"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    const char* const options = std::getenv(name);
+    const char* const path = options != nullptr ? std::strstr(options, "log_path=") : nullptr;
+    if (path != nullptr && std::strstr(path, "log_path=stderr") != path) return;
+  }
+  const long copy = ::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (copy >= 0) __sanitizer_set_report_fd(reinterpret_cast<void*>(copy));
+}
+
 /// As the drivers of AFL and AFL++ do, since the services that run fuzzers rely on it.
 void redirect_output() {
   const char* const mask_text = std::getenv("AFL_DRIVER_CLOSE_FD_MASK");
   const long mask = mask_text != nullptr ? std::strtol(mask_text, nullptr, 10) : 0;
   if ((mask & 1) != 0) redirect(STDOUT_FILENO, "/dev/null");
-  if ((mask & 2) != 0) redirect(STDERR_FILENO, "/dev/null");
-  if (const char* const log = std::getenv("AFL_DRIVER_STDERR_DUPLICATE_FILENAME"))
+  if (const char* const log = std::getenv("AFL_DRIVER_STDERR_DUPLICATE_FILENAME")) {
     redirect(STDERR_FILENO, log);
+  } else if ((mask & 2) != 0) {
+    keep_sanitizer_report();
+    redirect(STDERR_FILENO, "/dev/null");
+  }
+}
+
+/// AFL's drivers take a number for how many inputs a process runs, and services append one.
+bool is_loop_count(const char* word) {
+  return word[0] != '\0' && word[std::strspn(word, "0123456789")] == '\0' && ::access(word, F_OK) != 0;
 }
 
 void replay(int argc, char** argv) {
@@ -117,6 +142,8 @@ void replay(int argc, char** argv) {
   for (int index = 1; index < argc; ++index) {
     const char* const word = argv[index];
     if (word[0] == '-' && word[1] != '\0') continue;  // Scripts pass libFuzzer's flags.
+    // Among the names of inputs, a number is the name of a missing one.
+    if (!named && index == argc - 1 && is_loop_count(word)) continue;
     named = true;
     if (word[0] == '-') {
       replay_stream(STDIN_FILENO, "stdin");

@@ -107,7 +107,7 @@ void AflHost::serve(std::uint32_t command) {
     if (paused && command != 0) wait_for(child, 0);
     if (paused && command == 0) {
       sys(SYS_kill, child, SIGCONT);
-    } else if ((child = fork()) <= 0) {
+    } else if ((child = static_cast<pid_t>(fork_process())) <= 0) {
       if (child < 0) exit_process(1);
       sys(SYS_close, kFds.control);
       sys(SYS_close, kFds.status);

@@ -1,5 +1,6 @@
 #include "llvm_mode/runtime/connection.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -15,7 +16,8 @@ bool tried;
 
 /// Programs that the target starts inherit the variable but not the descriptors, so it proves nothing.
 bool fuzzer_is_listening() {
-  if (std::getenv(BEAGLE_FUZZER_VARIABLE) == nullptr) return false;
+  if (std::getenv(BEAGLE_FUZZER_VARIABLE) == nullptr || !recover_descriptor(wire::kOrdersFd, O_RDONLY))
+    return false;
   char signature[sizeof BEAGLE_RUNTIME_SIGNATURE];
   // Volatile, so that the text stays whole in the file, where the fuzzer looks for it.
   const char* volatile expected = BEAGLE_RUNTIME_SIGNATURE;
@@ -25,6 +27,7 @@ bool fuzzer_is_listening() {
 
 template <typename Layout>
 Layout* attach(int fd, int protection, std::size_t size = sizeof(Layout)) {
+  if (!recover_descriptor(fd, protection == PROT_READ ? O_RDONLY : O_RDWR)) exit_process(1);
   void* const memory = map_own_memory(size, protection, fd);
   if (memory == nullptr) exit_process(1);
   sys(SYS_close, fd);

@@ -20,6 +20,9 @@ void __beagle_reject_input();
                                                                               std::size_t size,
                                                                               std::size_t max_size,
                                                                               unsigned seed);
+
+/// Never called. The fuzzer is told that it is there.
+[[gnu::weak, gnu::visibility("default")]] void LLVMFuzzerCustomCrossOver();
 }
 
 namespace beagle::runtime {

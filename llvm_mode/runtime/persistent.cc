@@ -14,6 +14,7 @@
 #include "llvm_mode/runtime/rewind/rewind.h"
 #include "llvm_mode/runtime/sanitizers.h"
 #include "llvm_mode/runtime/server.h"
+#include "llvm_mode/runtime/standard_input.h"
 #include "llvm_mode/runtime/system.h"
 
 [[gnu::weak, gnu::visibility("default")]] int __afl_sharedmem_fuzzing;
@@ -71,6 +72,7 @@ InputBuffer buffer;
 BatchCursor cursor;
 std::uint64_t rounds;
 bool loop_ended;
+bool reported_warm;
 
 void mutate(const Connection& fuzzer, Input input) {
   static unsigned calls;
@@ -83,6 +85,22 @@ void mutate(const Connection& fuzzer, Input input) {
       LLVMFuzzerCustomMutator(buffer.data(), input.size, limit, request.mutation_seed + calls++);
   cursor.finish_mutation(fuzzer,
                          {buffer.data(), static_cast<std::uint32_t>(smaller<std::size_t>(size, limit))});
+}
+
+/// Carries out the fuzzer's other tasks until it has an input to run.
+Input next_to_run(const Connection& fuzzer) {
+  for (;;) {
+    const Input input = cursor.next(fuzzer);
+    if (cursor.request().task == wire::Task::kMutate) {
+      mutate(fuzzer, input);
+    } else if (cursor.request().task == wire::Task::kServe) {
+      become_worker_server();
+      cursor = {};
+      reported_warm = false;
+    } else {
+      return input;
+    }
+  }
 }
 
 bool end_loop(const Connection& fuzzer) {
@@ -108,14 +126,12 @@ bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
   }
   if (done > 0) {
     // Much of a harness's start-up happens lazily, in its first run.
-    if (done == 1) fuzzer.report_warm();
+    if (!reported_warm) fuzzer.report_warm();
+    reported_warm = true;
     cursor.finish_run(fuzzer, wire::Ending::kReturned);
     if (done >= limit) return end_loop(fuzzer);
   }
-  for (input = cursor.next(fuzzer); cursor.request().task == wire::Task::kMutate;
-       input = cursor.next(fuzzer)) {
-    mutate(fuzzer, input);
-  }
+  input = next_to_run(fuzzer);
   return true;
 }
 
@@ -130,7 +146,11 @@ bool next_foreign_round(std::uint64_t limit) {
   AflHost* const host = AflHost::get();
   if (host == nullptr) return rounds++ == 0;
   if (!host->next_round(limit)) return false;
-  if (__afl_sharedmem_fuzzing != 0) fill_without_worker();
+  if (__afl_sharedmem_fuzzing != 0) {
+    fill_without_worker();
+  } else if (rounds++ > 0) {
+    restart_standard_input();
+  }
   return true;
 }
 
@@ -138,8 +158,11 @@ void deliver(const wire::Setup& setup, Input input) {
   if (__afl_sharedmem_fuzzing != 0) return buffer.fill(input);
   if (!is_persistent_worker()) return;  // The fuzzer has written the file.
   struct stat status;
-  if (!write_input_file(setup.input_path, input, status)) exit_process(1);
-  if (setup.input_on_stdin) sys(SYS_lseek, STDIN_FILENO, 0, SEEK_SET);
+  if (!write_input_file(setup.input_path, input, status) && !write_inherited_input_file(input)) {
+    cursor.retire();  // An exit alone would pass for the end of this input's run.
+    exit_process(1);
+  }
+  if (setup.input_on_stdin) restart_standard_input();
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/wire/module.h"
 #include "llvm_mode/runtime/afl_host.h"
@@ -26,6 +27,20 @@ bool has_threads() {
   struct stat tasks;
   // A folder has two links, and one more for each folder in it.
   return sys(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 && tasks.st_nlink > 3;
+}
+
+void report_habits(const Connection& fuzzer, std::uint32_t habits) {
+  __atomic_fetch_or(&fuzzer.report->habits, habits, __ATOMIC_RELAXED);
+}
+
+std::uint32_t habits_at_fork_point() {
+  std::uint32_t habits = wire::kAdaptable;
+  if (__afl_sharedmem_fuzzing != 0) habits |= wire::kSharesInput;
+  if (LLVMFuzzerCustomCrossOver != nullptr) habits |= wire::kHasCrossOver;
+  struct stat input;
+  if (sys(SYS_fstat, STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
+    habits |= wire::kStdinIsPipe;
+  return habits;
 }
 
 /// A child starts with none of the map's pages. Reading one brings in its neighbours too; writing does not.
@@ -56,6 +71,11 @@ void become_child(const Connection& fuzzer) {
   }
 }
 
+void become_spawned_worker() {
+  if (!BatchCursor::reserve()) exit_process(1);
+  persistent_worker = true;
+}
+
 void reach(wire::ForkPoint point) {
   const Connection* const fuzzer = connection();
   if (fuzzer == nullptr && AflHost::get() != nullptr) AflHost::get()->reach(point);
@@ -63,7 +83,12 @@ void reach(wire::ForkPoint point) {
   const wire::ForkPoint wanted = fuzzer->orders->setup.fork_point;
   if (wanted != point && wanted != wire::ForkPoint::kNone) return;
   past_fork_point = true;
-  if (wanted == point) become_child(*fuzzer);
+  report_habits(*fuzzer, habits_at_fork_point());
+  if (wanted == point) {
+    become_child(*fuzzer);
+  } else if (fuzzer->orders->spawning_worker) {
+    become_spawned_worker();
+  }
   if (fuzzer->orders->record_stack) record_stack_on_crash();
   if (fuzzer->orders->log_comparisons) log_comparisons(fuzzer->report->comparisons);
 }
@@ -75,8 +100,21 @@ void reach(wire::ForkPoint point) {
 
 bool is_persistent_worker() { return persistent_worker; }
 
+void become_worker_server() {
+  if (has_threads()) exit_process(0);
+  serve_workers();
+  const Connection& fuzzer = *connection();
+  fault_in_map(fuzzer);
+  if (fuzzer.orders->log_comparisons) log_comparisons(fuzzer.report->comparisons);
+}
+
 }  // namespace beagle::runtime
 
 [[gnu::visibility("default")]] void __afl_manual_init() {
   beagle::runtime::reach(beagle::wire::ForkPoint::kDeferred);
+}
+
+[[gnu::visibility("default")]] void __beagle_need_lazy_binding() {
+  if (const beagle::runtime::Connection* const fuzzer = beagle::runtime::connection())
+    beagle::runtime::report_habits(*fuzzer, beagle::wire::kNeedsLazyBinding);
 }

@@ -42,6 +42,13 @@ constexpr bool failed(long result) { return result < 0 && result > -4096; }
 
 [[noreturn]] void exit_process(int code);
 
+/// Opens one of the fuzzer's descriptors again if the program has closed it, through the parent's copy.
+/// `access` is O_RDONLY or the like. Gives false if it stays closed.
+bool recover_descriptor(int fd, int access);
+
+/// fork(), past any stand-in that a preloaded library or the program has for it.
+long fork_process();
+
 /// Both give false once the other side has gone.
 bool read_word(int fd, std::uint32_t& word);
 bool write_word(int fd, std::uint32_t word);

@@ -251,6 +251,42 @@ TEST(Harness, LendsItsCustomMutator) {
   EXPECT_EQ(as_text(rig.batch.input(1)), "!");
   EXPECT_EQ(rig.batch.input(2).back(), '$');
   EXPECT_EQ(rig.trace("x"), Rig{{harness()}}.trace("x"));
+  EXPECT_THAT(rig.notices, HasSubstr("crashed with signal 6 (Aborted) on a queue entry of 1 bytes: '!'"));
+  EXPECT_TRUE(rig.executor->has_mutator());
+  EXPECT_THAT(Rig({harness()}, ExecMode::kFork).notices, HasSubstr("only in persistent mode"));
+}
+
+TEST(Harness, NamesAMutatorsFailureOnceAndGivesUpOnOneThatKeepsFailing) {
+  Rig rig{{harness()}};
+  for (int round = 0; round < 20 && rig.executor->has_mutator(); ++round) {
+    rig.batch.clear();
+    while (rig.batch.size() < 100) rig.batch.add(as_bytes("exit"));
+    rig.executor->mutate(rig.batch, 1);
+    EXPECT_TRUE(round > 0 || rig.executor->has_mutator()) << "one entry is not enough to tell";
+  }
+  EXPECT_FALSE(rig.executor->has_mutator());
+  EXPECT_THAT(rig.notices, ::testing::AllOf(HasSubstr("exited with status 7"), HasSubstr("no longer used")));
+  EXPECT_EQ(std::ranges::count(rig.notices, '\n'), 2);
+
+  Rig hanging{{harness()}};
+  hanging.batch.add(as_bytes("hang"));
+  hanging.executor->mutate(hanging.batch, 1);
+  EXPECT_THAT(hanging.notices, HasSubstr("hung on a queue entry"));
+}
+
+TEST(Harness, AloneTakesALoopCountAndKeepsItsSanitizersReport) {
+  const TemporaryDirectory folder;
+  EXPECT_EQ(run({{harness(), "2147483647"}, folder.path(), {}, "print"}).out, "print\n");
+  write_text(folder.path() / "12", "print twelve");
+  EXPECT_EQ(run({{harness(), "12"}, folder.path()}).out, "print twelve\n");
+  EXPECT_EQ(run({{harness(), "12", "13"}, folder.path()}).status, 1);
+  const std::string sanitised = build_target("stateful_harness.c", {"-O1", "-fsanitize=fuzzer,address"});
+  const Finished silenced = run({{sanitised},
+                                 folder.path(),
+                                 {{"AFL_DRIVER_CLOSE_FD_MASK", "3"}, {"ASAN_OPTIONS", "symbolize=0"}},
+                                 "o"});
+  EXPECT_THAT(silenced.err, HasSubstr("heap-buffer-overflow"));
+  EXPECT_THAT(silenced.err, ::testing::Not(HasSubstr("Running")));
 }
 
 TEST(Harness, AloneReplaysFilesFoldersAndStdin) {
@@ -345,7 +381,8 @@ TEST(Runtime, NeedsOnlyAFewFunctionsOfLibc) {
     if (kind == "U" && name != "_GLOBAL_OFFSET_TABLE_") needed.push_back(name);
   }
   EXPECT_THAT(needed, ::testing::UnorderedElementsAre("__errno_location", "_exit", "backtrace",
-                                                      "dl_iterate_phdr", "fork", "getenv", "sigaction"));
+                                                      "dl_iterate_phdr", "fork", "getenv", "sigaction",
+                                                      "stdin", "__fpurge", "fflush", "clearerr"));
 }
 
 }  // namespace

@@ -40,6 +40,8 @@ size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
   (void)seed;
   if (size > 0 && data[0] == '!') abort();
+  if (size > 0 && data[0] == 'e') exit(7);
+  while (size > 0 && data[0] == 'h') stage = 0;
   size = LLVMFuzzerMutate(data, size, max_size - 1);
   data[size] = '$';
   return size + 1;
