@@ -7,10 +7,14 @@
 
 #include "base/bytes.h"
 #include "base/json.h"
-#include "engine/execution/executor.h"
 #include "engine/triage/fault.h"
+#include "engine/triage/invocation.h"
 
 namespace beagle {
+
+/// Kinds of bug that no run shows: crashes that do not repeat, and a bug whose report has been lost.
+inline constexpr std::string_view kUnreproduced = "unreproduced-crash";
+inline constexpr std::string_view kUnknownKind = "unknown";
 
 /// The faults of one cause, shown by the worst of them.
 struct Bug {
@@ -23,6 +27,8 @@ struct Bug {
   std::set<std::string> found_in{};
   /// In Unix seconds.
   std::int64_t first_seen = 0;
+  /// What last showed it, with the variables that it needs. Not known() for a bug that is only a report.txt.
+  Invocation invocation{};
   /// A line for the shell that runs `input`.
   std::string command{};
   /// How often `input` showed the bug again. No tries means that this has not been measured yet.
@@ -30,19 +36,24 @@ struct Bug {
   std::uint32_t tries = 0;
   /// Minimising came to an end within its time.
   bool minimised = false;
-  /// It was seen in afl-triage's sanitised build, not in the target itself.
-  bool sanitised_build = false;
+  /// It is a hang whose input does end, after the hang limit.
+  bool ends = false;
   /// No input shows it any more.
   bool gone = false;
+  /// Why the last attempt could not tell whether it is still there, and the remedy. It stays open meanwhile.
+  std::string not_checked{};
 };
 
 [[nodiscard]] bool is_bug_id(std::string_view text);
 /// The same for the same signature, wherever and whenever it is found.
 [[nodiscard]] std::string bug_id(std::string_view signature);
 
-/// Both leave out the input.
-[[nodiscard]] Json to_json(const Bug& bug);
-[[nodiscard]] Bug bug_from_json(const Json& json);
+// These leave out the input. `usual` is the invocation of the bug's list.
+
+[[nodiscard]] Json to_json(const Bug& bug, const Invocation& usual);
+[[nodiscard]] Bug bug_from_json(const Json& json, const Invocation& usual);
+/// What report_text() tells, which is enough to know the bug when a replay shows it.
+[[nodiscard]] Bug bug_from_report(const std::string& id, std::string_view text);
 
 // These are safe to print.
 

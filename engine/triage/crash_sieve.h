@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/execution/batch.h"
@@ -19,21 +20,27 @@ class CrashSieve {
     Bytes input;
     std::uint8_t signal;
     std::vector<std::uint32_t> edges;
+    /// A hash of those two.
+    std::uint64_t path = 0;
   };
 
-  /// Costs little, and drops the crash if many are waiting.
+  /// Costs little. Of crashes with the same signal and edges, one waits.
   void offer(ByteView input, const RunResult& result);
   [[nodiscard]] bool empty() const { return waiting_.empty(); }
+  /// How many found no room to wait.
+  [[nodiscard]] std::size_t dropped() const { return dropped_; }
   /// Needs !empty().
   [[nodiscard]] const Crash& next() const { return waiting_.front(); }
   /// Says which bug next() showed, if any, and moves on.
   void settle(const std::optional<std::string>& bug);
 
  private:
-  template <typename Edges>
-  [[nodiscard]] bool explained(std::uint8_t signal, const Edges& edges) const;
+  void forget(const Crash& crash);
 
   std::deque<Crash> waiting_;
+  std::unordered_set<std::uint64_t> waiting_paths_;
+  std::size_t waiting_bytes_ = 0;
+  std::size_t dropped_ = 0;
   std::map<std::pair<std::string, std::uint8_t>, std::vector<std::uint32_t>> shared_edges_;
 };
 

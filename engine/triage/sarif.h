@@ -9,9 +9,9 @@
 
 namespace beagle {
 
-/// The open bugs as SARIF 2.1.0, the known ones marked as suppressed. Sources under `root` get relative
-/// names, which is how code scanning finds them in a repository. A bug with no known place is put at its
-/// input.
+/// The open bugs as SARIF 2.1.0, and what was not checked. Known bugs are left out, since GitHub's code
+/// scanning shows a suppressed result as an open alert. Sources under `root` get relative names, which is how
+/// it finds them in a repository. A bug with no known place is put at its input.
 [[nodiscard]] std::string sarif_log(const BugList& list, const KnownBugs& known,
                                     const std::filesystem::path& root,
                                     const std::function<std::filesystem::path(const Bug&)>& input_of);

@@ -1,11 +1,15 @@
 #include "engine/triage/suspects.h"
 
+#include <algorithm>
+#include <map>
+
 #include "base/text_file.h"
 
 namespace beagle {
 namespace {
 
 namespace fs = std::filesystem;
+using Record = Suspect::Record;
 
 bool is_folder(const fs::path& path) {
   std::error_code error;
@@ -13,6 +17,17 @@ bool is_folder(const fs::path& path) {
 }
 
 bool is_campaign(const fs::path& path) { return is_folder(path / "queue") || is_folder(path / "crashes"); }
+
+/// Nothing for a folder that holds no inputs. AFL keeps an earlier start's in crashes.DATE and hangs.DATE.
+std::optional<Record> record_in(const fs::path& folder) {
+  static const std::map<std::string, Record> records{{"crashes", Record::kCrashed},
+                                                     {"unconfirmed", Record::kCrashed},
+                                                     {"hangs", Record::kHung},
+                                                     {"timeouts", Record::kTimedOut},
+                                                     {"queue", Record::kQueued}};
+  const auto found = records.find(folder.stem());
+  return found == records.end() ? std::nullopt : std::optional{found->second};
+}
 
 }  // namespace
 
@@ -41,17 +56,50 @@ std::vector<fs::path> inputs_at(const fs::path& path) {
   return files;
 }
 
+fs::path leading_instance(const std::vector<fs::path>& instances) {
+  const auto ours = std::ranges::find_if(instances, [](const fs::path& instance) {
+    std::error_code error;
+    return fs::exists(instance / "finds.csv", error);
+  });
+  return ours == instances.end() ? instances.front() : *ours;
+}
+
+fs::path team_home(const fs::path& instance) {
+  constexpr std::string_view kSuffix = "-worker";
+  const std::string name = instance.filename();
+  const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  if (stem == name) return instance;
+  if (stem == kSuffix.substr(1)) return instance.parent_path();
+  return stem.ends_with(kSuffix) ? instance.parent_path() / stem.substr(0, stem.size() - kSuffix.size())
+                                 : instance;
+}
+
+bool is_shelf(const fs::path& folder) {
+  return record_in(folder) && is_folder(folder.parent_path() / "queue");
+}
+
+Suspect suspect_at(const fs::path& file) {
+  const std::string name = file.filename();
+  const fs::path folder = file.parent_path();
+  // Anyone may call a folder "crashes", but AFL's names are a fuzzer's word.
+  if (!name.starts_with("id:") && !is_shelf(folder)) return {file};
+  const Record record =
+      record_in(folder).value_or(name.find(",sig:") != std::string::npos ? Record::kCrashed : Record::kNone);
+  const bool swollen = record == Record::kHung && name.find("label:out-of-memory") != std::string::npos;
+  return {file, swollen ? Record::kSwollen : record};
+}
+
 std::vector<Suspect> saved_findings(const fs::path& campaign) {
   std::vector<Suspect> suspects;
+  if (!is_folder(campaign)) return suspects;
   for (const fs::path& folder : list_folder(campaign)) {
-    // AFL keeps an earlier start's findings in crashes.DATE and hangs.DATE.
-    const std::string name = folder.stem();
-    if (name != "crashes" && name != "hangs" && name != "unconfirmed") continue;
-    for (const fs::path& path : inputs_at(folder)) {
-      using enum Suspect::Record;
-      const bool swollen = path.filename().native().find("memory") != std::string::npos;
-      suspects.push_back({path, name != "hangs" ? kNone : swollen ? kSwollen : kHung});
-    }
+    if (record_in(folder).value_or(Record::kQueued) == Record::kQueued) continue;
+    for (const fs::path& path : inputs_at(folder)) suspects.push_back(suspect_at(path));
+  }
+  // A seed is known to crash; a crash that was passed over has not been confirmed.
+  for (const fs::path& path : inputs_at(campaign / kUnexaminedFolder)) {
+    const bool seed = path.filename().native().starts_with("seed");
+    suspects.push_back({path, seed ? Record::kCrashed : Record::kNone});
   }
   return suspects;
 }

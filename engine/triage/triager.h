@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <deque>
 #include <functional>
@@ -8,106 +9,105 @@
 #include <string>
 
 #include "engine/triage/bug_list.h"
-#include "engine/triage/examiner.h"
+#include "engine/triage/checker.h"
+#include "engine/triage/origins.h"
+#include "engine/triage/suspects.h"
 
 namespace beagle {
-
-/// An input that may show a bug.
-struct Suspect {
-  /// What is known of it already.
-  enum class Record {
-    kNone,
-    /// It has just crashed the fuzzer's own process, so it is a bug even if no replay shows one.
-    kCrashed,
-    /// It ran past the hang limit, so a short look tells where it is stuck.
-    kHung,
-    /// It ran out of memory, which most often shows within the hang limit.
-    kSwollen,
-  };
-
-  std::filesystem::path path;
-  Record record = Record::kNone;
-  /// What to run, if that is not what the file holds.
-  std::optional<Bytes> bytes{};
-};
-
-struct TriageOptions {
-  TargetOptions target;
-  /// Another build of the target, which is tried first, with the same arguments.
-  std::optional<std::string> sanitised_program{};
-  std::chrono::milliseconds hang_limit{1000};
-  bool detect_leaks = false;
-  /// Saying no puts off the step in hand. It must then keep saying no until that step has returned.
-  std::function<bool()> keep_going = [] { return true; };
-  /// A bug is new, has come back or is gone.
-  std::function<void(const Bug&)> on_change = [](const Bug&) {};
-};
 
 /// Turns inputs into a folder's list of bugs, in steps that the caller fits into its time. Every bug that
 /// is listed already is first tried again, since the program may have been rebuilt.
 class Triager {
  public:
-  Triager(const std::filesystem::path& folder, TriageOptions options);
+  /// The kinds of step, the most urgent first.
+  enum class Work {
+    /// Trying a listed bug again.
+    kRecheck,
+    /// Finding the bug of an input that is not known to be slow.
+    kGroup,
+    /// A short look at a slow input, which tells where it is stuck.
+    kGlance,
+    /// Waiting for a slow input to crash or end; and the same for one that is stuck where a listed hang is.
+    kWait,
+    kWaitAgain,
+  };
+
+  /// `on_change` hears of a bug that is new, has come back or is gone.
+  Triager(BugList list, CheckerOptions options, std::function<void(const Bug&)> on_change);
+  Triager(const Triager&) = delete;
+  Triager& operator=(const Triager&) = delete;
 
   void add(Suspect suspect);
   /// The same, unless a bug lists the file, or it has been added before.
   void add_if_new(Suspect suspect);
 
-  [[nodiscard]] std::size_t left_to_group() const {
-    return to_recheck_.size() + suspects_.size() + hangs_.size();
-  }
-  /// Only hangs are left, which are slow to look at.
-  [[nodiscard]] bool crashes_grouped() const { return to_recheck_.empty() && suspects_.empty(); }
-  /// Finds the bug of one input. Needs left_to_group().
-  void group_next();
+  [[nodiscard]] std::size_t left(Work work) const;
+  /// Needs left(work).
+  void step(Work work);
 
   /// Finds the bug of a crash that has no file, at once. Gives its id, or nothing if the crash does not
-  /// repeat.
-  std::optional<std::string> group_unsaved(const Bytes& input);
+  /// repeat. Calls `keep` for one that cannot be checked.
+  std::optional<std::string> group_unsaved(const Bytes& input, const std::function<void()>& keep);
 
   [[nodiscard]] std::size_t left_to_refine() const { return to_refine_.size(); }
   /// Minimises one bug's input and measures its reliability, in about `budget`. Needs left_to_refine().
   void refine_next(std::chrono::nanoseconds budget);
 
+  /// Whether the usual program fails even on `input`, which is known to be harmless.
+  [[nodiscard]] bool fails_on(ByteView input);
+  [[nodiscard]] bool has_shown_fault() const { return has_shown_fault_; }
+  /// Until this is called for a campaign, its own copy of the program may be what keeps a replay from showing
+  /// a fault, say by a lock or a port. Those replays are now due again.
+  void campaign_stopped();
+  [[nodiscard]] bool has_verdict(const std::filesystem::path& file) const;
+  void note_not_checked(const std::string& name, const std::string& reason);
+
   /// Brings bugs.json up to date.
   void save();
+  [[nodiscard]] bool saved() const { return unsaved_changes_ == 0; }
   [[nodiscard]] const BugList& list() const { return list_; }
-  /// Inputs that showed nothing.
+  [[nodiscard]] const Invocation& usual() const { return checker_.usual(); }
+  /// Inputs that ran cleanly.
   [[nodiscard]] std::size_t harmless() const { return harmless_; }
 
  private:
-  struct Sighting {
-    Fault fault;
-    bool sanitised_build = false;
-  };
-
-  [[nodiscard]] Examiner& examiner(bool sanitised_build);
-  [[nodiscard]] std::optional<Sighting> look(ByteView input, std::chrono::milliseconds limit, int tries);
-  [[nodiscard]] std::optional<Sighting> look(ByteView input, Suspect::Record record);
-  [[nodiscard]] std::chrono::milliseconds limit_for(const Fault& fault) const;
-  [[nodiscard]] std::string name_of(const std::filesystem::path& path) const;
-  [[nodiscard]] Bug* find(const Fault& fault);
-  bool recheck(Bug& bug);
-  bool group(const Suspect& suspect);
-  /// `name` is empty for an input that has no file.
-  const Bug& note(Sighting sighting, Bytes input, const std::string& name);
-  void adopt(Bug& bug, Sighting sighting);
+  [[nodiscard]] std::deque<Suspect>& queue(Work work) { return queues_.at(static_cast<std::size_t>(work)); }
+  [[nodiscard]] Invocation origin_of(const std::filesystem::path& file);
+  /// The program, or a library on its stack, has changed since the bug last showed.
+  [[nodiscard]] bool rebuilt(const Bug& bug);
+  void recheck(std::size_t place);
+  [[nodiscard]] Check look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>& others, Bytes& input);
+  void group(const Suspect& suspect, Work work);
+  /// Gives the bug's place. `name` is empty for an input that has no file.
+  std::size_t note(Sighting sighting, Bytes input, const std::string& name, bool ends = false);
+  void adopt(std::size_t place, Sighting sighting);
   void shrink(Bug& bug, std::chrono::steady_clock::time_point deadline);
+  void changed();
 
-  TriageOptions options_;
   BugList list_;
-  /// Made when first needed.
-  std::optional<Examiner> own_examiner_;
-  std::optional<Examiner> sanitised_examiner_;
+  Checker checker_;
+  std::function<void(const Bug&)> on_change_;
+  BugIndex index_;
+  Origins origins_;
+  bool of_campaign_;
+  bool beside_campaign_ = of_campaign_;
+  bool has_shown_fault_ = false;
   /// Places in the list.
   std::deque<std::size_t> to_recheck_;
+  std::vector<std::size_t> to_recheck_alone_;
   std::set<std::size_t> to_refine_;
-  std::deque<Suspect> suspects_;
-  std::deque<Suspect> hangs_;
-  /// Files by name: all that were ever added, and those still in the queues.
+  /// By Work.
+  std::array<std::deque<Suspect>, 5> queues_;
+  std::vector<Suspect> to_group_alone_;
+  /// Files by name: those that the bugs listed at first, all that were ever added, and those without a
+  /// verdict.
+  std::map<std::string, std::size_t> listed_;
   std::set<std::string> added_;
   std::set<std::string> waiting_;
+  /// The signatures that short looks have given.
+  std::set<std::string> places_stuck_;
   std::size_t harmless_ = 0;
+  std::size_t unsaved_changes_ = 0;
 };
 
 }  // namespace beagle

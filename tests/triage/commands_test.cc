@@ -191,16 +191,20 @@ TEST_F(Triage, FindsLeaksOnlyOnRequest) {
   EXPECT_THAT(bugs("out", "function"), ElementsAre("memory-leak:forget"));
 }
 
-TEST_F(Triage, KnownBugsPassTheGateAndAreSuppressedInSarif) {
+TEST_F(Triage, KnownBugsPassTheGateAndAreLeftOutOfSarif) {
   write_text(work_ / "found/a", "mN");
   write_text(work_ / "found/b", "vA");
   const std::string gate =
       "afl-triage found -o out --fail-on-crash --known-bugs known --sarif ci/log -- ./target";
   shell("echo 'null-* in scale  # On the list.' > known; " + gate + " > summary", 2);
   const Json results = json("ci/log")["runs"].items().at(0)["results"];
-  ASSERT_EQ(results.items().size(), 2U);
-  EXPECT_EQ(results.items()[0]["suppressions"].items().size(), 1U);
-  EXPECT_EQ(results.items()[1]["suppressions"].items().size(), 0U);
+  ASSERT_EQ(results.items().size(), 1U);
+  const Json rule = json("ci/log")["runs"].items().at(0)["tool"]["driver"]["rules"].items().at(0);
+  EXPECT_EQ(results.items()[0]["ruleId"].text(), "abort");
+  EXPECT_EQ(rule["id"].text(), "abort");
+  EXPECT_EQ(rule["properties"]["security-severity"].text(), "2.0");
+  for (const char* part : {"shortDescription", "fullDescription", "help"})
+    EXPECT_NE(rule[part]["text"].text(), "");
   shell("grep abort summary >> known; " + gate);
   EXPECT_THAT(shell("echo nonsense >> known; " + gate, 1), HasSubstr("line 3 of 'known'"));
 }
@@ -258,7 +262,7 @@ TEST_F(Triage, MistakesGetAnErrorAndLoseNothing) {
   write_text(work_ / "out/bugs.json", "{\"version\": 99}");
   EXPECT_THAT(shell("afl-triage seeds -o out -- ./target", 1), HasSubstr("newer version"));
   write_text(work_ / "out/bugs.json", "{\"version\": 1, \"bu");
-  EXPECT_THAT(shell("afl-report out", 1), HasSubstr("damaged"));
+  EXPECT_THAT(shell("afl-report out"), HasSubstr("damaged"));
   shell("afl-triage seeds -o out -- ./target && afl-report out");
 }
 

@@ -43,7 +43,7 @@ CampaignResult fuzz_alone(const FuzzOptions& options, Schedulers& schedulers, Te
 }
 
 /// Leaves the campaign's bugs in `bugs` even if it ends in an error, as when every seed crashes.
-CampaignResult fuzz(const FuzzOptions& options, std::optional<BugList>& bugs) {
+CampaignResult fuzz(const FuzzOptions& options, std::optional<BugList>& bugs, std::size_t& crashing_seeds) {
   Schedulers schedulers = make_schedulers(options.schedulers);
   TriagingConsole console{options};
   TeamFolders folders{options};
@@ -52,9 +52,10 @@ CampaignResult fuzz(const FuzzOptions& options, std::optional<BugList>& bugs) {
     CampaignResult result = options.workers ? run_team(options, folders, console)
                                             : fuzz_alone(options, schedulers, folders, console);
     bugs = console.finish();
+    crashing_seeds = console.crashing_seeds();
     return result;
   } catch (const UserError&) {
-    if (console.saw_crashing_seed()) bugs = console.finish();
+    if (console.crashing_seeds() > 0) bugs = console.finish();
     throw;
   }
 }
@@ -69,14 +70,16 @@ int fuzz_command(std::span<const std::string> arguments) {
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
   std::optional<BugList> bugs;
   try {
-    const CampaignResult result = fuzz(options, bugs);
-    std::string about_bugs;
+    Aftermath aftermath;
+    const CampaignResult result = fuzz(options, bugs, aftermath.crashing_seeds);
     if (bugs) {
-      about_bugs = options.gate.summary(*bugs, terminal) +
-                   next_steps(*bugs, options.instance ? shared_folder_of(bugs->folder) : bugs->folder);
+      aftermath.bugs = &*bugs;
+      aftermath.about_bugs =
+          options.gate.summary(*bugs, terminal) +
+          next_steps(*bugs, options.instance ? shared_folder_of(bugs->folder) : bugs->folder);
     }
-    const std::filesystem::path folders = options.workers ? TeamFolders{options}.pattern() : "";
-    show(STDOUT_FILENO, closing_summary(options.campaign, result, terminal, about_bugs, folders));
+    if (options.workers) aftermath.workers = TeamFolders{options}.pattern();
+    show(STDOUT_FILENO, closing_summary(options.campaign, result, terminal, aftermath));
   } catch (const UserError& error) {
     if (!bugs) throw;
     show(STDOUT_FILENO, options.gate.summary(*bugs, terminal));

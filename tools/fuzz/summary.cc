@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/coprocess.h"
 #include "base/text.h"
+#include "engine/triage/origins.h"
 #include "engine/triage/replay_command.h"
 #include "engine/triage/suspects.h"
 #include "tools/cli/layout.h"
-#include "tools/fuzz/advice.h"
 
 namespace beagle {
 namespace {
@@ -42,8 +41,8 @@ std::optional<fs::path> first_saved(const fs::path& folder) {
 }  // namespace
 
 std::string closing_summary(const CampaignOptions& options, const CampaignResult& result,
-                            const Terminal& terminal, const std::string& about_bugs,
-                            const fs::path& workers) {
+                            const Terminal& terminal, const Aftermath& aftermath) {
+  const auto& [bugs, about_bugs, crashing_seeds, workers] = aftermath;
   const fs::path place = workers.empty() ? options.output : workers;
   const Statistics& s = result.statistics;
   const auto saved_in = [&](const std::string& what, const char* folder, Ink ink) {
@@ -57,6 +56,23 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
   text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
                        " reached by " + count_of(s.corpus_count, "input", "inputs"),
                    "queue", Ink::kPlain);
+  if (s.total_timeouts > 0) {
+    text += count_of(s.total_timeouts, "run", "runs") + " exceeded the timeout of " +
+            with_commas(static_cast<std::uint64_t>(s.timeout.count())) + " ms; " +
+            (s.saved_hangs == 0 ? "none was saved as a hang"
+                                : count_of(s.saved_hangs, "was saved as a hang", "were saved as hangs")) +
+            ".\n";
+  }
+  if (s.waiting_timeouts > 0) {
+    text += saved_in(
+        count_of(s.waiting_timeouts, "timeout", "timeouts") + " that the campaign had no time to confirm",
+        "timeouts", Ink::kWarning);
+  }
+  if (crashing_seeds > 0) {
+    text +=
+        terminal.paint(Ink::kBad, count_of(crashing_seeds, "seed crashes", "seeds crash") + " the target.") +
+        "\n";
+  }
   if (s.saved_hangs > 0) text += saved_in(count_of(s.saved_hangs, "hang", "hangs"), "hangs", Ink::kWarning);
   if (s.unconfirmed_crashes > 0) {
     const std::string sequences =
@@ -66,15 +82,30 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
                      "unconfirmed", Ink::kWarning);
   }
   if (s.saved_crashes == 0) {
-    // The list of bugs may hold those of other instances.
-    if (s.unconfirmed_crashes == 0) text += workers.empty() ? "No crashes. " : "The workers saved no crash. ";
+    // The list of bugs may hold those of other instances, of earlier starts, and of slow inputs.
+    const auto crashes = [](const Bug& bug) { return !bug.gone && bug.fault.kind != kHang; };
+    const bool cleared = bugs != nullptr ? !bugs->incomplete() && std::ranges::none_of(bugs->bugs, crashes)
+                                         : s.waiting_timeouts == 0;
+    if (s.unconfirmed_crashes == 0 && s.total_crashes > 0 && !options.crash_exploration) {
+      text +=
+          count_of(s.total_crashes, "run", "runs") + " crashed, but there is no file of any in crashes/. ";
+    } else if (s.unconfirmed_crashes == 0 && crashing_seeds == 0 && cleared) {
+      text += workers.empty() ? "No crashes. " : "The workers saved no crash. ";
+    }
     return text + "To go on, run afl-fuzz with the same -o.\n" + about_bugs;
   }
   text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad) + about_bugs;
   for (const fs::path& folder : campaign_folders(options.output)) {
     const std::optional<fs::path> crash = first_saved(folder / "crashes");
     if (!crash) continue;
-    return text + "Replay the first with:\n  " + printable(replay_command(options.target, *crash)) + "\n";
+    // An earlier start may have saved it, with another command.
+    const std::shared_ptr<const Invocation> origin = Origins{}.of_file(*crash);
+    std::error_code error;
+    const bool here = !origin || origin->directory.empty() || origin->directory == fs::current_path(error);
+    return text + "Replay the first with:\n  " +
+           (here ? "" : "cd " + pasteable(origin->directory.native()) + " && ") +
+           replay_command(origin ? origin->target : options.target, here ? *crash : fs::absolute(*crash)) +
+           "\n";
   }
   return text;
 }
@@ -83,9 +114,9 @@ std::string next_steps(const BugList& list, const fs::path& campaign) {
   const std::string folder = pasteable(campaign.native());
   const bool open = std::ranges::any_of(list.bugs, [](const Bug& bug) { return !bug.gone; });
   // Without source there is neither a sanitizer to add nor a line to show.
-  if (list.target.emulated) return "Next: afl-report " + folder + " for a page about the campaign.\n";
+  if (list.usual.target.emulated) return "Next: afl-report " + folder + " for a page about the campaign.\n";
   std::string text;
-  if (!has_sanitizer(find_program(list.target.command.front()).value_or(""))) {
+  if (list.usual.build.sanitizers.empty()) {
     text += "The target has no sanitizer, so most memory errors go unseen: build it with AFL_USE_ASAN=1.\n";
   }
   text += "Next: afl-report " + folder + (open ? " for the bugs and" : " for") +

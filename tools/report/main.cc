@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "engine/execution/target_file.h"
-#include "engine/triage/suspects.h"
+#include "engine/triage/origins.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
@@ -77,7 +77,7 @@ int publish(Request& request, const Report& report, const BugHomes& homes) {
   if (!wants_lcov) request.lcov = request.folder / "coverage.info";
   write_file_atomically(request.page, as_bytes(report_page(report, request.gate.known)));
   std::string text = request.gate.summary(report.bugs, Terminal::of(STDOUT_FILENO), homes);
-  if (text.empty()) text = "No bugs.\n";
+  if (report.bugs.bugs.empty() && !report.bugs.incomplete()) text += "No bugs.\n";
   if (report.instances.size() > 1) {
     text.insert(0, count_of(report.instances.size(), "instance", "instances") + " made " +
                        count_of(static_cast<std::uint64_t>(report.history.runs), "run", "runs") + " in " +
@@ -121,13 +121,19 @@ int report_command(std::span<const std::string> arguments) {
   Report report{bugs.list};
   std::ranges::transform(campaigns, std::back_inserter(report.instances), History::read);
   report.history = whole_history(report.instances);
-  TargetOptions& target = report.bugs.target;
-  if (parsed.operands.empty()) {
-    target =
-        enter_recorded_target(report.bugs, campaigns.empty() ? request.folder : leading_instance(campaigns));
+  const std::shared_ptr<const Invocation> latest =
+      campaigns.empty() ? nullptr : Origins{}.latest(leading_instance(campaigns));
+  Invocation& usual = report.bugs.usual;
+  if (!usual.known() && latest) usual = *latest;
+  if (std::error_code error; parsed.operands.empty()) {
+    fs::current_path(usual.directory, error);  // If it has gone, the program may be found from here.
   } else {
-    replace_command(target, parsed.operands);
+    replace_command(usual.target, parsed.operands);
   }
+  TargetOptions target = usual.target;
+  if (latest && latest->inherited)
+    target.environment.insert(target.environment.begin(), latest->inherited->begin(),
+                              latest->inherited->end());
   target.emulated |= request.typed.emulated;
   measure_coverage(report, target, inputs_for_coverage(campaigns, bugs));
   return publish(request, report, bugs.homes);

@@ -163,6 +163,7 @@ std::string bug_html(const Bug& bug, bool known, const Sources& sources) {
     field("Location",
           sources.link(fault.site.file, fault.site.line, describe(fault.site)) + preformatted(fault.source));
   }
+  field("Not checked", escaped(bug.not_checked));
   field("Note", escaped(fault.missing));
   field("Input", escaped(input_text(bug)) + preformatted(printable(as_text(start))));
   field("To reproduce", escaped("Worked in " + reliability_text(bug)) + preformatted(bug.command));
@@ -172,7 +173,8 @@ std::string bug_html(const Bug& bug, bool known, const Sources& sources) {
   const std::string badge{bug.gone ? "gone" : known ? "known" : severity_of(fault)};
   const std::string summary =
       element("span", bug.id + ", " + count_of(bug.found_in.size(), "input", "inputs"), "figures") +
-      element("span", badge, "badge " + badge) + escaped(headline(fault));
+      element("span", badge, "badge " + badge) + escaped(headline(fault)) +
+      (bug.not_checked.empty() ? "" : " (not checked)");
   return R"(<details class="bug">)" + wrapped("summary", summary) + wrapped("dl", fields) + "</details>\n";
 }
 
@@ -248,7 +250,8 @@ std::string tiles_html(const Report& report) {
     return format(R"(<a href="#%s">%s<b>%s</b></a>)", anchor, name, value.c_str());
   };
   const auto open = static_cast<std::uint64_t>(std::ranges::count(report.bugs.bugs, false, &Bug::gone));
-  std::string html = tile("bugs", "Bugs", with_commas(open));
+  std::string html =
+      tile("bugs", "Bugs", with_commas(open) + (report.bugs.incomplete() ? ", not all checked" : ""));
   if (report.coverage) {
     html += tile("coverage", "Lines", tally_text(report.coverage->line_tally())) +
             tile("coverage", "Functions", tally_text(report.coverage->function_tally()));
@@ -263,7 +266,7 @@ std::string tiles_html(const Report& report) {
 }  // namespace
 
 std::string report_page(const Report& report, const KnownBugs& known) {
-  const std::vector<std::string>& command = report.bugs.target.command;
+  const std::vector<std::string>& command = report.bugs.usual.target.command;
   const Sources sources{report};
   std::string html = begin(
       "Fuzzing " + (command.empty() ? report.bugs.folder : fs::path{command.front()}).filename().native(),
@@ -271,6 +274,8 @@ std::string report_page(const Report& report, const KnownBugs& known) {
   html += element("p", shell_line(command), "note") + tiles_html(report);
   for (const std::string& caveat : report.caveats) html += element("p", caveat, "caveat");
   html += R"(<h2 id="bugs">Bugs</h2>)";
+  for (const std::string& note : report.bugs.notes) html += element("p", note, "note");
+  for (const std::string& gap : report.bugs.gaps()) html += element("p", gap, "caveat");
   if (report.bugs.bugs.empty()) html += element("p", "None is listed.");
   for (const Bug* bug : report.bugs.by_severity()) html += bug_html(*bug, known.holds(*bug), sources);
   if (report.coverage) html += coverage_html(report, *report.coverage, sources);

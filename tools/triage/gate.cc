@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "base/text_file.h"
 #include "engine/triage/replay_command.h"
 #include "engine/triage/sarif.h"
 #include "tools/cli/layout.h"
@@ -23,7 +22,7 @@ constexpr int kBugsFound = 2;
 
 std::vector<Option> Gate::options() {
   return {
-      {"--fail-on-crash", "", "exit with status 2 if there is a bug that is not listed as known",
+      {"--fail-on-crash", "", "exit with status 2 for a bug that is not known, or anything not checked",
        [this](Value) { fail_on_crash = true; }},
       {.name = "--known-bugs",
        .value = "FILE",
@@ -53,6 +52,7 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
     const bool ignored = !bug->gone && known.holds(*bug);
     const Ink ink = bug->gone ? Ink::kGood : ignored ? Ink::kDim : Ink::kBad;
     lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "");
+    if (!bug->not_checked.empty()) lines += " (not checked)";
     if (!bug->gone && bug->reproduced < bug->tries) lines += " (" + reliability_text(*bug) + ")";
     if (!homes.empty()) {
       lines += " (in " + shown((homes.contains(bug->id) ? homes.at(bug->id) : list.folder) / "bugs") + ")";
@@ -62,20 +62,18 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
     if (!bug->gone && !bug->fault.missing.empty()) notes.insert(printable(bug->fault.missing));
   }
   std::string text;
+  for (const std::string& note : list.notes) text += note + "\n";
   if (open > 0) {
-    text = count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") +
-           " input and report in " + (homes.empty() ? shown(list.folder / "bugs") : "the folder named") +
-           ":\n";
+    text += count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") +
+            " input and report in " + (homes.empty() ? shown(list.folder / "bugs") : "the folder named") +
+            ":\n";
   } else if (!lines.empty()) {
-    text = "Every bug is gone:\n";
+    text += list.incomplete() ? "The listed bugs are gone:\n" : "Every bug is gone:\n";
   }
   text += lines;
   for (const std::string& note : notes) text += "Note: " + note + "\n";
-  if (list.unexamined_crashes + list.unexamined_hangs > 0) {
-    text += "Not looked at yet: " + count_of(list.unexamined_crashes, "crash", "crashes") + " and " +
-            count_of(list.unexamined_hangs, "hang", "hangs") + ". Run: afl-triage " + shown(list.folder) +
-            "\n";
-  }
+  for (const std::string& gap : list.gaps()) text += terminal.paint(Ink::kWarning, gap) + "\n";
+  if (list.unexamined.total() > 0) text.insert(text.size() - 1, " Run: afl-triage " + shown(list.folder));
   return text;
 }
 
@@ -86,11 +84,7 @@ int Gate::close(const BugList& list, const BugHomes& homes) const {
     write_file_atomically(*sarif, as_bytes(sarif_log(list, known, root, input_of)));
   }
   const auto fails = [&](const Bug& bug) { return !bug.gone && !known.holds(bug); };
-  const auto is_hang = [](const Bug& bug) { return !bug.gone && bug.fault.kind == kHang; };
-  // One slow loop makes more files than there is time to look at, and being listed must excuse them.
-  const bool unexamined =
-      list.unexamined_crashes > 0 || (list.unexamined_hangs > 0 && std::ranges::none_of(list.bugs, is_hang));
-  return fail_on_crash && (unexamined || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
+  return fail_on_crash && (list.incomplete() || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
 }
 
 fs::path output_file(const OptionValue& value) {
@@ -116,18 +110,6 @@ ParsedArguments parse_around_folder(const CommandTable& table, std::span<const s
   }
   folder = arguments[first];
   return parse_arguments(table, arguments.subspan(first + 1));
-}
-
-TargetOptions enter_recorded_target(const BugList& list, const fs::path& campaign) {
-  std::error_code error;
-  if (!list.target.command.empty()) {
-    fs::current_path(list.directory, error);  // If it has gone, the program may be found from here.
-    return list.target;
-  }
-  constexpr std::size_t kLongestCommand = 1U << 20;
-  const fs::path file = campaign / "cmdline";
-  if (!fs::is_regular_file(file, error)) return {};
-  return {text_lines(read_small_file(file, kLongestCommand))};
 }
 
 }  // namespace beagle

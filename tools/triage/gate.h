@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/triage/bug_list.h"
+#include "engine/triage/campaign_bugs.h"
 #include "engine/triage/known_bugs.h"
 #include "tools/cli/options.h"
 #include "tools/cli/terminal.h"
-#include "tools/triage/campaign_bugs.h"
 
 namespace beagle {
 
@@ -46,9 +45,5 @@ struct Gate {
 [[nodiscard]] ParsedArguments parse_around_folder(const CommandTable& table,
                                                   std::span<const std::string> arguments,
                                                   std::filesystem::path& folder);
-
-/// The program that `list` or a campaign's cmdline file names. Moves to the folder that it ran in, so other
-/// paths must be absolute by now. The command is empty if neither names one.
-[[nodiscard]] TargetOptions enter_recorded_target(const BugList& list, const std::filesystem::path& campaign);
 
 }  // namespace beagle

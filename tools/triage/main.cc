@@ -1,12 +1,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/coprocess.h"
 #include "base/text.h"
 #include "engine/execution/target_file.h"
 #include "engine/storage/output_folder.h"
-#include "engine/triage/suspects.h"
+#include "engine/triage/triager.h"
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/target_options.h"
@@ -17,6 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
+using Work = Triager::Work;
 using Value = const OptionValue&;
 
 constexpr auto kTimePerBug = 20s;
@@ -25,28 +27,29 @@ constexpr int kInterrupted = 130;
 struct Request {
   fs::path input;
   fs::path output;
-  TriageOptions triage;
+  std::optional<std::string> sanitised_program;
+  std::optional<std::chrono::milliseconds> hang_limit;
+  bool detect_leaks = false;
   /// What the options and variables say of the target.
   TargetOptions typed;
   Gate gate;
 };
 
 std::string program_path(const std::string& name) {
-  if (const std::optional<fs::path> path = find_program(name)) return path->lexically_normal();
+  if (const std::optional<fs::path> path = find_program(name)) return fs::absolute(*path).lexically_normal();
   throw UserError{{.problem = "Cannot run the program " + quote(name) + ".",
                    .cause = "There is no executable file of that name.",
                    .remedy = "Check that it has been built, and give its path."}};
 }
 
 std::vector<Option> running_options(Request& request) {
-  TriageOptions& triage = request.triage;
   std::vector<Option> options{
       {"--sanitized", "PROGRAM", "a build with a sanitizer, tried first with the same arguments",
-       [&](Value v) { triage.sanitised_program = program_path(v.text()); }},
+       [&](Value v) { request.sanitised_program = program_path(v.text()); }},
       {"--detect-leaks", "", "report memory leaks too, also in a campaign's queue; needs ASan",
-       [&](Value) { triage.detect_leaks = true; }},
-      {"-t", "MS", "a run that takes longer is a hang (default: 1000)",
-       [&](Value v) { triage.hang_limit = v.timeout(); }}};
+       [&](Value) { request.detect_leaks = true; }},
+      {"-t", "MS", "a run that takes longer is a hang (default: the campaign's limit, or 1000)",
+       [&](Value v) { request.hang_limit = v.timeout(); }}};
   // Every replay is a new process.
   std::ranges::copy_if(target_options(request.typed), std::back_inserter(options),
                        [](const Option& option) { return option.name != "--exec"; });
@@ -75,15 +78,20 @@ CommandTable table_for(Request& request) {
   };
 }
 
-std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>& campaigns) {
+std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>& campaigns,
+                            Origins& origins) {
   std::vector<Suspect> suspects;
   const auto add_files = [&](const fs::path& folder) {
-    for (const fs::path& path : inputs_at(folder)) suspects.push_back({path});
+    std::ranges::transform(inputs_at(folder), std::back_inserter(suspects), suspect_at);
   };
   if (campaigns.empty()) add_files(request.input);
+  if (!campaigns.empty() && campaigns.front() != request.input) suspects = saved_findings(request.input);
   for (const fs::path& campaign : campaigns) {
     std::ranges::move(saved_findings(campaign), std::back_inserter(suspects));
-    if (request.triage.detect_leaks) add_files(campaign / "queue");
+    const std::shared_ptr<const Invocation> latest = origins.latest(campaign);
+    const bool for_leaks =
+        latest && (latest->detect_leaks || sanitizers_of(latest->program()).has(Sanitizer::kLeak));
+    if (request.detect_leaks || for_leaks) add_files(campaign / "queue");
   }
   // The results may lie among the inputs.
   const fs::path results = request.output / "bugs";
@@ -92,39 +100,75 @@ std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>&
   return suspects;
 }
 
-void choose_target(Request& request, const CommandTable& table, const std::vector<std::string>& command,
-                   const fs::path& campaign) {
-  TargetOptions& target = request.triage.target;
-  BugList earlier = BugList::load_if_sound(request.output);
-  if (earlier.target.command.empty()) earlier = BugList::load_if_sound(campaign);
-  // A campaign's limits still hold for a new build: without them, its bugs would only seem to be gone.
-  target = command.empty() ? enter_recorded_target(earlier, campaign) : earlier.target;
-  if (!command.empty()) replace_command(target, command);
-  if (target.command.empty()) throw no_target_error(table);
-  program_path(target.command.front());
+/// Applies the options and variables that were given to any run.
+void adjust(Invocation& invocation, const Request& request) {
+  TargetOptions& target = invocation.target;
   const TargetOptions& typed = request.typed;
   if (typed.input_file) target.input_file = request.gate.root / *typed.input_file;
   target.emulated |= typed.emulated;
   if (typed.memory_limit) target.memory_limit = typed.memory_limit;
   if (typed.resident_limit != TargetOptions{}.resident_limit) target.resident_limit = typed.resident_limit;
   if (typed.crash_exit_code) target.crash_exit_code = typed.crash_exit_code;
-  if (!typed.environment.empty()) target.environment = typed.environment;
+  for (const std::string& variable : typed.environment) {
+    const std::string name = variable.substr(0, variable.find('=') + 1);
+    std::erase_if(target.environment, [&](const std::string& other) { return other.starts_with(name); });
+    target.environment.push_back(variable);
+  }
+  invocation.hang_limit = request.hang_limit.value_or(invocation.hang_limit);
+  invocation.detect_leaks |= request.detect_leaks;
+}
+
+/// `recorded` is how the folder's program was last run.
+CheckerOptions checker_options(const Request& request, Invocation recorded,
+                               const std::vector<std::string>& command) {
+  CheckerOptions options{.usual = recorded,
+                         .sanitised_program = request.sanitised_program,
+                         .adjust = [&request](Invocation& invocation) { adjust(invocation, request); },
+                         .keep_going = [] { return !stop_requested(); }};
+  if (command.empty()) return options;
+  const fs::path program = program_path(command.front());
+  // A campaign's limits still hold for a new build: without them, its bugs would only seem to be gone.
+  replace_command(recorded.target, command);
+  options.usual = Invocation::here(recorded.target);
+  options.usual.hang_limit = recorded.hang_limit;
+  options.usual.detect_leaks = sanitizers_of(program).has(Sanitizer::kLeak);
+  options.role = CheckerOptions::Role::kReplacement;
+  return options;
+}
+
+/// The list in the output folder. That of a whole campaign takes in its instances' bugs, some of which have
+/// no input but their own.
+BugList earlier_list(const Request& request, const std::vector<fs::path>& campaigns) {
+  BugList list = BugList::load_if_sound(request.output);
+  if (campaigns.empty()) return list;
+  CampaignBugs all = CampaignBugs::gather(request.input, campaigns);
+  BugIndex index;
+  for (std::size_t place = 0; place < list.bugs.size(); ++place) index.add(list.bugs[place], place);
+  for (Bug& bug : all.list.bugs) {
+    if (bug.gone || index.find(bug.id) || index.find(list.bugs, bug.fault)) continue;
+    if (std::error_code error; !fs::exists(all.input_of(bug), error)) continue;
+    for (const std::string& name : std::exchange(bug.found_in, {}))
+      bug.found_in.insert(list.name_of(request.input / name));
+    list.save(list.bugs.emplace_back(std::move(bug)));
+  }
+  if (request.output == request.input) list.notes = all.list.notes;
+  return list;
 }
 
 void work_through(Triager& triager) {
   ProgressBar bar;
-  const auto total = static_cast<double>(triager.left_to_group());
-  while (triager.left_to_group() > 0 && !stop_requested()) {
-    bar.update(1 - std::min(static_cast<double>(triager.left_to_group()) / total, 1.0),
-               count_of(triager.left_to_group(), "input", "inputs") + " left to replay");
-    triager.group_next();
+  const auto work_on = [&](const char* one, const char* several, const auto& left, const auto& step) {
+    for (const auto total = static_cast<double>(left()); left() > 0 && !stop_requested(); step())
+      bar.update(1 - std::min(static_cast<double>(left()) / total, 1.0), count_of(left(), one, several));
+  };
+  for (const Work work : {Work::kRecheck, Work::kGroup, Work::kGlance, Work::kWait, Work::kWaitAgain}) {
+    work_on(
+        "input left to replay", "inputs left to replay", [&] { return triager.left(work); },
+        [&] { triager.step(work); });
   }
-  const auto bugs = static_cast<double>(triager.left_to_refine());
-  while (triager.left_to_refine() > 0 && !stop_requested()) {
-    bar.update(1 - static_cast<double>(triager.left_to_refine()) / bugs,
-               count_of(triager.left_to_refine(), "bug", "bugs") + " left to minimise");
-    triager.refine_next(kTimePerBug);
-  }
+  work_on(
+      "bug left to minimise", "bugs left to minimise", [&] { return triager.left_to_refine(); },
+      [&] { triager.refine_next(kTimePerBug); });
   triager.save();
 }
 
@@ -146,26 +190,29 @@ int triage_command(std::span<const std::string> arguments) {
   const std::vector<fs::path> campaigns = campaign_folders(request.input);
   if (request.output.empty()) request.output = campaigns.empty() ? "triage" : request.input;
   request.output = fs::absolute(request.output).lexically_normal();
-  const std::vector<Suspect> suspects = gather(request, campaigns);
-  choose_target(request, table, parsed.operands,
-                campaigns.empty() ? request.input.parent_path() : leading_instance(campaigns));
+  Origins origins;
+  const std::vector<Suspect> suspects = gather(request, campaigns, origins);
+  Invocation recorded = BugList::load_if_sound(request.output).usual;
+  if (!recorded.known()) {
+    const fs::path campaign =
+        campaigns.empty() ? (request.input / "").parent_path().parent_path() : leading_instance(campaigns);
+    if (const std::shared_ptr<const Invocation> latest = origins.latest(campaign)) recorded = *latest;
+  }
+  CheckerOptions options = checker_options(request, std::move(recorded), parsed.operands);
+  if (!options.usual.known()) throw no_target_error(table);
 
   catch_stop_signals();
-  request.triage.keep_going = [] { return !stop_requested(); };
   const OutputFolder lock{request.output};
-  Triager triager{request.output, request.triage};
+  Triager triager{earlier_list(request, campaigns), std::move(options), [](const Bug&) {}};
   for (const Suspect& suspect : suspects) triager.add(suspect);
   work_through(triager);
-  const bool of_instances = !campaigns.empty() && campaigns.back() != request.input;
-  if (of_instances && request.output == request.input && !stop_requested())
-    note_replayed(request.output, suspects);
 
   const BugList& list = triager.list();
   std::string text = "Replayed " + count_of(suspects.size(), "input", "inputs") + "; " +
                      with_commas(triager.harmless()) + " ended normally.\n";
   if (stop_requested()) text = "Stopped on request.\n";
   text += request.gate.summary(list, Terminal::of(STDOUT_FILENO));
-  if (list.bugs.empty() && triager.harmless() > 0) {
+  if (list.bugs.empty() && !list.incomplete() && triager.harmless() > 0) {
     text +=
         "No bugs. If these inputs should crash, check the target's arguments, with @@ if it reads a file.\n";
   }

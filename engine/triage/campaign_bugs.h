@@ -6,7 +6,6 @@
 #include <string>
 
 #include "engine/triage/bug_list.h"
-#include "engine/triage/triager.h"
 
 namespace beagle {
 
@@ -20,7 +19,7 @@ struct CampaignBugs {
   /// `instances` are campaign_folders(folder). Writes nothing.
   [[nodiscard]] static CampaignBugs gather(const std::filesystem::path& folder,
                                            std::span<const std::filesystem::path> instances,
-                                           Loader load = BugList::load);
+                                           Loader load = BugList::load_if_sound);
 
   [[nodiscard]] std::filesystem::path input_of(const Bug& bug) const;
 
@@ -28,12 +27,5 @@ struct CampaignBugs {
   BugList list;
   BugHomes homes{};
 };
-
-/// Records that `suspects` have been replayed for the list in `folder`, which itself names only those that
-/// showed a bug.
-void note_replayed(const std::filesystem::path& folder, std::span<const Suspect> suspects);
-
-/// The one whose target stands for all: Beagle's own before AFL's, which needs another build. Needs one.
-[[nodiscard]] std::filesystem::path leading_instance(std::span<const std::filesystem::path> instances);
 
 }  // namespace beagle
