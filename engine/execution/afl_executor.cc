@@ -99,7 +99,7 @@ pid_t AflExecutor::start_run(ByteView input) {
     if (attempt == 3) throw server_keeps_dying(options_);
     if (attempt > 0) start();
     deliver(input);
-    if (!traits_.shared_input) checkup_.before_run();
+    if (!traits_.shared_input) checkup_.before_run(input);
     child = processes_->server.fork_child(std::exchange(killed_last_child_, false) ? 1 : 0);
   }
   return child;

@@ -1,10 +1,7 @@
 #include "engine/execution/checkup.h"
 
-#include <fcntl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
 #include <utility>
 
 #include "base/text.h"
@@ -12,35 +9,10 @@
 #include "engine/execution/waiting.h"
 
 namespace beagle {
-namespace {
 
-/// Puts the file's last access before its last change, so that reading or mapping it sets a new time.
-bool backdate(int fd, struct stat& status) {
-  if (::fstat(fd, &status) != 0) return false;
-  const std::array<timespec, 2> times{{{status.st_mtim.tv_sec - 2, 0}, {0, UTIME_OMIT}}};
-  return ::futimens(fd, times.data()) == 0 && ::fstat(fd, &status) == 0;
-}
-
-}  // namespace
-
-void Checkup::before_run() {
-  before_.reset();
-  if (reading_settled_) return;
-  const UniqueFd file{::open(input_file_.path().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-  struct stat status {};
-  if (!file || !backdate(file.get(), status) || status.st_size == 0) return;
-  before_ = status;
-  // Not every file system keeps the time of an access.
-  char first = 0;
-  if (::read(file.get(), &first, 1) == 1 && input_was_touched() && backdate(file.get(), *before_)) return;
-  before_.reset();
-  reading_settled_ = true;
-}
-
-bool Checkup::input_was_touched() const {
-  struct stat now {};
-  return ::stat(input_file_.path().c_str(), &now) != 0 || now.st_ino != before_->st_ino ||
-         now.st_atim.tv_sec != before_->st_atim.tv_sec;
+void Checkup::before_run(ByteView input) {
+  watching_ = !reading_settled_ && !input.empty();
+  if (watching_ && !input_file_.watch()) reading_settled_ = true;
 }
 
 void Checkup::after_run(Reply ending) {
@@ -50,8 +22,8 @@ void Checkup::after_run(Reply ending) {
         " runs certain inputs, so a crash in those runs cannot be seen. The program may kill its parent, or "
         "the machine may be out of memory.");
   }
-  if (!before_ || reading_settled_) return;
-  reading_settled_ = input_was_touched();
+  if (!watching_ || reading_settled_) return;
+  reading_settled_ = input_file_.was_read();
   const auto status = static_cast<int>(ending.word);
   if (reading_settled_ || ending.kind != Reply::Kind::kWord || !WIFEXITED(status)) return;
   reading_settled_ = true;
@@ -66,8 +38,8 @@ std::string Checkup::likely_cause() const {
           ? "The input is on standard input: if the program wants a file, put @@ among its arguments."
           : "Check its other arguments, that it has permission to open " +
                 quote(input_file_.path().native()) +
-                " (after any chroot or change of user), and that it needs nothing on standard input.";
-  if (options_.skip_binary_check) cause += " A wrapper that reads the input itself needs --exec spawn.";
+                " (after any chroot or change of user), and that it needs no terminal. Its standard input is "
+                "empty; a wrapper script can redirect that.";
   if (!users_variable(options_, "LD_PRELOAD").value_or("").empty())
     cause += " The preloaded library (AFL_PRELOAD) may be to blame.";
   return cause;

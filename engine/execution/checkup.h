@@ -1,9 +1,7 @@
 #pragma once
 
-#include <sys/stat.h>
 #include <sys/types.h>
 
-#include <optional>
 #include <string>
 
 #include "engine/execution/executor.h"
@@ -19,12 +17,12 @@ inline constexpr int kAttemptsAtARun = 3;
 class Checkup {
  public:
   /// All three must outlive it.
-  Checkup(const TargetOptions& options, const InputFile& input_file, const ExecutorHooks& hooks)
+  Checkup(const TargetOptions& options, InputFile& input_file, const ExecutorHooks& hooks)
       : options_{options}, input_file_{input_file}, hooks_{hooks} {}
 
   /// Call once the input is in the file, unless the program takes it from memory. After the first run that
   /// tells, it costs nothing.
-  void before_run();
+  void before_run(ByteView input);
   /// After the last attempt.
   void after_run(Reply ending);
 
@@ -32,16 +30,14 @@ class Checkup {
   void timed_out(pid_t process);
 
  private:
-  [[nodiscard]] bool input_was_touched() const;
   [[nodiscard]] std::string likely_cause() const;
 
   const TargetOptions& options_;
-  const InputFile& input_file_;
+  InputFile& input_file_;
   const ExecutorHooks& hooks_;
   bool reading_settled_ = false;
   bool server_was_killed_ = false;
-  /// The input's file as the run under way found it.
-  std::optional<struct stat> before_;
+  bool watching_ = false;
   /// Later timeouts are the doing of their inputs.
   int timeouts_to_examine_ = 3;
 };

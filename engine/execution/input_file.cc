@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -20,6 +21,13 @@ fs::path memory_backed_folder() {
   const char* const chosen = std::getenv("AFL_TMPDIR");
   if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
   return ::access("/dev/shm", W_OK | X_OK) == 0 ? "/dev/shm" : fs::absolute(fs::temp_directory_path());
+}
+
+/// Puts the file's last access before its last change, so that reading or mapping it sets a new time.
+bool backdate(int fd, struct stat& status) {
+  if (::fstat(fd, &status) != 0) return false;
+  const std::array<timespec, 2> times{{{status.st_mtim.tv_sec - 2, 0}, {0, UTIME_OMIT}}};
+  return ::futimens(fd, times.data()) == 0 && ::fstat(fd, &status) == 0;
 }
 
 }  // namespace
@@ -69,6 +77,23 @@ void InputFile::write(ByteView input) {
   write_all(fd, input, path_);
   if (::ftruncate(fd, static_cast<off_t>(input.size())) < 0)
     throw system_failure("write " + quote(path_.string()));
+}
+
+bool InputFile::watch() {
+  const UniqueFd file{::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+  struct stat& status = watched_.emplace();
+  // Not every file system keeps the time of an access, so it is tried out.
+  char first = 0;
+  const bool works = file && backdate(file.get(), status) && ::read(file.get(), &first, 1) == 1 &&
+                     was_read() && backdate(file.get(), status);
+  if (!works) watched_.reset();
+  return works;
+}
+
+bool InputFile::was_read() const {
+  struct stat now {};
+  return watched_ && (::stat(path_.c_str(), &now) != 0 || now.st_ino != watched_->st_ino ||
+                      now.st_atim.tv_sec != watched_->st_atim.tv_sec);
 }
 
 bool InputFile::stdin_was_read() const { return reader_ && ::lseek(reader_.get(), 0, SEEK_CUR) > 0; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <optional>
 
@@ -27,6 +29,11 @@ class InputFile {
   /// Whether anything has been read from stdin_fd() since write().
   [[nodiscard]] bool stdin_was_read() const;
 
+  /// Call after write(). Gives false if was_read() will not be able to tell.
+  bool watch();
+  /// Whether anything has read, mapped or replaced the file since a watch() that gave true.
+  [[nodiscard]] bool was_read() const;
+
   /// Whether every user may read the file. That is so under root, for a target that gives up its privileges.
   [[nodiscard]] static bool is_public();
   [[nodiscard]] UniqueFd open_for_writing() const;
@@ -36,6 +43,7 @@ class InputFile {
   std::filesystem::path path_;
   UniqueFd reader_;
   UniqueFd writer_;
+  std::optional<struct stat> watched_;
 };
 
 }  // namespace beagle

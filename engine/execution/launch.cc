@@ -25,6 +25,10 @@ Environment users_environment(const TargetOptions& options) {
   return variables;
 }
 
+void bind_early(Environment& variables) {
+  if (!variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
+}
+
 Launch launch_with(Environment variables, const TargetOptions& options, const std::filesystem::path& program,
                    const std::filesystem::path& input) {
   set_sanitizer_options(variables, options, program);
@@ -60,13 +64,15 @@ Launch make_launch(const TargetOptions& options, const std::filesystem::path& pr
   Environment variables = users_environment(options);
   variables.erase("AFL_DRIVER_CLOSE_FD_MASK");
   variables.erase("AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
+  // Under QEMU a crash is known by its last block, which would be the stub that calls the resolver.
+  if (options.emulated) bind_early(variables);
   return launch_with(std::move(variables), options, program, input);
 }
 
 Launch make_fuzzing_launch(const TargetOptions& options, const std::filesystem::path& program,
                            const std::filesystem::path& input, Binding binding) {
   Environment variables = users_environment(options);
-  if (binding == Binding::kEarly && !variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
+  if (binding == Binding::kEarly) bind_early(variables);
   return launch_with(std::move(variables), options, program, input);
 }
 

@@ -86,7 +86,8 @@ void PersistentExecutor::note_idle_worker() {
 // Only a cold process shows a fault in the harness's set-up, or at its exit. If it is slow, few finds get
 // one.
 bool PersistentExecutor::cold_run_due() {
-  return warm_up_.time() < 20ms || std::has_single_bit(++warm_confirmations_);
+  return warm_up_.time() < 20ms || target().file().sanitizers.has(Sanitizer::kLeak) ||
+         std::has_single_bit(++warm_confirmations_);
 }
 
 std::optional<RunResult> PersistentExecutor::confirm(ByteView input, const RunResult& observed,

@@ -68,7 +68,7 @@ void Target::start(wire::ForkPoint fork_point, wire::WorkerKind worker) {
     habits_ = channel_.habits();
     time_to_fork_point_ = std::chrono::steady_clock::now() - began;
   }
-  read_input_early_ = input_file_.stdin_was_read();
+  read_input_early_ = input_file_.stdin_was_read() || input_file_.was_read();
   channel_.harvest();  // What ran before the fork point is not any input's doing.
 }
 
@@ -82,6 +82,9 @@ Reply Target::launch_somehow() {
   if (binding_failed() || (first && hello.kind == Reply::Kind::kServerGone)) {
     binding_ = Binding::kLazy;
     hello = launch(-1);
+    if (emulator_ && is_hello(hello))
+      hooks_.notice(quoted_name() +
+                    " needs lazy binding. Set LD_BIND_LAZY=1, or its crashes cannot be replayed.");
   }
   // The shim may not suit the guest's C library.
   if (first && hello.kind == Reply::Kind::kServerGone && emulator_ && emulator_->drop_shim())
@@ -102,6 +105,7 @@ Reply Target::launch(int stderr_fd) {
   processes_ = std::make_unique<Processes>(options_.resident_limit);
   ++generation_;
   input_file_.write(as_bytes("\n"));  // Not empty, so that reading it shows.
+  input_file_.watch();
   const StandardStreams streams{options_, input_file_, stderr_fd};
   auto& [fresh, workers, supervisor] = *processes_;
   std::vector<Handover> descriptors = streams.with({
@@ -141,7 +145,7 @@ bool Target::takes_input_from_memory() const {
 pid_t Target::fork_fresh(ByteView input) {
   for (int attempt = 0; attempt < kAttemptsAtARun; ++attempt) {
     input_file_.write(input);
-    if (!takes_input_from_memory()) checkup_.before_run();
+    if (!takes_input_from_memory()) checkup_.before_run(input);
     if (const pid_t child = processes_->fresh_server.fork_child(); child != 0) return child;
     restart();
   }

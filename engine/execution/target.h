@@ -58,6 +58,7 @@ class Target {
     return emulator_ ? emulator_->allowance() : std::chrono::nanoseconds{};
   }
 
+  [[nodiscard]] const TargetFile& file() const { return file_; }
   [[nodiscard]] Channel& channel() { return channel_; }
   [[nodiscard]] const Channel& channel() const { return channel_; }
   [[nodiscard]] Checkup& checkup() { return checkup_; }

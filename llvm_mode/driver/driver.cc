@@ -11,7 +11,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <initializer_list>
 
 #include "base/wire/module.h"
 #include "llvm_mode/runtime/harness.h"
@@ -110,8 +109,8 @@ void redirect(int stream, const char* path) {
 void keep_sanitizer_report() {
   // A forked child would take the descriptor for its parent's log, and make a file of its own.
   if (__sanitizer_set_report_fd == nullptr || __beagle_is_fuzzing() != 0) return;
-  for (const char* name : {"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
-    const char* const options = std::getenv(name);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const char* const options = std::strstr(*entry, "SAN_OPTIONS=");
     const char* const path = options != nullptr ? std::strstr(options, "log_path=") : nullptr;
     if (path != nullptr && std::strstr(path, "log_path=stderr") != path) return;
   }

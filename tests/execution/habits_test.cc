@@ -114,6 +114,7 @@ TEST(Habit, EveryRunGetsAWrappersStandardInput) {
   expect_fuzzable(wrapped(R"(exec "$0" "$1" < "$FILE")"), ExecMode::kRewind);
   expect_fuzzable(wrapped(R"(exec "$0" "$1" < "$FILE")", ExecMode::kFork), ExecMode::kFork);
   expect_fuzzable(wrapped(R"(echo go | "$0" "$1")"), ExecMode::kSpawn);
+  expect_fuzzable(wrapped(R"(cp "$1" "$FILE.copy"; "$0" "$FILE.copy" < "$FILE")"), ExecMode::kSpawn);
 }
 
 TEST(Habit, WaitingForTheOutsideIsNamedOnce) {
