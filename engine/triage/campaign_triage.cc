@@ -48,7 +48,7 @@ CampaignTriage::CampaignTriage(const CampaignOptions& campaign, CampaignTriageOp
   if (!options_.enabled) return;
 
   // Waiting for one slow input takes seconds, which a short campaign can spare only at its end.
-  waiting_.charge(Clock::now(), 5 * invocation.hang_limit);
+  waiting_.charge(Clock::now(), kCrashPatience * invocation.hang_limit);
   BugList list = BugList::load_if_sound(options_.home);
   for (const std::string& note : std::exchange(list.notes, {})) options_.notice(note);
   triager_.emplace(std::move(list),

@@ -13,6 +13,9 @@
 
 namespace beagle {
 
+/// A crash may take this many hang limits: it starts a whole process, and a sanitizer's report is slow.
+inline constexpr int kCrashPatience = 5;
+
 /// NAME=VALUE. Of two with one name, the later counts.
 using Variables = std::vector<std::string>;
 

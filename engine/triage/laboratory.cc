@@ -160,6 +160,10 @@ Invocation Laboratory::isolate(Invocation invocation, ByteView input, const Faul
     int shown = 0;
     const int runs = fault.effect == Effect::kResource ? 1 : kMeasuringRuns;
     for (int i = 0; i < runs; ++i) shown += shows(all);
+    if (shown == 0 && fault.kind == kHang) {
+      limit *= kCrashPatience;  // It may be slow before it gets to its endless loop.
+      shown = shows(all);
+    }
     tries = shown == runs ? kRunsIfReliable : kRunsIfFlaky;
     if (fault.effect == Effect::kResource) tries = 1;
     if (shows({})) return Variables{};

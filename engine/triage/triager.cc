@@ -17,8 +17,6 @@ using Clock = std::chrono::steady_clock;
 using Record = Suspect::Record;
 
 constexpr std::size_t kLargestInput = 64U << 20;
-/// A crash may take this many hang limits: it starts a whole process, and a sanitizer's report is slow.
-constexpr int kCrashPatience = 5;
 /// The part of the hang limit after which a slow input is first sampled.
 constexpr int kShortLook = 5;
 constexpr std::uint32_t kReliabilityRuns = 10;

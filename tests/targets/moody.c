@@ -60,6 +60,7 @@ int main(int argc, char** argv) {
 #ifdef LOCK
   if (!locked && LOCK == 1) abort();
   if (!locked) return 1;
+  if (choice != 'A') return 0;
 #endif
 #ifndef FIXED
   if (choice == 'A') always();
