@@ -179,7 +179,7 @@ Bug bug_from_report(const std::string& id, std::string_view text) {
     const std::string_view rest = text.substr(at + kReport.size());
     fault.sanitizer_report = rest.substr(0, rest.find("\nThe program's last output:"));
   }
-  fault.signature = fault.kind == kUnreproduced ? fault.kind : "report of " + id;
+  fault.signature = fault.kind == kUnreproduced ? fault.kind : std::string{kLostSignature} + id;
   bug.invocation.detect_leaks = fault.kind == kLeak;
   bug.invocation.build = Likeness::of(fault);
   return bug;

@@ -15,6 +15,8 @@ namespace beagle {
 /// Kinds of bug that no run shows: crashes that do not repeat, and a bug whose report has been lost.
 inline constexpr std::string_view kUnreproduced = "unreproduced-crash";
 inline constexpr std::string_view kUnknownKind = "unknown";
+/// Starts the signature of a bug that is known only from its report.txt.
+inline constexpr std::string_view kLostSignature = "report of ";
 
 /// The faults of one cause, shown by the worst of them.
 struct Bug {

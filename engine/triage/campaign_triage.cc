@@ -230,7 +230,14 @@ std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_
                                       lost));
   }
   save();
-  return triager_->list();
+  const BugList& list = triager_->list();
+  if (list.unexamined.total() == 0 && !list.incomplete()) {
+    std::set<std::string> needed;
+    for (const Bug& bug : list.bugs)
+      needed.insert(bug.invocation.target.environment.begin(), bug.invocation.target.environment.end());
+    Origins::forget_variables(options_.home, needed);
+  }
+  return list;
 }
 
 }  // namespace beagle

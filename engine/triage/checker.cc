@@ -34,7 +34,7 @@ void replace_program(Invocation& invocation, const fs::path& program) {
 Checker::Checker(CheckerOptions options, Successors& successors)
     : options_{std::move(options)}, successors_{successors}, laboratory_{options_.keep_going} {
   if (options_.role == Role::kDefault) return;
-  options_.usual.build = laboratory_.program(usual()).likeness();
+  if (usual().build.hash == 0) options_.usual.build = laboratory_.program(usual()).likeness();
   successors_.erase(usual().program());
 }
 
@@ -68,12 +68,13 @@ Invocation Checker::heir_of(Invocation own) {
   }
   if (const auto next = successors_.find(own.program()); next != successors_.end())
     replace_program(own, next->second);
-  if (!exists(own) && exists(usual())) replace_program(own, usual().program());
   return own;
 }
 
 std::vector<Invocation> Checker::candidates(const Invocation& own, const Invocation& heir) const {
   std::vector<Invocation> all{heir};
+  // Another build may show the fault of one that is missing, though it cannot clear the input.
+  if (!exists(heir) && exists(usual())) replace_program(all.emplace_back(heir), usual().program());
   if (options_.role == Role::kReplacement) {
     // A bug may need its own arguments, so those that the user gave come besides them.
     Invocation given = adjusted(usual());
@@ -107,10 +108,6 @@ std::string Checker::doubt(const Invocation& own, const Invocation& heir) {
   // Of another fuzzer's build there is no record, but it may still be there.
   const bool recorded = own.build.hash != 0 || !own.build.traits.empty() || own.program() == heir.program();
   const Likeness build = recorded ? own.build : laboratory_.program(own).likeness();
-  if (!recorded && build.hash == 0 && options_.role != Role::kReplacement) {
-    return "Cannot find " + quote(own.target.command.front()) +
-           ". Run afl-triage where that name holds, or give it the command after '--'.";
-  }
   if (options_.sanitised_program) {
     Invocation sanitised = heir;
     sanitised.target.command.front() = *options_.sanitised_program;

@@ -26,7 +26,7 @@ struct Check {
 };
 
 struct CheckerOptions {
-  /// For inputs that have no invocation of their own, or whose program is missing.
+  /// For inputs that have no invocation of their own.
   Invocation usual{};
   enum class Role {
     kDefault,

@@ -84,6 +84,19 @@ void Origins::record(const fs::path& home, std::span<const fs::path> instances, 
   write_file_atomically(home / kRecord, as_bytes(Json::array(std::move(starts)).dump()));
 }
 
+void Origins::forget_variables(const fs::path& home, const std::set<std::string>& needed) {
+  const auto without_them = [&](const Json& start) {
+    Variables inherited = start["inherited"].texts();
+    std::erase_if(inherited,
+                  [&](const std::string& each) { return !steers_runtime(each) && !needed.contains(each); });
+    Json kept = Json::object({{"target", start["target"]},
+                              {"inherited", start["inherited"].null() ? Json{} : Json::strings(inherited)}});
+    if (!start["files"].null()) kept.add("files", start["files"]);
+    return kept;
+  };
+  write_file_atomically(home / kRecord, as_bytes(Json::array(starts_in(home), without_them).dump()));
+}
+
 const Origins::Starts& Origins::starts_of(const fs::path& instance) {
   const auto [entry, added] = instances_.try_emplace(instance);
   Starts& starts = entry->second;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ class Origins {
   /// inherited variables it keeps those that steer the runtime or that the program's file names.
   static void record(const std::filesystem::path& home, std::span<const std::filesystem::path> instances,
                      Invocation invocation);
+
+  /// Once every finding has its verdict: drops the variables that neither steer the runtime nor are `needed`.
+  static void forget_variables(const std::filesystem::path& home, const std::set<std::string>& needed);
 
   /// For a file in an instance's crashes/, queue/ and so on. Null if the instance does not say.
   [[nodiscard]] std::shared_ptr<const Invocation> of_file(const std::filesystem::path& file);

@@ -65,7 +65,12 @@ Triager::Triager(BugList list, CheckerOptions options, std::function<void(const 
       checker_{options, list_.successors},
       on_change_{std::move(on_change)},
       of_campaign_{options.role == CheckerOptions::Role::kFuzzed} {
-  if (beside_campaign_) checker_.succeed(list_.usual);
+  // A build that was there all along is no fix of the last one.
+  if (std::error_code error; of_campaign_ && list_.usual.known() &&
+                             (!fs::exists(list_.usual.program(), error) ||
+                              time_of(usual().program()) >= time_of(list_.folder / "bugs.json"))) {
+    checker_.succeed(list_.usual);
+  }
   // What is another program must not be what a later command falls back on.
   const bool stranger = options.role == CheckerOptions::Role::kReplacement && !list_.bugs.empty() &&
                         checker_.laboratory().program(checker_.usual()).unlike(list_.usual.build);
@@ -325,7 +330,12 @@ void Triager::note_not_checked(const std::string& name, const std::string& reaso
 }
 
 std::size_t Triager::note(Sighting sighting, Bytes input, const std::string& name, bool ends) {
-  const std::size_t place = index_.find(list_.bugs, sighting.fault).value_or(list_.bugs.size());
+  std::optional<std::size_t> known = index_.find(list_.bugs, sighting.fault);
+  if (const std::optional<std::size_t> namesake = index_.find(bug_id(sighting.fault.signature));
+      !known && namesake && list_.bugs[*namesake].fault.signature.starts_with(kLostSignature)) {
+    known = namesake;
+  }
+  const std::size_t place = known.value_or(list_.bugs.size());
   const bool news = place == list_.bugs.size() || list_.bugs[place].gone;
   if (place == list_.bugs.size()) {
     std::string id = bug_id(sighting.fault.signature);

@@ -81,10 +81,13 @@ TEST_F(Verdict, OnlyARebuildOfTheSameProgramClearsABug) {
   EXPECT_THAT(shell(gate_ + "&& afl-report out --fail-on-crash"), HasSubstr("Every bug is gone"));
 }
 
-TEST_F(Verdict, AFixUnderAnotherNameStaysAFix) {
+TEST_F(Verdict, AResumeTakesOnlyANewBuildForAFix) {
   use(fixed(), "mended");
   shell("fuzz ./target @@; save out/crashes A; fuzz --fail-on-crash ./target @@", 2);
-  EXPECT_THAT(shell("fuzz --fail-on-crash ./mended @@"), HasSubstr("gone    null-dereference in always"));
+  EXPECT_THAT(shell("cp -a out copy; afl-fuzz -i - -o copy -E 1 --fail-on-crash ./mended @@", 2),
+              HasSubstr("(by ./target @@)"));
+  EXPECT_THAT(shell("touch mended; fuzz --fail-on-crash ./mended @@"),
+              HasSubstr("gone    null-dereference in always"));
   shell(gate_);
   shell(gate_ + "-- ./target @@", 2);
 }
@@ -107,6 +110,9 @@ TEST_F(Verdict, EachFindingIsReplayedAsItWasFound) {
         2);
   EXPECT_THAT(bugs(), UnorderedElementsAre("with_flag:open", "overflow:open", "with_variable:open"));
   shell("grep -r hunter2 out", 1);
+  use(fixed());
+  EXPECT_THAT(shell("rm checked; " + gate_, 2), HasSubstr("not checked: Cannot run the program './checked'"));
+  EXPECT_THAT(bugs(), UnorderedElementsAre("with_flag:gone", "overflow:open?", "with_variable:gone"));
 }
 
 TEST_F(Verdict, ACommandHoldsTheVariablesThatItNeedsAndNoOthers) {
@@ -116,6 +122,7 @@ TEST_F(Verdict, ACommandHoldsTheVariablesThatItNeedsAndNoOthers) {
               ElementsAre("MOODY_MODE=sulking today"));
   EXPECT_THAT(paste_first_command(), HasSubstr(std::to_string(128 + SIGSEGV) + "\n"));
   shell("grep -r hunter2 out", 1);
+  shell("MOODY_MODE=hunter2 afl-fuzz -i seeds -o calm -E 1 ./target @@ && ! grep -r hunter2 calm");
   shell("MOODY_MODE=cheerful MOODY_CALM=1 " + gate_, 2);
   EXPECT_THAT(bugs(), ElementsAre("with_variable:open"));
 }
@@ -135,8 +142,9 @@ TEST_F(Verdict, ALostListIsRebuiltWithTheSameIds) {
   const std::string ids = "grep '\"id\"' out/bugs.json";
   const std::string before = shell(ids);
   // The last leaves the folder as the first release wrote it.
-  for (const std::string damage : {"truncate -s 900 out/bugs.json", "echo '{\"version\":1}' >out/bugs.json",
-                                   "rm out/bugs.json out/bugs/*/bug.json out/.state/invocations"}) {
+  for (const std::string damage :
+       {"truncate -s 900 out/bugs.json", "echo '{\"version\":1}' >out/bugs.json",
+        "rm out/bugs.json out/bugs/*/bug.json out/.state/invocations out/cmdline"}) {
     EXPECT_THAT(shell(damage + "; afl-report out --fail-on-crash", 2),
                 HasSubstr("rebuilt with 2 bugs from bugs/"));
     EXPECT_THAT(shell(gate_, 2), HasSubstr("rebuilt with 2 bugs from bugs/"));

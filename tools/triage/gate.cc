@@ -52,6 +52,8 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
     const bool ignored = !bug->gone && known.holds(*bug);
     const Ink ink = bug->gone ? Ink::kGood : ignored ? Ink::kDim : Ink::kBad;
     lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "");
+    if (!bug->gone && bug->invocation.known() && bug->invocation.target.command != list.usual.target.command)
+      lines += " (by " + printable(shell_line(bug->invocation.target.command)) + ")";
     if (!bug->not_checked.empty()) lines += " (not checked)";
     if (!bug->gone && bug->reproduced < bug->tries) lines += " (" + reliability_text(*bug) + ")";
     if (!homes.empty()) {

@@ -9,6 +9,7 @@
 #include "engine/storage/output_folder.h"
 #include "engine/triage/triager.h"
 #include "tools/cli/command.h"
+#include "tools/cli/layout.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/target_options.h"
 #include "tools/triage/gate.h"
@@ -136,10 +137,29 @@ CheckerOptions checker_options(const Request& request, Invocation recorded,
   return options;
 }
 
+/// For a bug that is only a report, which has "cd FOLDER && [env NAME=VALUE...] PROGRAM ARGUMENT... [<
+/// INPUT]".
+void recover_invocation(Bug& bug) {
+  std::vector<std::string> words = split_shell_line(bug.command).value_or(std::vector<std::string>{});
+  const bool plain = words.size() > 3 && words[0] == "cd" && std::ranges::count(words, "&&") == 1 &&
+                     !words[3].starts_with("qemu-") && bug.command.find("$'") == std::string::npos;
+  if (bug.invocation.known() || !plain) return;
+  bug.invocation.directory = words[1];
+  TargetOptions& target = bug.invocation.target;
+  auto word = words.begin() + 3 + (words[3] == "env" ? 1 : 0);
+  for (; words[3] == "env" && word != words.end() && word->find('=') != std::string::npos; ++word)
+    target.environment.push_back(*word);
+  for (; word != words.end() && *word != "<"; ++word) {
+    const bool is_input = word->ends_with("bugs/" + bug.id + "/input");
+    target.command.push_back(is_input ? word->substr(0, word->find('=') + 1) + "@@" : *word);
+  }
+}
+
 /// The list in the output folder. That of a whole campaign takes in its instances' bugs, some of which have
 /// no input but their own.
 BugList earlier_list(const Request& request, const std::vector<fs::path>& campaigns) {
   BugList list = BugList::load_if_sound(request.output);
+  std::ranges::for_each(list.bugs, recover_invocation);
   if (campaigns.empty()) return list;
   CampaignBugs all = CampaignBugs::gather(request.input, campaigns);
   BugIndex index;
@@ -149,6 +169,7 @@ BugList earlier_list(const Request& request, const std::vector<fs::path>& campai
     if (std::error_code error; !fs::exists(all.input_of(bug), error)) continue;
     for (const std::string& name : std::exchange(bug.found_in, {}))
       bug.found_in.insert(list.name_of(request.input / name));
+    recover_invocation(bug);
     list.save(list.bugs.emplace_back(std::move(bug)));
   }
   if (request.output == request.input) list.notes = all.list.notes;
@@ -192,11 +213,16 @@ int triage_command(std::span<const std::string> arguments) {
   request.output = fs::absolute(request.output).lexically_normal();
   Origins origins;
   const std::vector<Suspect> suspects = gather(request, campaigns, origins);
-  Invocation recorded = BugList::load_if_sound(request.output).usual;
+  BugList earlier = BugList::load_if_sound(request.output);
+  Invocation recorded = earlier.usual;
   if (!recorded.known()) {
     const fs::path campaign =
         campaigns.empty() ? (request.input / "").parent_path().parent_path() : leading_instance(campaigns);
     if (const std::shared_ptr<const Invocation> latest = origins.latest(campaign)) recorded = *latest;
+  }
+  if (!recorded.known() && !earlier.bugs.empty()) {
+    recover_invocation(earlier.bugs.front());
+    recorded = earlier.bugs.front().invocation;
   }
   CheckerOptions options = checker_options(request, std::move(recorded), parsed.operands);
   if (!options.usual.known()) throw no_target_error(table);
