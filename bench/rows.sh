@@ -6,6 +6,7 @@ programs_of_row() {
     campaign | fork | replay | shares | workers) programs_in nine ;;
     maps) programs_in nine && programs_in writer ;;
     schedulers | qemu) echo readelf ;;
+    libc) printf '%s\n' jhead readelf ;;
     scale) echo synthetic ;;
     *) programs_in "$1" ;;
   esac
@@ -14,7 +15,7 @@ programs_of_row() {
 flavours_of_row() {
   case $1 in
     scale | qemu) ;;
-    workers) echo beagle ;;
+    workers | libc) echo beagle ;;
     asan) echo beagle-asan aflpp-asan ;;
     harness) echo beagle libfuzzer ;;
     *) echo beagle aflpp ;;

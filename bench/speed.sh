@@ -7,10 +7,12 @@ set -euo pipefail
 . "$BENCH_SOURCE/rows.sh"
 # shellcheck source=bench/qemu.sh
 . "$BENCH_SOURCE/qemu.sh"
+# shellcheck source=bench/libc.sh
+. "$BENCH_SOURCE/libc.sh"
 # shellcheck source=bench/tables.sh
 . "$BENCH_SOURCE/tables.sh"
 
 GOAL=bench TRIALS=3 TRIAL_SECONDS=10
-ALL_ROWS=(campaign fork replay maps shares asan harness qemu schedulers scale workers)
+ALL_ROWS=(campaign fork replay maps shares asan harness qemu libc schedulers scale workers)
 SOLO_ROWS=(workers)
 run_suite "$@"

@@ -20,6 +20,7 @@ print_tables() {
   figures asan | ratios 'Campaigns under AddressSanitizer' AFL++
   figures harness | ratios Harnesses libFuzzer
   qemu_table
+  libc_table
   figures fork | ratios 'Campaigns with --exec fork' AFL++
   figures replay | awk '{ print $1, $5, $3, "fork" }' | ratios 'Fixed replay with --exec fork' AFL++
   figures workers | ratio_table 'Two workers against one' '-j 2, runs' '-j 1, runs'
