@@ -23,16 +23,47 @@ using namespace std::chrono_literals;
 constexpr auto kTimePerTranslation = 100us;
 constexpr auto kLongestAllowance = 5s;
 
+/// All that QEMU needs of the user's environment to start.
+std::vector<std::string> loader_environment() {
+  const char* const libraries = std::getenv("LD_LIBRARY_PATH");
+  if (libraries == nullptr) return {};
+  return {std::string{"LD_LIBRARY_PATH="} + libraries};
+}
+
+/// In QEMU's lists of options a comma is written twice.
+std::string with_commas_doubled(std::string_view text) {
+  std::string doubled;
+  for (const char c : text) doubled.append(c == ',' ? 2 : 1, c);
+  return doubled;
+}
+
+std::string suitable_builds(const std::string& architecture) {
+  return "Debian 12's qemu-user works, and so does conda-forge's qemu-execve-aarch64. Or build QEMU 7.2 to "
+         "10 "
+         "with './configure --enable-plugins --target-list=" +
+         architecture + "-linux-user', and put it first in PATH.";
+}
+
 bool loads_plugins(const fs::path& qemu) {
-  std::vector<std::string> environment;
-  if (const char* const libraries = std::getenv("LD_LIBRARY_PATH")) {
-    environment.push_back(std::string{"LD_LIBRARY_PATH="} + libraries);
-  }
-  Coprocess help{{qemu, "-h"}, environment};
+  Coprocess help{{qemu, "-h"}, loader_environment()};
   while (const std::optional<std::string> line = help.read_line(10s)) {
     if (line->starts_with("-plugin ")) return true;
   }
   return false;
+}
+
+/// QEMU says why it refuses a plugin only on its stderr, which is the null device once it runs a target. The
+/// plugin lets no program start here.
+void check_plugin_version(const fs::path& qemu, const fs::path& plugin, const GuestFile& guest) {
+  Coprocess trial{{"/bin/sh", "-c", R"(exec "$@" 2>&1)", "sh", qemu, "-plugin",
+                   "file=" + with_commas_doubled(plugin.native()), "/dev/null"},
+                  loader_environment()};
+  while (const std::optional<std::string> line = trial.read_line(10s)) {
+    if (line->find("API version") == std::string::npos) continue;
+    throw UserError{{.problem = quote(qemu.native()) + " refuses Beagle's plugin: " + quote(*line),
+                     .cause = "It has none of versions 1 to 5 of QEMU's plugin interface.",
+                     .remedy = suitable_builds(guest.architecture)}};
+  }
 }
 
 /// Where QEMU looks for the guest's files before it looks in the root.
@@ -61,13 +92,6 @@ void check_loader(const TargetOptions& options, const GuestFile& guest) {
                  "one, fills /usr/aarch64-linux-gnu."}};
 }
 
-/// In QEMU's lists of options a comma is written twice.
-std::string with_commas_doubled(std::string_view text) {
-  std::string doubled;
-  for (const char c : text) doubled.append(c == ',' ? 2 : 1, c);
-  return doubled;
-}
-
 /// Takes the variable out of the environment, and gives its value.
 std::string take_variable(Launch& launch, const std::string& name) {
   const auto entry = launch.find_variable(name);
@@ -89,11 +113,7 @@ fs::path find_qemu(const GuestFile& guest) {
     if (path && loads_plugins(*path)) return fs::absolute(*path);
     if (!unfit) unfit = path;
   }
-  const std::string builds =
-      "Debian 12's qemu-user works, and so does conda-forge's qemu-execve-aarch64. Or build QEMU 7.2 to 10 "
-      "with "
-      "'./configure --enable-plugins --target-list=" +
-      architecture + "-linux-user', and put it first in PATH.";
+  const std::string builds = suitable_builds(architecture);
   if (!unfit) {
     throw UserError{{.problem = "-Q needs " + name + ", which is in no folder of PATH.",
                      .cause = "QEMU's user-mode emulator is not installed.",
@@ -117,6 +137,7 @@ Emulator::Emulator(const TargetOptions& options, const fs::path& program)
                      .cause = "The commands have been moved without the lib folder beside them.",
                      .remedy = "Run 'make' or 'make install' again."}};
   }
+  check_plugin_version(qemu_, plugin_, guest);
   if (guest.architecture == "x86_64" && !guest.loader.empty()) {
     shim_.reset(::open((support / wire::kShimName).c_str(), O_RDONLY | O_CLOEXEC));
   }
