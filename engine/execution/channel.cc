@@ -47,9 +47,17 @@ std::uint32_t Channel::finished() const { return __atomic_load_n(&report().finis
 
 std::int64_t Channel::warm_at_ns() const { return __atomic_load_n(&report().warm_at_ns, __ATOMIC_RELAXED); }
 
-std::optional<int> Channel::take_obstacle() {
-  const int number = std::exchange(report().obstacle, wire::kNoSystemCall);
-  return number >= 0 ? std::optional{number} : std::nullopt;
+std::optional<SystemCall> Channel::take_obstacle() {
+  const SystemCall call{std::exchange(report().obstacle, wire::kNoSystemCall),
+                        std::to_array(report().rewind.obstacle_arguments)};
+  std::ranges::fill(report().rewind.obstacle_arguments, 0);
+  return call.number >= 0 ? std::optional{call} : std::nullopt;
+}
+
+wire::RewindReport Channel::take_rewind_report() {
+  const wire::RewindReport taken = report().rewind;
+  report().rewind.trapped_calls = 0;
+  return taken;
 }
 
 bool Channel::copy_trace(const wire::RunRecord& record) {

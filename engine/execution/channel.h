@@ -13,6 +13,7 @@
 #include "engine/execution/comparison_log.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/map_reader.h"
+#include "engine/execution/system_call.h"
 
 namespace beagle {
 
@@ -47,7 +48,9 @@ class Channel {
   void reset_warm_at() { report().warm_at_ns = 0; }
   [[nodiscard]] std::int64_t warm_at_ns() const;
   /// The system call that the worker last gave up on. Reading it resets it.
-  [[nodiscard]] std::optional<int> take_obstacle();
+  [[nodiscard]] std::optional<SystemCall> take_obstacle();
+  /// Any value in it may be wrong. Reading it resets the count.
+  [[nodiscard]] wire::RewindReport take_rewind_report();
 
   /// Adds a worker's results to `batch` until that holds `end`. Stops at a run that gave up, or whose record
   /// is damaged.

@@ -62,6 +62,7 @@ bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
       worker_.run({task_for(detail), first, static_cast<std::uint32_t>(end), 0, 0}, timeout);
   channel.collect(batch, progress.finished);
   judge_.rewound(batch.results().size() - first);
+  read_rewind_report();
   const bool all_collected = batch.results().size() == progress.finished;
   if (starting && progress.stop != Worker::Stop::kInterrupted) judge_.worker_started(worker_.warmed_up());
 
@@ -76,7 +77,7 @@ bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
     return true;
   }
   // Crashes are survived, so even a worker's death says nothing about the input.
-  const std::optional<int> obstacle = channel.take_obstacle();
+  const std::optional<SystemCall> obstacle = channel.take_obstacle();
   judge_.gave_up(obstacle);
   if (!run_next_fresh(batch, detail, timeout)) return false;
   if (obstacle) batch.results_to_change().back().cost += kObstacleCost;
@@ -149,10 +150,26 @@ bool RewindExecutor::rewind_alone(Batch& batch, ByteView input, std::chrono::mil
   return run_up_to(1, batch, Detail::kTrace, timeout);
 }
 
+void RewindExecutor::read_rewind_report() {
+  const wire::RewindReport report = target().channel().take_rewind_report();
+  judge_.trapped(report.trapped_calls, {report.last_trapped});
+  if (!worker_.warmed_up() || std::exchange(knows_runtime_, true) || report.is_filled != 0) return;
+  target().hooks().notice(target().quoted_name() +
+                          " was linked by an earlier afl-cc. It loses most of its speed on glibc 2.41 and "
+                          "later, and can miss a use of unmapped memory. Relink it with this one.");
+}
+
 void RewindExecutor::heed_judge() {
   if (mode() != ExecMode::kRewind) return;
   const std::optional<std::string> objection = judge_.objection();
-  if (!objection) return;
+  if (!objection) {
+    if (const std::optional<std::string> complaint = has_complained_ ? std::nullopt : judge_.complaint()) {
+      has_complained_ = true;
+      target().hooks().notice("Rewinding " + target().quoted_name() + " is slow, because " + *complaint +
+                              ".");
+    }
+    return;
+  }
   worker_.retire();
   set_mode(ExecMode::kFork);
   target().hooks().notice(fallback_notice(target(), ExecMode::kFork, *objection));

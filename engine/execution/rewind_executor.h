@@ -18,6 +18,7 @@ class RewindExecutor final : public FreshExecutor {
   void run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::optional<RunResult> confirm(ByteView input, const RunResult& observed,
                                                  std::chrono::milliseconds timeout) override;
+  [[nodiscard]] RewindLosses rewind_losses() const override { return judge_.losses(); }
 
  private:
   [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const override;
@@ -33,10 +34,13 @@ class RewindExecutor final : public FreshExecutor {
 
   /// After a fresh run has disagreed with a rewound one.
   void cross_examine(ByteView input, std::chrono::milliseconds timeout);
+  void read_rewind_report();
   void heed_judge();
 
   Worker worker_;
   RewindJudge judge_;
+  bool has_complained_ = false;
+  bool knows_runtime_ = false;
   Batch audited_;
   Batch repeated_;
   std::vector<Hit> confirmed_trace_;

@@ -2,8 +2,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+
+#include "engine/execution/executor.h"
+#include "engine/execution/system_call.h"
 
 namespace beagle {
 
@@ -13,7 +17,9 @@ class RewindJudge {
  public:
   void rewound(std::uint64_t runs) { rewound_ += runs; }
   /// A run had to be repeated in a fresh process, because of this system call if one is known.
-  void gave_up(std::optional<int> system_call);
+  void gave_up(const std::optional<SystemCall>& call);
+  /// Calls have trapped, of which this was the last.
+  void trapped(std::uint64_t calls, const SystemCall& last);
   /// A worker took its snapshot, or ended without getting that far.
   void worker_started(bool warmed_up);
 
@@ -28,11 +34,19 @@ class RewindJudge {
 
   /// Completes "... because", once rewinding should stop.
   [[nodiscard]] std::optional<std::string> objection() const;
+  /// Completes "... because", while rewinding is worth going on with and yet loses much of its speed.
+  [[nodiscard]] std::optional<std::string> complaint() const;
+  [[nodiscard]] RewindLosses losses() const { return {given_up_, trapped_}; }
 
  private:
+  /// How often each cause was seen, by its wording.
+  using Tally = std::map<std::string, std::uint64_t>;
+
   std::uint64_t rewound_ = 0;
   std::uint64_t given_up_ = 0;
-  std::optional<int> obstacle_;
+  std::uint64_t trapped_ = 0;
+  Tally obstacles_;
+  Tally traps_;
   std::uint32_t failed_starts_in_a_row_ = 0;
   std::uint64_t comparisons_ = 0;
   std::uint64_t disagreements_ = 0;

@@ -8,6 +8,7 @@
 #include "engine/execution/rewind_judge.h"
 #include "tests/execution/rig.h"
 #include "tests/support/commands.h"
+#include "tests/support/other_libc.h"
 
 namespace beagle::test {
 namespace {
@@ -64,13 +65,15 @@ void expect_only_planted_crashes(Rig& rig, int runs, int signal, Rng& rng) {
   }
 }
 
-void expect_sound_for_100000_runs(Rig& rig, int signal = SIGSEGV) {
+void expect_sound_for_100000_runs(Rig& rig, int signal = SIGSEGV, std::uint64_t most_abandoned = 0) {
   Rng rng{1};
   expect_only_planted_crashes(rig, 10'000, signal, rng);
   const Footprint before = footprint();
   expect_only_planted_crashes(rig, 90'000, signal, rng);
   const Footprint after = footprint();
   EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind) << rig.notices;
+  EXPECT_LE(rig.executor->rewind_losses().abandoned_runs, most_abandoned);
+  EXPECT_EQ(rig.notices, "");
   EXPECT_EQ(after.processes, before.processes);
   EXPECT_EQ(after.descriptors, before.descriptors);
   // Even three bytes a run would show.
@@ -81,8 +84,11 @@ void expect_sound_for_100000_runs(Rig& rig, int signal = SIGSEGV) {
 class Habit : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(Habit, GivesNoFalseCrashMissesNoneAndLeaksNothing) {
-  Rig rig{{awkward(), GetParam(), "@@"}};
-  expect_sound_for_100000_runs(rig);
+  const std::string habit = GetParam();
+  Rig rig{{awkward(), habit, "@@"}};
+  // These do what cannot be undone in one run of 256.
+  const bool needs_processes = habit.starts_with("rare_") || habit == "survive_fault";
+  expect_sound_for_100000_runs(rig, SIGSEGV, needs_processes ? 500 : 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Rewind, Habit,
@@ -114,8 +120,110 @@ TEST(Rewind, WorksOnStdinOnANamedFileAndInAStaticProgram) {
     Rig rig{options};
     Rng rng{2};
     expect_only_planted_crashes(rig, 2000, SIGSEGV, rng);
+    EXPECT_EQ(rig.executor->rewind_losses().abandoned_runs, 0U);
     EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind) << rig.notices;
   }
+}
+
+void expect_full_speed(const std::string& program, const std::string& habit,
+                       std::uint64_t traps_per_run = 0) {
+  SCOPED_TRACE(habit);
+  Rig rig{{program, habit, "@@"}};
+  Rng rng{4};
+  expect_only_planted_crashes(rig, 3000, SIGSEGV, rng);
+  EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind);
+  EXPECT_EQ(rig.notices, "");
+  EXPECT_EQ(rig.executor->rewind_losses().abandoned_runs, 0U);
+  EXPECT_GT(rig.executor->rewind_losses().trapped_calls, 0U);
+  EXPECT_LT(rig.executor->rewind_losses().trapped_calls, 50 + 3000 * traps_per_run);
+}
+
+TEST(Rewind, NeitherAbandonsNorKeepsTrappingOrdinaryCalls) {
+  for (const char* habit :
+       {"print", "own_system_calls", "close_everything", "keep_identity", "free_start_up_block"})
+    expect_full_speed(awkward(), habit);
+  expect_full_speed(build_target("awkward.c", {"-O1", "-static", "-pthread", "-lm"}), "print");
+}
+
+class NewerLibc : public ::testing::TestWithParam<const char*> {};
+
+TEST_P(NewerLibc, IsRewoundAtFullSpeed) {
+  const OtherLibc libc{GetParam()};
+  if (!libc.problem.empty()) GTEST_SKIP() << libc.problem;
+  const std::string program = build_target("awkward.c", {"-O1", "-pthread", "-lm", libc.link_flag});
+  for (const char* habit :
+       {"print", "leak_memory", "leak_descriptors", "local_time", "handlers", "map_input"})
+    expect_full_speed(program, habit);
+  expect_full_speed(program, "random_bytes", 1);  // The vDSO's generator asks the kernel for its key.
+}
+
+INSTANTIATE_TEST_SUITE_P(Rewind, NewerLibc, ::testing::Values("trixie", "sid"),
+                         [](const auto& test) { return test.param; });
+
+TEST(Rewind, NamesOnceTheCallThatCostsItsSpeed) {
+  for (const auto& [habit, words] : {std::pair{"odd_request", "system call ioctl (request 0x7a7a)"},
+                                     std::pair{"unpatchable_calls", "cost a signal, most often getppid"}}) {
+    Rig rig{{awkward(), habit, "@@"}};
+    Rng rng{5};
+    expect_only_planted_crashes(rig, 3000, SIGSEGV, rng);
+    EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind);
+    EXPECT_THAT(rig.notices, HasSubstr(words));
+    EXPECT_EQ(std::ranges::count(rig.notices, '\n'), 1);
+  }
+}
+
+TEST(Rewind, GivesWayToForkForAProgramThatDropsPrivileges) {
+  if (::getuid() != 0) GTEST_SKIP() << "Only root has privileges to drop.";
+  Rig rig{{awkward(), "drop_identity", "@@"}};
+  Rng rng{6};
+  expect_only_planted_crashes(rig, 500, SIGSEGV, rng);
+  EXPECT_THAT(rig.notices, HasSubstr("changes its user or group with setuid"));
+}
+
+struct Comparisons {
+  int crashes = 0;
+  std::uint64_t abandoned = 0;
+};
+
+/// Holds each of 1,500 random series of calls against a fresh process of the same server.
+Comparisons compare_with_fork(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), build_target("awkward_calls.c", {"-O0", "-ldl"}));
+  Rig rig{arguments};
+  Rng rng{7};
+  Comparisons found;
+  for (int round = 0; round < 1500 && !::testing::Test::HasFailure(); ++round) {
+    std::string input(4 * (1 + rng.below(10)), 0);
+    for (char& byte : input) byte = static_cast<char>(rng.below(256));
+    const RunResult rewound = rig.run({input})[0];
+    const RunResult fresh = rig.executor->confirm(as_bytes(input), {}, kAmple).value_or(RunResult{});
+    EXPECT_EQ(std::tuple(rewound.outcome, +rewound.signal, rewound.path_hash),
+              std::tuple(fresh.outcome, +fresh.signal, fresh.path_hash))
+        << "round " << round << ": "
+        << ::testing::PrintToString(std::vector<int>(input.begin(), input.end()));
+    found.crashes += fresh.outcome == Outcome::kCrash ? 1 : 0;
+  }
+  EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind) << rig.notices;
+  found.abandoned = rig.executor->rewind_losses().abandoned_runs;
+  return found;
+}
+
+TEST(Rewind, AgreesWithForkOnRandomCallsOnMemory) {
+  const Comparisons found = compare_with_fork({"memory"});
+  EXPECT_GT(found.crashes, 150);
+  EXPECT_LT(found.abandoned, 150U);
+}
+
+TEST(Rewind, AgreesWithForkOnRandomCallsOnDescriptors) {
+  EXPECT_LT(compare_with_fork({"descriptors"}).abandoned, 450U);
+  EXPECT_LT(compare_with_fork({"descriptors", "24"}).abandoned, 450U);
+}
+
+TEST(SystemCall, HasANameWhateverItsNumber) {
+  EXPECT_EQ(SystemCall{0}.name(), "read");
+  EXPECT_EQ(SystemCall{334}.name(), "rseq");
+  EXPECT_EQ(SystemCall{436}.name(), "close_range");
+  EXPECT_EQ(SystemCall{400}.name(), "number 400");
+  EXPECT_EQ(SystemCall{-5}.name(), "number -5");
 }
 
 TEST(Rewind, ChargesAnInputThatItCannotUndoForTheProcesses) {

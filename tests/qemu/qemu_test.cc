@@ -10,6 +10,7 @@
 #include "engine/execution/target.h"
 #include "engine/execution/vital_signs.h"
 #include "tests/execution/rig.h"
+#include "tests/support/other_libc.h"
 #include "tests/support/workspace.h"
 
 namespace beagle::test {
@@ -255,6 +256,42 @@ TEST(GuestFile, NamesTheQemuForEachWidthAndByteOrder) {
   EXPECT_EQ(architecture(2, 1, {21, 0}), "ppc64le");
   EXPECT_THROW(architecture(1, 1, {62, 0}), UserError);
   EXPECT_THROW(architecture(2, 1, ""), UserError);
+}
+
+class QemuOnNewerLibc : public ::testing::TestWithParam<const char*> {};
+
+TEST_P(QemuOnNewerLibc, RewindsAProgramThatPrints) {
+  const OtherLibc libc{GetParam()};
+  if (!libc.problem.empty()) GTEST_SKIP() << libc.problem;
+  Rig rig{emulated({build_guest("awkward.c", "-O1 -pthread -lm '" + libc.link_flag + "'"), "print", "@@"})};
+  const std::vector<std::string> inputs(300, "xxxx");
+  rig.run(inputs);
+  const RewindLosses learning = rig.executor->rewind_losses();
+  rig.run(inputs);
+  EXPECT_EQ(rig.endings({"xxxx", "BUGx", "xxxx"}), "ok 11 ok");
+  EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind) << rig.notices;
+  EXPECT_EQ(rig.executor->rewind_losses().abandoned_runs, learning.abandoned_runs);
+  EXPECT_LT(rig.executor->rewind_losses().trapped_calls, learning.trapped_calls + 20);
+}
+
+INSTANTIATE_TEST_SUITE_P(Debian, QemuOnNewerLibc, ::testing::Values("trixie", "sid"),
+                         [](const auto& test) { return test.param; });
+
+// The real QEMU, given a plugin of a version that it lacks in place of Beagle's.
+TEST(QemuVersion, ARefusedPluginIsExplained) {
+  const TemporaryDirectory folder;
+  const std::string root = folder.path();
+  write_text(root + "/plugin.c", "int qemu_plugin_version = 99; int qemu_plugin_install() { return 0; }");
+  ASSERT_EQ(run({{"clang", "-shared", "plugin.c", "-o", "plugin.so"}, root}).status, 0);
+  const std::string real = run({{"sh", "-c", "printf %s $(command -v qemu-x86_64)"}}).out;
+  write_text(root + "/qemu-x86_64", "#!/bin/sh\n[ \"$1\" = -plugin ] && shift 2 && set -- -plugin " + root +
+                                        "/plugin.so \"$@\"\nexec " + real + " \"$@\"\n");
+  fs::permissions(root + "/qemu-x86_64", fs::perms::owner_all);
+  const Finished showmap =
+      run({{tool("afl-showmap"), "-Q", "-o", "map", "--", "/bin/true"}, root, {{"PATH", root}}});
+  EXPECT_NE(showmap.status, 0);
+  EXPECT_THAT(showmap.output(), HasSubstr("refuses Beagle's plugin"));
+  EXPECT_THAT(showmap.output(), HasSubstr("QEMU 7.2 to 10"));
 }
 
 }  // namespace

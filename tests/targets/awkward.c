@@ -11,8 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -187,6 +190,64 @@ static void rewrite_input(void) {
 
 static void delete_input(void) { expect(unlink(path) == 0 && access(path, F_OK) < 0); }
 
+static void print(void) {
+  char settings[44];
+  expect(ioctl(1, 0x802c542a, settings) < 0 && errno == ENOTTY && !isatty(1));  // TCGETS2
+  expect(printf("%zu\n", input_size) > 0 && fflush(stdout) == 0 && fputs("text", stderr) >= 0);
+  expect(syscall(SYS_write, 1, "x", 1) == 1 && close(open(path, O_RDONLY)) == 0);
+}
+
+static void random_bytes(void) {
+  unsigned long noise[2] = {0};
+  expect(getrandom(noise, sizeof noise, 0) == sizeof noise && noise[0] != noise[1]);
+}
+
+static void own_system_calls(void) {
+  long results[2] = {SYS_getpid, SYS_getpid};
+  __asm__ volatile("xchg %%rax, %%rdx; xchg %%rax, %%rdx; syscall; neg %%rax"
+                   : "+a"(results[0])
+                   :
+                   : "rcx", "r11");
+  __asm__ volatile("xchg %%rax, %%rdx; xchg %%rax, %%rdx; syscall; mov %%eax, %%eax; add $1, %%rax"
+                   : "+a"(results[1])
+                   :
+                   : "rcx", "r11");
+  expect(results[0] == -getpid() && results[1] == getpid() + 1);
+}
+
+static void unpatchable_calls(void) {
+  for (int count = 0; count < 5; ++count) {
+    long result = SYS_getppid;
+    __asm__ volatile("xchg %%rax, %%rdx; xchg %%rax, %%rdx; syscall; jmp 1f; 1:"
+                     : "+a"(result)
+                     :
+                     : "rcx", "r11");
+    expect(result == getppid());
+  }
+}
+
+static void odd_request(void) {
+  if (input[3] < 16) expect(ioctl(1, 0x7a7a) < 0);
+}
+
+static void close_everything(void) {
+  expect(fcntl(start_up_fd, F_GETFD) == 0);
+  for (int fd = 0; fd < 300; ++fd) close(fd);
+  expect(syscall(SYS_close_range, 0, ~0U, 0) == 0 && open("/dev/null", O_RDONLY) == 0 &&
+         fcntl(194, F_GETFD) < 0);
+}
+
+static void keep_identity(void) {
+  expect(setresgid(-1, getgid(), -1) == 0 && setreuid(getuid(), getuid()) == 0 && setuid(getuid()) == 0);
+}
+
+static void drop_identity(void) { expect(getuid() == 0 && setuid(65534) == 0 && getuid() == 65534); }
+
+static void free_start_up_block(void) {
+  expect(start_up_heap[5000]++ == 1);
+  free(input[3] < 64 ? realloc(start_up_heap, 1 << 20) : start_up_heap);
+}
+
 static char large_static[100 << 20];
 
 static void large_state(void) {
@@ -200,12 +261,39 @@ static const struct {
 } kHabits[] = {
 #define HABIT(name) \
   { #name, name }
-    HABIT(counter),     HABIT(leak_memory),   HABIT(leak_descriptors), HABIT(inherited_offset),
-    HABIT(options),     HABIT(locale),        HABIT(local_time),       HABIT(exit_handler),
-    HABIT(environment), HABIT(folder),        HABIT(rounding),         HABIT(timer),
-    HABIT(handlers),    HABIT(survive_fault), HABIT(thread),           HABIT(child),
-    HABIT(rare_thread), HABIT(rare_child),    HABIT(quick_exit_call),  HABIT(close_output),
-    HABIT(map_input),   HABIT(rewrite_input), HABIT(delete_input),     HABIT(large_state),
+    HABIT(counter),
+    HABIT(leak_memory),
+    HABIT(leak_descriptors),
+    HABIT(inherited_offset),
+    HABIT(options),
+    HABIT(locale),
+    HABIT(local_time),
+    HABIT(exit_handler),
+    HABIT(environment),
+    HABIT(folder),
+    HABIT(rounding),
+    HABIT(timer),
+    HABIT(handlers),
+    HABIT(survive_fault),
+    HABIT(thread),
+    HABIT(child),
+    HABIT(rare_thread),
+    HABIT(rare_child),
+    HABIT(quick_exit_call),
+    HABIT(close_output),
+    HABIT(map_input),
+    HABIT(rewrite_input),
+    HABIT(delete_input),
+    HABIT(large_state),
+    HABIT(print),
+    HABIT(random_bytes),
+    HABIT(own_system_calls),
+    HABIT(unpatchable_calls),
+    HABIT(odd_request),
+    HABIT(close_everything),
+    HABIT(keep_identity),
+    HABIT(drop_identity),
+    HABIT(free_start_up_block),
 };
 
 __attribute__((constructor)) static void start_up(void) { start_up_fd = open("/proc/self/exe", O_RDONLY); }
@@ -217,6 +305,7 @@ int main(int argc, char** argv) {
     expect(start_up_heap != NULL);
     memset(start_up_heap, 1, sizeof large_static);
   }
+  if (strcmp(argv[1], "free_start_up_block") == 0) start_up_heap = memset(malloc(200000), 1, 200000);
   path = argc > 2 ? argv[2] : "/dev/stdin";
   FILE* file = argc > 2 ? fopen(path, "rb") : stdin;
   expect(file != NULL);

@@ -6,6 +6,9 @@
 
 namespace beagle::runtime {
 
+/// -1 unless all of `text` is a decimal number.
+[[nodiscard]] int descriptor_number(const char* text);
+
 /// What a descriptor and its duplicates share.
 struct OpenFile {
   enum class Kind : std::uint8_t { kReal, kNullDevice, kMemory };
@@ -26,12 +29,18 @@ struct OpenFile {
 class Descriptors {
  public:
   /// Takes over the descriptors that are open.
-  void start(Paths& paths);
+  [[nodiscard]] bool start(Paths& paths);
+  /// Must follow any change to RLIMIT_NOFILE.
+  void read_limit();
   void remember();
   void undo();
 
   /// Null if `fd` is not open.
   [[nodiscard]] OpenFile* find(int fd);
+  /// Whether `fd` is still what the kernel knows by that number.
+  [[nodiscard]] bool is_inherited(int fd) const {
+    return fd < kCapacity && now_.slots[fd].open && now_.slots[fd].inherited;
+  }
   /// The kernel's descriptor for `fd`, opened now if need be; -1 if `fd` is not open.
   [[nodiscard]] int real(int fd, Paths& paths);
   /// Moves every file that is read from memory to the kernel.
@@ -53,24 +62,37 @@ class Descriptors {
   static constexpr int kCapacity = 128;
 
  private:
+  static constexpr int kMaxHigh = 64;
+
   struct Slot {
     bool open;
+    bool inherited;
     bool close_on_exec;
     std::uint8_t file;
   };
   struct Table {
     Slot slots[kCapacity];
+    /// A bit for each of high_ that has been closed.
+    std::uint64_t high_closed;
     /// No file from this index on is in use.
     int file_limit;
     OpenFile files[kCapacity];
   };
 
+  [[nodiscard]] bool take_over(int fd, Paths& paths);
+  /// The bit for an open descriptor above the table, or 0.
+  [[nodiscard]] std::uint64_t high_bit(int fd) const;
   [[nodiscard]] int lowest_free(int lowest) const;
   void attach(int fd, int file, bool close_on_exec);
   void install(int fd, const OpenFile& file, bool close_on_exec);
   static void make_real(OpenFile& file, Paths& paths);
   static void copy(Table& to, const Table& from);
 
+  /// No new descriptor has this number or a higher one.
+  int limit_;
+  /// Those above the table that were open at the start. A run can only close them.
+  int high_count_;
+  int high_[kMaxHigh];
   Table now_;
   Table remembered_;
 };

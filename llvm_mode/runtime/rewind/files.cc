@@ -19,6 +19,9 @@ using Kind = OpenFile::Kind;
 /// The kernel sets this on every file of a 64-bit program; libc defines O_LARGEFILE as 0 for those.
 constexpr int kLargeFile = 0100000;
 
+/// TCGETS2, which isatty() uses from glibc 2.42. Its header cannot be included beside libc's.
+constexpr unsigned kGetTerminal2 = 0x802c542a;
+
 OpenFile opened(Kind kind, int flags) {
   OpenFile file{};
   file.kind = kind;
@@ -41,6 +44,34 @@ long total_size(const iovec* pieces, int count) {
 bool is_ordinary_size(long size) { return size >= 0 && size < 1L << 30; }
 
 }  // namespace
+
+void Files::check_name(const char* path) const {
+  const char* last = path;
+  const char* in_list = nullptr;
+  for (const char* at = path; *at != '\0'; ++at) {
+    if (*at != '/') continue;
+    last = at + 1;
+    if (last[0] != 'f' || last[1] != 'd') continue;
+    if (last[2] == '\0' || last[2] == '/' || starts_with(last, "fdinfo")) in_list = last + 2;
+  }
+  if (in_list != nullptr) {
+    const int fd = *in_list == '/' ? descriptor_number(in_list + 1) : -1;
+    while (*path == '/' || *path == '.') ++path;
+    if (!starts_with(path, "proc/") && !starts_with(path, "dev/")) return;
+    if (fd < 0 || !descriptors.is_inherited(fd)) give_up();
+  } else if (starts_with(last, "std")) {
+    const int fd = same_text(last, "stdin")    ? 0
+                   : same_text(last, "stdout") ? 1
+                   : same_text(last, "stderr") ? 2
+                                               : -1;
+    if (fd >= 0 && !descriptors.is_inherited(fd)) give_up();
+  }
+}
+
+Destination Files::look_up(int folder, const char* path) {
+  check_name(path);
+  return paths.look_up(folder, path);
+}
 
 int Files::real_folder(int folder) { return folder == AT_FDCWD ? folder : real(folder); }
 
@@ -67,7 +98,7 @@ long Files::open(int folder, const char* path, int flags, long mode) {
   constexpr int kPlainWriting = kPlainReading | O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND;
   descriptors.need_room();
   folder = real_folder(folder);
-  const Destination destination = paths.look_up(folder, path);
+  const Destination destination = look_up(folder, path);
   const bool close_on_exec = (flags & O_CLOEXEC) != 0;
   const bool followed = !destination.is_link || (flags & O_NOFOLLOW) == 0;
   if (destination.kind == Destination::Kind::kNullDevice && followed && (flags & ~kPlainWriting) == 0) {
@@ -88,6 +119,7 @@ long Files::open(int folder, const char* path, int flags, long mode) {
 
 long Files::open_real(int folder, const char* path, int flags, long mode) {
   const long real = sys(SYS_openat, folder, path, flags, mode);
+  if (real == -EMFILE) give_up();  // The worker holds some that the program has closed.
   if (failed(real)) return real;
   OpenFile file = opened(Kind::kReal, flags);
   file.real = static_cast<int>(real);
@@ -98,6 +130,7 @@ long Files::open_socket(const Call& call) {
   leave_prefix();
   descriptors.need_room();
   const long real = call.make();
+  if (real == -EMFILE) give_up();
   if (failed(real)) return real;
   OpenFile file = opened(Kind::kReal, O_RDWR);
   file.real = static_cast<int>(real);
@@ -115,7 +148,7 @@ long Files::status(int folder, const char* path, struct stat* result, int flags)
     path = "";
     flags |= AT_EMPTY_PATH;
   } else {
-    const Destination destination = paths.look_up(real_folder(folder), path);
+    const Destination destination = look_up(real_folder(folder), path);
     if (destination.kind == Destination::Kind::kMissing) return -ENOENT;
     const bool followed = !destination.is_link || (flags & AT_SYMLINK_NOFOLLOW) == 0;
     if (destination.kind == Destination::Kind::kMemory && followed) {
@@ -128,7 +161,7 @@ long Files::status(int folder, const char* path, struct stat* result, int flags)
 
 long Files::access(int folder, const char* path, int mode) {
   folder = real_folder(folder);
-  const Destination destination = paths.look_up(folder, path);
+  const Destination destination = look_up(folder, path);
   if (destination.kind == Destination::Kind::kMissing) return -ENOENT;
   if (destination.kind == Destination::Kind::kMemory) {
     if ((mode & ~R_OK) == 0) return 0;
@@ -212,7 +245,18 @@ long Files::control_device(const Call& call) {
   const OpenFile* const file = descriptors.find(call.integer(0));
   if (file == nullptr) return -EBADF;
   std::size_t size = 0;
-  switch (call.integer(1)) {
+  switch (static_cast<unsigned>(call[1])) {
+    case FIOCLEX:
+    case FIONCLEX:
+      descriptors.close_on_exec(call.integer(0)) = call.integer(1) == FIOCLEX;
+      return 0;
+    case kGetTerminal2:
+      size = _IOC_SIZE(kGetTerminal2);
+      break;
+    case TIOCGPGRP:
+    case TIOCGSID:
+      size = sizeof(pid_t);
+      break;
     case TCGETS:
       size = 36;  // The kernel's struct termios, which is not libc's.
       break;

@@ -29,6 +29,12 @@ class Files {
   /// For a call that changes the open file itself, which would outlast the run if the snapshot holds it.
   [[nodiscard]] int real_to_change(int fd);
 
+  /// The program's descriptor numbers are not the kernel's. So this gives up on a name such as /dev/stdin or
+  /// /proc/self/fd/3, unless it means the same to both.
+  void check_name(const char* path) const;
+  /// Paths::look_up, after that check.
+  [[nodiscard]] Destination look_up(int folder, const char* path);
+
   /// Comes before any call that creates, changes or removes a file.
   void will_change();
 

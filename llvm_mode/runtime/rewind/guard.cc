@@ -29,8 +29,10 @@ bool raise_guard() {
   };
   const sock_fprog program{sizeof rules / sizeof rules[0], rules};
   // The filter is no sandbox, so it should not switch on the kernel's slow defences against speculation.
+  // gVisor, and Linux before 4.17, refuse the flag that says so.
   return sys(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         sys(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) == 0;
+         (sys(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) == 0 ||
+          sys(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0);
 }
 
 std::uintptr_t trapped_call(const siginfo_t& info, const ucontext_t& context) {

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include "llvm_mode/runtime/rewind/run.h"
-#include "llvm_mode/runtime/rewind/snapshot.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -13,6 +12,7 @@ namespace {
 constexpr std::uintptr_t kLargestKeptGrowth = 2U << 20;
 
 constexpr std::uintptr_t kFirstPiece = 132U << 10;
+constexpr int kReadWrite = PROT_READ | PROT_WRITE;
 
 bool set_kernel_break(std::uintptr_t address) { return sys(SYS_brk, address) == static_cast<long>(address); }
 
@@ -20,16 +20,16 @@ bool set_kernel_break(std::uintptr_t address) { return sys(SYS_brk, address) == 
 
 void Heap::remember(const Regions& regions) {
   first_break_ = break_ = static_cast<std::uintptr_t>(sys(SYS_brk, 0));
-  kept_start_ = highest_end_ = snapshot_end_ = reachable_end_ = mapped_end_ = page_ceiling(break_);
+  kept_start_ = snapshot_end_ = reachable_end_ = mapped_end_ = page_ceiling(break_);
   const Region* const below = regions.containing(break_ - 1);
   unborn_ = below == nullptr || !below->heap;
+  lowest_break_ = unborn_ || !below->tracked() ? break_ : below->start;
 }
 
-std::uintptr_t Heap::move_break(std::uintptr_t wanted) {
+std::uintptr_t Heap::move_break(Snapshot& snapshot, std::uintptr_t wanted) {
   const std::uintptr_t end = page_ceiling(wanted);
   if (end == 0) return break_;
-  // It would have the rest of the first piece within reach.
-  if (highest_end_ == kept_start_ && end > kept_start_ && end < snapshot_end_) give_up();
+  if (wanted < lowest_break_) give_up();
   if (end > mapped_end_) {
     if (!set_kernel_break(end)) return break_;
     mapped_end_ = end;
@@ -41,25 +41,43 @@ std::uintptr_t Heap::move_break(std::uintptr_t wanted) {
     }
     unborn_ = false;
   }
-  // Memory that this run gave back and now takes again.
-  zero_pages(page_ceiling(break_), smaller(end, highest_end_));
-  if (end > highest_end_) highest_end_ = end;
+  if (end < reachable_end_ && !shrink(end)) give_up();
   if (end > reachable_end_) {
-    if (sys(SYS_mprotect, reachable_end_, end - reachable_end_, PROT_READ | PROT_WRITE) != 0) return break_;
-    reachable_end_ = end;
+    const std::uintptr_t regained = reachable_end_;
+    if (!grow(snapshot, end)) give_up();
+    zero_pages(regained, smaller(end, snapshot_end_));
   }
   return break_ = wanted;
 }
 
-bool Heap::undo() {
+bool Heap::grow(Snapshot& snapshot, std::uintptr_t end) {
+  if (reachable_end_ < snapshot_end_) {
+    if (!snapshot.protect_again(reachable_end_, smaller(end, snapshot_end_), kReadWrite)) return false;
+    reachable_end_ = smaller(end, snapshot_end_);
+  }
+  if (end > reachable_end_ && sys(SYS_mprotect, reachable_end_, end - reachable_end_, kReadWrite) != 0)
+    return false;
+  reachable_end_ = end;
+  return true;
+}
+
+bool Heap::shrink(std::uintptr_t end) {
+  const std::uintptr_t growth_start = end > snapshot_end_ ? end : snapshot_end_;
+  if (reachable_end_ > growth_start + kLargestKeptGrowth) {
+    if (!set_kernel_break(growth_start)) return false;
+    reachable_end_ = mapped_end_ = growth_start;
+  } else if (reachable_end_ > growth_start) {
+    zero_bytes(pointer(growth_start), reachable_end_ - growth_start);
+  }
+  if (end < reachable_end_ && sys(SYS_mprotect, end, reachable_end_ - end, PROT_NONE) != 0) return false;
+  reachable_end_ = end;
+  return true;
+}
+
+bool Heap::undo(Snapshot& snapshot) {
   break_ = first_break_;
-  highest_end_ = kept_start_;
-  const std::uintptr_t growth = reachable_end_ - snapshot_end_;
-  if (growth == 0) return true;
-  reachable_end_ = snapshot_end_;
-  if (growth > kLargestKeptGrowth) return set_kernel_break(mapped_end_ = snapshot_end_);
-  zero_bytes(pointer(snapshot_end_), growth);
-  return sys(SYS_mprotect, snapshot_end_, growth, PROT_NONE) == 0;
+  if (reachable_end_ == snapshot_end_) return true;
+  return reachable_end_ > snapshot_end_ ? shrink(snapshot_end_) : grow(snapshot, snapshot_end_);
 }
 
 }  // namespace beagle::runtime

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "llvm_mode/runtime/rewind/regions.h"
+#include "llvm_mode/runtime/rewind/snapshot.h"
 
 namespace beagle::runtime {
 
@@ -12,23 +13,34 @@ class Heap {
  public:
   void remember(const Regions& regions);
   /// brk(2).
-  [[nodiscard]] std::uintptr_t move_break(std::uintptr_t wanted);
+  [[nodiscard]] std::uintptr_t move_break(Snapshot& snapshot, std::uintptr_t wanted);
   /// Whether the snapshot has gained this address since it was taken.
   [[nodiscard]] bool is_kept(std::uintptr_t address) const {
     return address >= kept_start_ && address < snapshot_end_;
   }
-  [[nodiscard]] bool undo();
+  /// Whether this run has given back this address of the snapshot.
+  [[nodiscard]] bool is_given_back(std::uintptr_t address) const {
+    return address >= reachable_end_ && address < snapshot_end_;
+  }
+  [[nodiscard]] bool overlaps(std::uintptr_t start, std::uintptr_t end) const {
+    return start < mapped_end_ && end > lowest_break_;
+  }
+  [[nodiscard]] bool undo(Snapshot& snapshot);
 
  private:
+  /// These move reachable_end_.
+  [[nodiscard]] bool grow(Snapshot& snapshot, std::uintptr_t end);
+  [[nodiscard]] bool shrink(std::uintptr_t end);
+
   /// There was no heap at the snapshot, and no run has made one yet.
   bool unborn_;
   std::uintptr_t kept_start_;
+  std::uintptr_t lowest_break_;
   std::uintptr_t first_break_;
   std::uintptr_t break_;
   /// The snapshot covers the heap below this.
   std::uintptr_t snapshot_end_;
-  /// The highest that this run's break has been, how far it can reach, and the kernel's break.
-  std::uintptr_t highest_end_;
+  /// How far this run can reach, and the kernel's break. Between them, what is not the snapshot's is zero.
   std::uintptr_t reachable_end_;
   std::uintptr_t mapped_end_;
 };

@@ -17,25 +17,6 @@ constexpr int kZeroes = MAP_PRIVATE | MAP_ANONYMOUS;
 /// For a call whose first two arguments are an address and a size.
 std::uintptr_t end_of(const Call& call) { return page_ceiling(call.word(0) + call.word(1)); }
 
-/// What a range of addresses was at the snapshot.
-enum class Ground { kHole, kReserved, kAnonymousData, kOther };
-
-Ground ground_of(const Regions& regions, const Call& call) {
-  const std::uintptr_t start = call.word(0);
-  const std::uintptr_t end = end_of(call);
-  if (start != page_floor(start) || end <= start) return Ground::kOther;
-  const Region* region = regions.overlapping(start, end);
-  if (region == nullptr) return Ground::kHole;
-  if (start < region->start) return Ground::kOther;
-  if (region->reserved() && end <= region->end) return Ground::kReserved;
-  // A sanitizer's shadow is many regions, end to end.
-  for (; region->tracked() && region->anonymous && region->protection == kReadWrite; ++region) {
-    if (end <= region->end) return Ground::kAnonymousData;
-    if (region + 1 == regions.end() || region[1].start != region->end) break;
-  }
-  return Ground::kOther;
-}
-
 /// Stands in for replacing or discarding pages of the snapshot, which is how sanitizers clear their shadow.
 void discard(const Call& call) {
   constexpr std::uintptr_t kLargest = 4U << 20;
@@ -45,23 +26,57 @@ void discard(const Call& call) {
 
 }  // namespace
 
-void Mappings::remember() {
+void Mappings::remember(const Regions& regions, std::uintptr_t own_memory) {
   rlimit limit{};
   address_space_is_limited_ = sys(SYS_getrlimit, RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+  parking_ = find_parking(regions, own_memory);
+  absences_.use(spares_.use(parking_));
+}
+
+Mappings::Ground Mappings::ground_of(const Regions& regions, const Call& call) const {
+  const std::uintptr_t start = call.word(0);
+  const std::uintptr_t end = end_of(call);
+  if (start != page_floor(start) || end <= start) return Ground::kOther;
+  if (parking_.overlaps({start, end})) give_up();
+  if (absences_.first_present(regions, {start, end}).empty()) return Ground::kHole;
+  const Region* region = regions.overlapping(start, end);
+  if (start < region->start || absences_.overlap({start, end})) return Ground::kOther;
+  if (region->reserved() && end <= region->end) return Ground::kReserved;
+  // A sanitizer's shadow is many regions, end to end.
+  for (; region->tracked() && region->anonymous && region->protection == kReadWrite; ++region) {
+    if (end <= region->end) return Ground::kAnonymousData;
+    if (region + 1 == regions.end() || region[1].start != region->end) break;
+  }
+  return Ground::kOther;
+}
+
+void Mappings::vacate(const Regions& regions, Snapshot& snapshot, Range range, bool leave_copy) {
+  for (Range part; !(part = absences_.first_present(regions, range)).empty(); range.start = part.end) {
+    const Region& region = *regions.containing(part.start);
+    // Shared memory that can be written may be the runtime's.
+    if ((region.shared && (region.protection & PROT_WRITE) != 0) || has_changed(part.start, part.end))
+      give_up();
+    need_room();
+    kept_.make_way(snapshot, part.start, part.end);
+    const std::uintptr_t parked_at = absences_.add(part);
+    if (!leave_copy) continue;
+    if (failed(sys(SYS_mmap, part.start, part.size(), kReadWrite, kZeroes | MAP_FIXED, -1, 0))) give_up();
+    record(part.start, part.size(), false);
+    copy_bytes(pointer(part.start), pointer(parked_at), part.size());
+  }
 }
 
 long Mappings::map_block(const Call& call) {
-  const std::uintptr_t size = page_ceiling(call.word(1));
-  auto address = static_cast<long>(spares_.take(size));
-  if (address == 0) address = call.make();
+  const long address = call.make();
   if (failed(address)) return address;
-  record(static_cast<std::uintptr_t>(address), size, false);
-  changes_[count_ - 1].reusable = true;
+  record(static_cast<std::uintptr_t>(address), call.word(1), false);
+  Change& change = changes_[count_ - 1];
+  if (!spares_.fill({change.start, change.end})) give_up();
+  change.reusable = true;
   return address;
 }
 
 void Mappings::will_alter(const Call& call) {
-  spares_.make_way(call.word(0), end_of(call));
   for (std::uint32_t index = 0; index < count_; ++index) {
     if (changes_[index].start < end_of(call) && changes_[index].end > call.word(0))
       changes_[index].reusable = false;
@@ -70,8 +85,7 @@ void Mappings::will_alter(const Call& call) {
 
 bool Mappings::release(const Change& change) {
   if (change.reserved) return reserve_again(change.start, change.end);
-  if (change.reusable && spares_.keep(change.start, change.end - change.start)) return true;
-  spares_.make_way(change.start, change.end);
+  if (change.reusable && spares_.keep({change.start, change.end})) return true;
   return sys(SYS_munmap, change.start, change.end - change.start) == 0;
 }
 
@@ -99,49 +113,51 @@ long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call)
   } else if (ground != Ground::kHole) {
     give_up();
   }
-  const long address = call.make();
+  const long address = make_within_limit(call);
   if (!failed(address))
     record(static_cast<std::uintptr_t>(address), call.word(1), ground == Ground::kReserved);
   return address;
 }
 
-long Mappings::unmap(const Regions& regions, const Call& call) {
-  const Ground ground = ground_of(regions, call);
-  if (ground == Ground::kHole) {
-    for (std::uint32_t index = count_; index-- > 0;) {
-      const Change change = changes_[index];
-      if (!change.reusable || change.start != call.word(0) || change.end != end_of(call)) continue;
-      changes_[index] = changes_[--count_];
-      return release(change) ? 0 : -EINVAL;
-    }
-    will_alter(call);
-    const long result = call.make();
-    if (result == 0) forget(call.word(0), call.word(1));
-    return result;
+long Mappings::unmap(const Regions& regions, Snapshot& snapshot, const Call& call) {
+  if (call.word(0) != page_floor(call.word(0)) || end_of(call) <= call.word(0)) return -EINVAL;
+  for (std::uint32_t index = count_; index-- > 0;) {
+    const Change change = changes_[index];
+    if (!change.reusable || change.start != call.word(0) || change.end != end_of(call)) continue;
+    changes_[index] = changes_[--count_];
+    return release(change) ? 0 : -EINVAL;
   }
-  // The next run needs what the snapshot holds, so it stays, and using it after this does not crash.
-  if (call.word(0) != page_floor(call.word(0)) || call[1] == 0) return -EINVAL;
+  if (ground_of(regions, call) != Ground::kHole)
+    vacate(regions, snapshot, {call.word(0), end_of(call)}, false);
+  will_alter(call);
+  const long result = call.make();
+  if (result != 0) give_up();
+  forget(call.word(0), call.word(1));
   return 0;
 }
 
-long Mappings::remap(const Regions& regions, const Call& call) {
-  need_room();
-  const int flags = call.integer(3);
-  if ((flags & ~MREMAP_MAYMOVE) != 0) give_up();
+long Mappings::remap(const Regions& regions, Snapshot& snapshot, const Call& call) {
+  if ((call.integer(3) & ~MREMAP_MAYMOVE) != 0) give_up();
   const Ground ground = ground_of(regions, call);
-  long address = 0;
-  if (ground == Ground::kHole) {
-    will_alter(call);
-    address = call.make();
-    if (!failed(address)) forget(call.word(0), call.word(1));
-  } else if (ground == Ground::kAnonymousData && flags == MREMAP_MAYMOVE) {
-    address = sys(SYS_mmap, nullptr, call[2], kReadWrite, kZeroes, -1, 0);
-    if (!failed(address)) copy_bytes(pointer(address), pointer(call[0]), smaller(call.word(1), call.word(2)));
-  } else {
+  if (ground == Ground::kAnonymousData) {
+    vacate(regions, snapshot, {call.word(0), end_of(call)}, true);
+  } else if (ground != Ground::kHole) {
     give_up();
   }
-  if (!failed(address)) record(static_cast<std::uintptr_t>(address), call.word(2), false);
+  need_room();
+  will_alter(call);
+  const long address = make_within_limit(call);
+  if (failed(address)) return address;
+  forget(call.word(0), call.word(1));
+  record(static_cast<std::uintptr_t>(address), call.word(2), false);
   return address;
+}
+
+// What waits in parking counts against a limit on address space, where a fresh process would have room.
+long Mappings::make_within_limit(const Call& call) const {
+  const long result = call.make();
+  if (result == -ENOMEM && absences_.overlap({0, ~std::uintptr_t{0}})) give_up();
+  return result;
 }
 
 long Mappings::protect(const Regions& regions, Snapshot& snapshot, const Call& call) {
@@ -161,7 +177,7 @@ long Mappings::protect(const Regions& regions, Snapshot& snapshot, const Call& c
   give_up();
 }
 
-long Mappings::advise(const Regions& regions, const Call& call) {
+long Mappings::advise(const Regions& regions, const Call& call) const {
   switch (call.integer(2)) {
     case MADV_NORMAL:
     case MADV_RANDOM:
@@ -189,7 +205,7 @@ bool Mappings::undo(Snapshot& snapshot) {
   while (count_ > 0) {
     if (!release(changes_[--count_])) return false;
   }
-  return kept_.end_run(snapshot);
+  return absences_.undo() && kept_.end_run(snapshot);
 }
 
 bool Mappings::has_changed(std::uintptr_t start, std::uintptr_t end) const {
@@ -205,6 +221,7 @@ void Mappings::need_room() const {
 
 void Mappings::record(std::uintptr_t start, std::uintptr_t size, bool reserved) {
   changes_[count_++] = {start, page_ceiling(start + size), reserved, false};
+  if (parking_.overlaps({start, start + size})) exit_process(1);  // Parking there would destroy it.
 }
 
 // A mapping that was only partly removed stays listed whole: unmapping a hole does no harm.

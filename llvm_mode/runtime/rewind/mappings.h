@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "llvm_mode/runtime/rewind/absences.h"
 #include "llvm_mode/runtime/rewind/kept_mappings.h"
 #include "llvm_mode/runtime/rewind/regions.h"
 #include "llvm_mode/runtime/rewind/run.h"
@@ -10,20 +11,25 @@
 namespace beagle::runtime {
 
 /// A run's changes to the address space. Each function stands in for one system call after the snapshot, and
-/// gives up on a change that it could not undo.
+/// gives up on a change that it could not undo. The kernel chooses every address, and sees the same holes as
+/// in a fresh process.
 class Mappings {
  public:
-  void remember();
+  void remember(const Regions& regions, std::uintptr_t own_memory);
 
   /// Needs a real descriptor in the call.
   [[nodiscard]] long map(const Regions& regions, Snapshot& snapshot, const Call& call);
-  [[nodiscard]] long unmap(const Regions& regions, const Call& call);
-  [[nodiscard]] long remap(const Regions& regions, const Call& call);
+  [[nodiscard]] long unmap(const Regions& regions, Snapshot& snapshot, const Call& call);
+  [[nodiscard]] long remap(const Regions& regions, Snapshot& snapshot, const Call& call);
   [[nodiscard]] long protect(const Regions& regions, Snapshot& snapshot, const Call& call);
-  [[nodiscard]] static long advise(const Regions& regions, const Call& call);
+  [[nodiscard]] long advise(const Regions& regions, const Call& call) const;
 
   /// Whether the snapshot has gained this address since it was taken.
   [[nodiscard]] bool is_kept(std::uintptr_t address) const { return kept_.contains(address); }
+  /// Whether this run has unmapped what the snapshot has at this address.
+  [[nodiscard]] bool is_absent(std::uintptr_t address) const {
+    return absences_.overlap({address, address + 1});
+  }
 
   [[nodiscard]] bool undo(Snapshot& snapshot);
 
@@ -39,7 +45,14 @@ class Mappings {
     bool reusable;
   };
 
+  /// What a range of addresses holds of the snapshot.
+  enum class Ground : std::uint8_t { kHole, kReserved, kAnonymousData, kOther };
+
+  [[nodiscard]] Ground ground_of(const Regions& regions, const Call& call) const;
+  /// Takes the snapshot's parts of the range away. With `leave_copy`, the run gets its own in their place.
+  void vacate(const Regions& regions, Snapshot& snapshot, Range range, bool leave_copy);
   [[nodiscard]] long map_block(const Call& call);
+  [[nodiscard]] long make_within_limit(const Call& call) const;
   [[nodiscard]] bool release(const Change& change);
   /// Must come before the kernel changes any part of the range.
   void will_alter(const Call& call);
@@ -50,6 +63,8 @@ class Mappings {
 
   KeptMappings kept_;
   SpareBlocks spares_;
+  Absences absences_;
+  Range parking_;
   bool address_space_is_limited_;
   std::uint32_t count_;
   Change changes_[kCapacity];

@@ -4,6 +4,7 @@
 
 #include "llvm_mode/runtime/rewind/entry.h"
 #include "llvm_mode/runtime/rewind/guard.h"
+#include "llvm_mode/runtime/rewind/instructions.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -68,25 +69,22 @@ class Code {
   std::uint8_t bytes_[kStubSize];
 };
 
-/// `mov eax, NUMBER` has room for the jump, and what follows it can stay for whoever jumps there. Gives its
-/// distance from the syscall if only moves between registers come in between, and otherwise 0.
-std::uint32_t distance_from_number(std::uintptr_t syscall, long number) {
+/// `mov eax, NUMBER` has room for the jump, and so has `mov REGISTER, [rsp + OFFSET]`, which ends the
+/// functions that make any call. What follows can stay for whoever jumps there. Gives the distance from the
+/// syscall to either if only moves between registers come in between, and otherwise 0.
+std::uint32_t distance_from_load(std::uintptr_t syscall, long number) {
   for (std::uint32_t between = 0; between <= kMaxMoves * kMoveSize; between += kMoveSize) {
     const std::uint8_t* const end = pointer(syscall - between);
     const bool may_be_another_register = (end[-6] & 0xf1) == 0x41;
     if (end[-5] == 0xb8 && read_int32(address_of(end - 4)) == number && !may_be_another_register) {
       return between + kJumpSize;
     }
+    if ((end[-5] & 0xfb) == 0x48 && end[-4] == 0x8b && (end[-3] & 0xc7) == 0x44 && end[-2] == 0x24) {
+      return between + kJumpSize;
+    }
     if ((end[-3] & 0xf8) != 0x48 || end[-2] != 0x89 || end[-1] < 0xc0) break;
   }
   return 0;
-}
-
-/// The size of a `cmp rax, CONSTANT` or `cmp eax, CONSTANT` at `address`, or 0.
-std::uint32_t comparison_size(std::uintptr_t address) {
-  const std::uint8_t* const code = pointer(address);
-  if (code[0] == 0x3d) return 5;
-  return code[0] == 0x48 && code[1] == 0x3d ? 6 : 0;
 }
 
 /// Errs towards yes: any bytes nearby that would jump to `target` if they were an instruction.
@@ -106,6 +104,31 @@ bool may_be_jumped_to(const Region& region, std::uintptr_t target) {
   return false;
 }
 
+/// How many bytes from `resume` on must move for a jump to fit at the syscall, or 0 if they cannot.
+std::uint32_t size_to_move(const Region& region, std::uintptr_t resume) {
+  constexpr std::uint8_t kReturn = 0xc3;
+  constexpr std::uintptr_t kFunctionAlignment = 16;
+  const std::uintptr_t jump_end = resume - kSyscallSize + kJumpSize;
+  std::uintptr_t at = resume;
+  while (at < jump_end) {
+    if (may_be_jumped_to(region, at)) return 0;
+    if (*pointer(at) == kReturn) {
+      ++at;
+      const std::uintptr_t next_function = (at + kFunctionAlignment - 1) & ~(kFunctionAlignment - 1);
+      for (std::uintptr_t spare = at; spare < jump_end; ++spare) {
+        if (spare >= next_function || !is_padding(pointer(spare)) || may_be_jumped_to(region, spare))
+          return 0;
+        if (*pointer(spare) != 0x90 && *pointer(spare) != 0xcc) break;  // A longer no-op covers the rest.
+      }
+      break;
+    }
+    const std::uint32_t size = movable_size(pointer(at));
+    if (size == 0) return 0;
+    at += size;
+  }
+  return static_cast<std::uint32_t>(at - resume);
+}
+
 bool within_jump(std::uintptr_t left, std::uintptr_t right) {
   return (left > right ? left - right : right - left) < 2 * kGigabyte - 2 * kAreaSize;
 }
@@ -115,6 +138,8 @@ bool within_jump(std::uintptr_t left, std::uintptr_t right) {
 std::uintptr_t Patcher::patch(const Regions& regions, std::uintptr_t resume, long number) {
   constexpr int kCode = PROT_READ | PROT_EXEC;
   constexpr std::uintptr_t kMargin = 32;
+  std::uintptr_t& hopeless = hopeless_[resume % (sizeof hopeless_ / sizeof *hopeless_)];
+  if (hopeless == resume) return resume;
   const Region* const region = regions.containing(resume);
   // It has just run, so it is executable, though QEMU does not list it so.
   if (refused_ || region == nullptr || (region->protection | PROT_EXEC) != kCode || region->anonymous ||
@@ -122,11 +147,11 @@ std::uintptr_t Patcher::patch(const Regions& regions, std::uintptr_t resume, lon
       !may_move_call(resume)) {
     return resume;
   }
-  // The jump covers an instruction before the syscall, or the syscall and the one after.
+  // The jump covers an instruction before the syscall, or the syscall and those after it.
   const std::uintptr_t syscall = resume - kSyscallSize;
-  const std::uint32_t before = distance_from_number(syscall, number);
-  const std::uint32_t after = before == 0 ? comparison_size(resume) : 0;
-  if (before == 0 && (after == 0 || may_be_jumped_to(*region, resume))) return resume;
+  const std::uint32_t before = distance_from_load(syscall, number);
+  const std::uint32_t after = before == 0 ? size_to_move(*region, resume) : 0;
+  if (before == 0 && after == 0) return hopeless = resume;
   StubArea* const area = area_near(resume);
   if (area == nullptr) return resume;
 

@@ -24,6 +24,8 @@ class Patcher {
 
   StubArea* area_near(std::uintptr_t address);
 
+  /// Where calls end that cannot be patched, by a hash: finding that out takes longer than a trap.
+  std::uintptr_t hopeless_[61];
   std::uint32_t area_count_;
   StubArea areas_[kMaxAreas];
   /// The kernel refuses to let code be changed.

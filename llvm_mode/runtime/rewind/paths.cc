@@ -1,6 +1,7 @@
 #include "llvm_mode/runtime/rewind/paths.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -14,15 +15,6 @@ namespace {
 using Kind = Destination::Kind;
 
 constexpr Destination kAskKernel{Kind::kAskKernel, false, nullptr};
-
-/// The program's descriptor numbers are not the kernel's, and only the standard three have fixed names.
-bool names_a_descriptor(const char* path) {
-  if (!starts_with(path, "/proc/") && !starts_with(path, "/dev/")) return false;
-  for (; *path != '\0'; ++path) {
-    if (starts_with(path, "/fd/") || same_text(path, "/fd")) return true;
-  }
-  return false;
-}
 
 /// Long enough to stand for the text: two of a program's paths will not collide.
 std::uint64_t hash_of(const char* path) {
@@ -51,7 +43,8 @@ bool load_whole(const char* path, const struct stat& status, std::uint8_t* stora
 bool Paths::start(const wire::Setup& setup) {
   input_.path = setup.input_path;
   input_hash_ = hash_of(input_.path);
-  return sys(SYS_stat, "/dev/null", &null_status_) == 0 && sys(SYS_stat, input_.path, &input_.status) == 0;
+  return sys(SYS_stat, "/dev/null", &null_status_) == 0 && sys(SYS_stat, input_.path, &input_.status) == 0 &&
+         sys(SYS_access, input_.path, R_OK) == 0;
 }
 
 void Paths::begin_run(Input input) {
@@ -71,7 +64,6 @@ bool Paths::is_null_device(const struct stat& status) const {
 
 Destination Paths::look_up(int folder, const char* path) {
   const std::uint64_t hash = hash_of(path);
-  if (hash != input_hash_ && names_a_descriptor(path)) give_up();
   if (in_prefix()) {
     struct stat status;
     if (sys(SYS_newfstatat, folder, path, &status, 0) != 0) return kAskKernel;

@@ -51,6 +51,14 @@ constexpr Rule kRules[] = {
     {SYS_geteuid, kObserves},
     {SYS_getgid, kObserves},
     {SYS_getegid, kObserves},
+    {SYS_getpgid, kObserves},
+    {SYS_getsid, kObserves},
+    {SYS_getpriority, kObserves},
+    {SYS_getresuid, kObserves, {kResult, kResult, kResult}, sizeof(uid_t)},
+    {SYS_getresgid, kObserves, {kResult, kResult, kResult}, sizeof(gid_t)},
+    {SYS_getcpu, kObserves, {kResult, kResult}, sizeof(unsigned)},
+    {SYS_sched_getscheduler, kObserves},
+    {SYS_sched_getparam, kObserves, {kValue, kResult}, sizeof(int)},
     {SYS_sched_yield, kObserves},
     {SYS_uname, kObserves, {kResult}, sizeof(utsname)},
     {SYS_sysinfo, kObserves, {kResult}, sizeof(struct sysinfo)},
@@ -88,26 +96,26 @@ constexpr Rule kRules[] = {
     {SYS_rename, kChangesFiles},
     {SYS_renameat, kChangesFiles, {kFolder, kValue, kFolder}},
     {SYS_renameat2, kChangesFiles, {kFolder, kValue, kFolder}},
-    {SYS_link, kChangesFiles},
-    {SYS_linkat, kChangesFiles, {kFolder, kValue, kFolder}},
+    {SYS_link, kChangesFiles, {kPath}},
+    {SYS_linkat, kChangesFiles, {kFolder, kPath, kFolder}},
     {SYS_symlink, kChangesFiles},
     {SYS_symlinkat, kChangesFiles, {kValue, kFolder}},
     {SYS_mkdir, kChangesFiles},
     {SYS_mkdirat, kChangesFiles, {kFolder}},
     {SYS_rmdir, kChangesFiles},
-    {SYS_truncate, kChangesFiles},
+    {SYS_truncate, kChangesFiles, {kPath}},
     {SYS_ftruncate, kChangesFiles, {kFd}},
     {SYS_fallocate, kChangesFiles, {kFd}},
-    {SYS_chmod, kChangesFiles},
+    {SYS_chmod, kChangesFiles, {kPath}},
     {SYS_fchmod, kChangesFiles, {kFd}},
-    {SYS_fchmodat, kChangesFiles, {kFolder}},
-    {SYS_chown, kChangesFiles},
+    {SYS_fchmodat, kChangesFiles, {kFolder, kPath}},
+    {SYS_chown, kChangesFiles, {kPath}},
     {SYS_lchown, kChangesFiles},
     {SYS_fchown, kChangesFiles, {kFd}},
-    {SYS_fchownat, kChangesFiles, {kFolder}},
-    {SYS_utime, kChangesFiles},
-    {SYS_utimes, kChangesFiles},
-    {SYS_utimensat, kChangesFiles, {kFolder}},
+    {SYS_fchownat, kChangesFiles, {kFolder, kPath}},
+    {SYS_utime, kChangesFiles, {kPath}},
+    {SYS_utimes, kChangesFiles, {kPath}},
+    {SYS_utimensat, kChangesFiles, {kFolder, kPath}},
 };
 
 const Rule& rule_for(long number) {
@@ -139,7 +147,8 @@ long make_plain_call(Files& files, Call call) {
         argument = folder = files.real_folder(call.integer(index));
         break;
       case kPath:
-        if (files.paths.look_up(folder, pointer<const char>(argument)).file == &files.paths.input()) {
+        if (argument != 0 &&
+            files.look_up(folder, pointer<const char>(argument)).file == &files.paths.input()) {
           files.paths.write_out_input();
         }
         break;

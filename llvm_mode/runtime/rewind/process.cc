@@ -14,11 +14,17 @@ namespace {
 
 const char* path(const Call& call, int index) { return pointer<const char>(call[index]); }
 
+/// For a call whose first two arguments are an address and a size.
+void leave_heap_alone(const Process& process, const Call& call) {
+  if (process.heap.overlaps(call.word(0), call.word(0) + call.word(1))) give_up();
+}
+
 long map(Process& process, Call call) {
   const bool is_shared = (call[3] & MAP_TYPE) != MAP_PRIVATE;
   const bool is_anonymous = (call[3] & MAP_ANONYMOUS) != 0;
   // The snapshot does not cover shared memory, so each run must make its own.
   if (is_shared && (is_anonymous || (call[2] & PROT_WRITE) != 0)) leave_prefix();
+  if (!in_prefix() && (call[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0) leave_heap_alone(process, call);
   if (!is_anonymous) call.arguments[4] = process.files.real(call.integer(4));
   return in_prefix() ? call.make() : process.mappings.map(process.regions, process.snapshot, call);
 }
@@ -27,20 +33,23 @@ long handle_memory(Process& process, const Call& call) {
   if (in_prefix()) return call.make();
   switch (call.number) {
     case SYS_brk:
-      return static_cast<long>(process.heap.move_break(call.word(0)));
+      return static_cast<long>(process.heap.move_break(process.snapshot, call.word(0)));
     case SYS_munmap:
-      return process.mappings.unmap(process.regions, call);
+      leave_heap_alone(process, call);
+      return process.mappings.unmap(process.regions, process.snapshot, call);
     case SYS_mremap:
-      return process.mappings.remap(process.regions, call);
+      leave_heap_alone(process, call);
+      return process.mappings.remap(process.regions, process.snapshot, call);
     case SYS_mprotect:
       return process.mappings.protect(process.regions, process.snapshot, call);
     default:
-      return Mappings::advise(process.regions, call);
+      return process.mappings.advise(process.regions, call);
   }
 }
 
 long change_folder(Process& process, Call call) {
   if (call.number == SYS_fchdir) call.arguments[0] = process.files.real(call.integer(0));
+  if (call.number == SYS_chdir) process.files.check_name(path(call, 0));
   // Files that were opened by a relative path could not be opened again from the new folder.
   if (!in_prefix()) process.files.descriptors.make_all_real(process.files.paths);
   process.files.paths.folder_will_change();
@@ -60,21 +69,25 @@ long futex(const Call& call) {
 }
 
 /// Programs that may be installed set-uid drop their privileges first thing, and usually have none.
-long set_identity(const Call& call) {
-  const bool user = call.number == SYS_setuid;
+long set_identity(const Call& call, long getter, int count) {
   unsigned ids[3] = {};
-  sys(user ? SYS_getresuid : SYS_getresgid, &ids[0], &ids[1], &ids[2]);
-  for (const unsigned id : ids) {
-    if (id != static_cast<unsigned>(call[0])) give_up();
+  sys(getter, &ids[0], &ids[1], &ids[2]);
+  for (int index = 0; index < count; ++index) {
+    if (count > 1 && call.integer(index) == -1) continue;
+    for (const unsigned id : ids) {
+      if (id != static_cast<unsigned>(call[index])) give_up();
+    }
   }
   return 0;
 }
 
-long resource_limit(const Call& call) {
+long resource_limit(Descriptors& descriptors, const Call& call) {
   const bool changes = call.number == SYS_setrlimit || call[2] != 0;
   if (changes && !in_prefix()) give_up();
   if (call.number == SYS_prlimit64) prepare_for_kernel(call.word(3), sizeof(rlimit));
-  return call.make();
+  const long result = call.make();
+  if (changes) descriptors.read_limit();
+  return result;
 }
 
 }  // namespace
@@ -121,6 +134,7 @@ long Process::handle(const Call& call) {
       return files.descriptors.close(call.integer(0));
     case SYS_close_range:
       if (call.integer(2) != 0) give_up();
+      if (static_cast<unsigned>(call[0]) > static_cast<unsigned>(call[1])) return -EINVAL;
       files.descriptors.close_range(static_cast<unsigned>(call[0]), static_cast<unsigned>(call[1]));
       return 0;
     case SYS_dup:
@@ -128,7 +142,7 @@ long Process::handle(const Call& call) {
     case SYS_dup2:
       return files.descriptors.duplicate_onto(call.integer(0), call.integer(1), false);
     case SYS_dup3:
-      if (call.integer(0) == call.integer(1)) return -EINVAL;
+      if (call.integer(0) == call.integer(1) || (call.integer(2) & ~O_CLOEXEC) != 0) return -EINVAL;
       return files.descriptors.duplicate_onto(call.integer(0), call.integer(1), (call[2] & O_CLOEXEC) != 0);
 
     case SYS_mmap:
@@ -161,10 +175,19 @@ long Process::handle(const Call& call) {
       return surroundings.set_creation_mask(call);
     case SYS_setrlimit:
     case SYS_prlimit64:
-      return resource_limit(call);
+      return resource_limit(files.descriptors, call);
     case SYS_setuid:
+      return set_identity(call, SYS_getresuid, 1);
+    case SYS_setreuid:
+      return set_identity(call, SYS_getresuid, 2);
+    case SYS_setresuid:
+      return set_identity(call, SYS_getresuid, 3);
     case SYS_setgid:
-      return set_identity(call);
+      return set_identity(call, SYS_getresgid, 1);
+    case SYS_setregid:
+      return set_identity(call, SYS_getresgid, 2);
+    case SYS_setresgid:
+      return set_identity(call, SYS_getresgid, 3);
     case SYS_futex:
       return futex(call);
     case SYS_getpid:
@@ -182,6 +205,7 @@ long Process::handle(const Call& call) {
 }
 
 int Process::protection_to_restore(std::uintptr_t address) const {
+  if (mappings.is_absent(address) || heap.is_given_back(address)) return PROT_NONE;
   const Region* const region = regions.containing(address);
   if (region != nullptr && region->tracked()) return region->protection;
   return heap.is_kept(address) || mappings.is_kept(address) ? PROT_READ | PROT_WRITE : PROT_NONE;
@@ -190,14 +214,15 @@ int Process::protection_to_restore(std::uintptr_t address) const {
 bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) {
   if (!regions.read(own_memory)) return false;
   heap.remember(regions);
-  mappings.remember();
+  mappings.remember(regions, own_memory);
   files.descriptors.remember();
   return signals.remember(regions.containing(stack_pointer)) && snapshot.take(regions);
 }
 
 bool Process::undo() {
   // Signals first, so that no handler runs in a half-restored process.
-  if (!signals.undo() || !surroundings.undo() || !mappings.undo(snapshot) || !heap.undo()) return false;
+  if (!signals.undo() || !surroundings.undo() || !mappings.undo(snapshot) || !heap.undo(snapshot))
+    return false;
   files.descriptors.undo();
   snapshot.restore();
   return true;

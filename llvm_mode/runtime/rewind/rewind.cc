@@ -56,8 +56,13 @@ Worker* worker;
 
 void on_trapped_call(std::uintptr_t resume, ucontext_t& context) {
   greg_t* const registers = context.uc_mcontext.gregs;
-  if (worker->has_snapshot)
-    resume = worker->patcher.patch(worker->process.regions, resume, registers[REG_RAX]);
+  if (worker->has_snapshot) {
+    wire::RewindReport& report = worker->fuzzer->report->rewind;
+    ++report.trapped_calls;
+    report.last_trapped = static_cast<std::int32_t>(registers[REG_RAX]);
+    if (!worker->process.mappings.is_absent(resume))
+      resume = worker->patcher.patch(worker->process.regions, resume, registers[REG_RAX]);
+  }
   registers[REG_RCX] = static_cast<greg_t>(resume);
   registers[REG_RIP] = reinterpret_cast<greg_t>(beagle_call_entry);
 }
@@ -117,6 +122,9 @@ void leave_prefix() {
 void give_up() {
   leave_prefix();
   worker->fuzzer->report->obstacle = static_cast<std::int32_t>(worker->current->accumulator);
+  const long* given = worker->current->arguments;
+  for (std::uint32_t& argument : worker->fuzzer->report->rewind.obstacle_arguments)
+    argument = static_cast<std::uint32_t>(*given++);
   end_run(wire::Ending::kGaveUp, 0);
 }
 
@@ -150,11 +158,12 @@ Input rewound_input() {
 
 void start_rewinding(const Connection& fuzzer) {
   worker->fuzzer = &fuzzer;
+  fuzzer.report->rewind.is_filled = 1;
   set_runtime_stack(address_of(worker->stack), address_of(worker->stack + sizeof worker->stack));
   Process& process = worker->process;
   process.id = sys(SYS_getpid);
-  if (!process.files.paths.start(fuzzer.orders->setup)) exit_process(1);
-  process.files.descriptors.start(process.files.paths);
+  Files& files = process.files;
+  if (!files.paths.start(fuzzer.orders->setup) || !files.descriptors.start(files.paths)) exit_process(1);
   if (!process.signals.start(on_signal, {worker->signal_stack, 0, sizeof worker->signal_stack}))
     exit_process(1);
   if (raise_guard()) return;

@@ -65,6 +65,15 @@ void Snapshot::forget(std::uintptr_t start, std::uintptr_t end) {
   }
 }
 
+bool Snapshot::protect_again(std::uintptr_t start, std::uintptr_t end, int protection) {
+  if (!forbid_writes(start, end, protection)) return false;
+  for (std::uint32_t index = 0; index < count_; ++index) {
+    const std::uintptr_t page = address_of(pages_[index].address);
+    if (page - start < end - start && sys(SYS_mprotect, page, kPageSize, protection) != 0) return false;
+  }
+  return true;
+}
+
 void Snapshot::save(std::uintptr_t page, int protection) {
   Page& entry = pages_[count_];
   if (entry.slot == nullptr) entry.slot = pool_[count_];

@@ -20,6 +20,8 @@ class Snapshot {
   [[nodiscard]] bool open_page(std::uintptr_t address, int protection);
   /// For a range that is no longer mapped.
   void forget(std::uintptr_t start, std::uintptr_t end);
+  /// For a range that has been out of reach, and whose pages had this protection at the snapshot.
+  [[nodiscard]] bool protect_again(std::uintptr_t start, std::uintptr_t end, int protection);
 
   void restore();
 

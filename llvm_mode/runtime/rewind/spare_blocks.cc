@@ -11,6 +11,7 @@ namespace {
 /// From the size at which malloc starts to map blocks.
 constexpr std::uintptr_t kSmallest = 128U << 10;
 constexpr std::uintptr_t kLargest = 16U << 20;
+constexpr int kMove = MREMAP_MAYMOVE | MREMAP_FIXED;
 
 /// Zeroes the pages that are in memory, and discards the rest, since some may be in swap.
 bool clear(std::uintptr_t start, std::uintptr_t size) {
@@ -32,41 +33,37 @@ bool clear(std::uintptr_t start, std::uintptr_t size) {
 
 bool SpareBlocks::suits(std::uintptr_t size) { return size >= kSmallest && size <= kLargest; }
 
-std::uintptr_t SpareBlocks::take(std::uintptr_t size) {
-  if (count_ == 0) return 0;
-  const auto misfit = [size](const Block& block) {
-    return block.size > size ? block.size - size : size - block.size;
+Range SpareBlocks::use(Range parking) {
+  if (parking.empty()) return parking;
+  first_place_ = parking.start;
+  return {place(kCapacity), parking.end};
+}
+
+std::uintptr_t SpareBlocks::place(std::uint32_t index) const { return first_place_ + index * kLargest; }
+
+bool SpareBlocks::fill(Range block) {
+  const auto misfit = [size = block.size()](std::uintptr_t spare) {
+    return spare == 0 ? kLargest : spare > size ? spare - size : size - spare;
   };
   std::uint32_t best = 0;
-  for (std::uint32_t index = 1; index < count_; ++index) {
-    if (misfit(blocks_[index]) < misfit(blocks_[best])) best = index;
+  for (std::uint32_t index = 1; index < kCapacity; ++index) {
+    if (misfit(sizes_[index]) < misfit(sizes_[best])) best = index;
   }
-  const Block block = blocks_[best];
-  blocks_[best] = blocks_[--count_];
-  const long start = sys(SYS_mremap, block.start, block.size, size, MREMAP_MAYMOVE);
-  if (failed(start)) {
-    sys(SYS_munmap, block.start, block.size);
-    return 0;
-  }
-  const auto address = static_cast<std::uintptr_t>(start);
-  if (sys(SYS_mprotect, address, size, PROT_READ | PROT_WRITE) == 0 && clear(address, size)) return address;
-  sys(SYS_munmap, address, size);
-  return 0;
+  const std::uintptr_t size = sizes_[best];
+  if (size == 0) return true;
+  sizes_[best] = 0;
+  return !failed(sys(SYS_mremap, place(best), size, block.size(), kMove, block.start)) &&
+         clear(block.start, block.size());
 }
 
-bool SpareBlocks::keep(std::uintptr_t start, std::uintptr_t size) {
-  if (count_ == kCapacity || sys(SYS_mprotect, start, size, PROT_NONE) != 0) return false;
-  blocks_[count_++] = {start, size};
-  return true;
-}
-
-void SpareBlocks::make_way(std::uintptr_t start, std::uintptr_t end) {
-  for (std::uint32_t index = count_; index-- > 0;) {
-    const Block block = blocks_[index];
-    if (block.start >= end || block.start + block.size <= start) continue;
-    sys(SYS_munmap, block.start, block.size);
-    blocks_[index] = blocks_[--count_];
+bool SpareBlocks::keep(Range block) {
+  for (std::uint32_t index = 0; first_place_ != 0 && index < kCapacity; ++index) {
+    if (sizes_[index] != 0) continue;
+    if (failed(sys(SYS_mremap, block.start, block.size(), block.size(), kMove, place(index)))) return false;
+    sizes_[index] = block.size();
+    return true;
   }
+  return false;
 }
 
 }  // namespace beagle::runtime

@@ -2,32 +2,35 @@
 
 #include <cstdint>
 
+#include "llvm_mode/runtime/rewind/parking.h"
+
 namespace beagle::runtime {
 
-/// Large blocks that runs have unmapped, kept out of reach for later ones. Zeroing a page again costs a small
-/// part of what the kernel takes to supply a new one.
+/// The pages of large blocks that runs have unmapped, kept in parking for later ones. Zeroing a page again
+/// costs a small part of what the kernel takes to supply a new one.
 class SpareBlocks {
  public:
   /// Whether a block of writable zeroes of this size is worth keeping.
   [[nodiscard]] static bool suits(std::uintptr_t size);
 
-  /// Gives the address of `size` bytes of writable zeroes, or 0.
-  [[nodiscard]] std::uintptr_t take(std::uintptr_t size);
+  /// Takes what it needs from the start of `parking`, and gives the rest.
+  [[nodiscard]] Range use(Range parking);
+
+  /// Puts spare pages, if there are any, under a block of writable zeroes that the kernel has just mapped.
+  /// Gives false if that has spoilt the block.
+  [[nodiscard]] bool fill(Range block);
   /// Stands in for unmapping a block. Gives false to leave that to the kernel.
-  [[nodiscard]] bool keep(std::uintptr_t start, std::uintptr_t size);
-  /// Must come before unmapping or replacing a range that the program believes to be empty.
-  void make_way(std::uintptr_t start, std::uintptr_t end);
+  [[nodiscard]] bool keep(Range block);
 
  private:
   static constexpr std::uint32_t kCapacity = 8;
 
-  struct Block {
-    std::uintptr_t start;
-    std::uintptr_t size;
-  };
+  [[nodiscard]] std::uintptr_t place(std::uint32_t index) const;
 
-  std::uint32_t count_;
-  Block blocks_[kCapacity];
+  /// 0 if there is no parking.
+  std::uintptr_t first_place_;
+  /// 0 for an empty place.
+  std::uintptr_t sizes_[kCapacity];
 };
 
 }  // namespace beagle::runtime
