@@ -15,6 +15,12 @@ void Checkup::before_run(ByteView input) {
   if (watching_ && !input_file_.watch()) reading_settled_ = true;
 }
 
+bool Checkup::ignored_input(Reply ending) const {
+  const auto status = static_cast<int>(ending.word);
+  return watching_ && !reading_settled_ && ending.kind == Reply::Kind::kWord && WIFEXITED(status) &&
+         !input_file_.was_read();
+}
+
 void Checkup::after_run(Reply ending) {
   if (ending.kind == Reply::Kind::kServerGone && !std::exchange(server_was_killed_, true)) {
     hooks_.notice(
@@ -22,11 +28,12 @@ void Checkup::after_run(Reply ending) {
         " runs certain inputs, so a crash in those runs cannot be seen. The program may kill its parent, or "
         "the machine may be out of memory.");
   }
-  if (!watching_ || reading_settled_) return;
-  reading_settled_ = input_file_.was_read();
-  const auto status = static_cast<int>(ending.word);
-  if (reading_settled_ || ending.kind != Reply::Kind::kWord || !WIFEXITED(status)) return;
+  if (!ignored_input(ending)) {
+    if (watching_ && !reading_settled_) reading_settled_ = input_file_.was_read();
+    return;
+  }
   reading_settled_ = true;
+  const auto status = static_cast<int>(ending.word);
   hooks_.notice(format("%s exited with status %d without reading its input, so fuzzing may test nothing. ",
                        quote(options_.command.front()).c_str(), WEXITSTATUS(status)) +
                 likely_cause() + " AFL_DEBUG_CHILD=1 shows what it prints.");

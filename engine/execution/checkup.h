@@ -23,6 +23,8 @@ class Checkup {
   /// Call once the input is in the file, unless the program takes it from memory. After the first run that
   /// tells, it costs nothing.
   void before_run(ByteView input);
+  /// Whether after_run() would warn that the input has not been read.
+  [[nodiscard]] bool ignored_input(Reply ending) const;
   /// After the last attempt.
   void after_run(Reply ending);
 

@@ -170,6 +170,16 @@ Reply Target::attempt_fresh(ByteView input, std::chrono::nanoseconds timeout) {
   return restart_if_binding_failed() ? Reply{Reply::Kind::kServerGone} : reply;
 }
 
+Reply Target::attempt_lazily(ByteView input, std::chrono::nanoseconds timeout) {
+  binding_ = Binding::kLazy;
+  restart();
+  const Reply reply = attempt_fresh(input, timeout);
+  if (!checkup_.ignored_input(reply)) return reply;
+  binding_ = Binding::kEarly;
+  restart();
+  return attempt_fresh(input, timeout);
+}
+
 std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseconds timeout) {
   std::copy(input.begin(), input.end(), channel_.orders().fresh_input);
   channel_.orders().fresh_size = static_cast<std::uint32_t>(input.size());
@@ -178,6 +188,7 @@ std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseco
   for (int attempt = 0; attempt < kAttemptsAtARun && reply.kind == Reply::Kind::kServerGone; ++attempt) {
     reply = attempt_fresh(input, timeout);
   }
+  if (binding_ == Binding::kEarly && checkup_.ignored_input(reply)) reply = attempt_lazily(input, timeout);
   if (!takes_input_from_memory() || reply.kind == Reply::Kind::kServerGone) checkup_.after_run(reply);
   const RunResult result = result_of(reply);
   return reply.kind != Reply::Kind::kInterrupted ? std::optional{result} : std::nullopt;

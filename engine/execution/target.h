@@ -86,6 +86,9 @@ class Target {
   [[nodiscard]] pid_t fork_fresh(ByteView input);
   /// Leaves no child running. Gives kServerGone, after a restart, if the run has to be repeated.
   [[nodiscard]] Reply attempt_fresh(ByteView input, std::chrono::nanoseconds timeout);
+  /// For a run that ended without reading its input: a plug-in may have failed to open, out of the runtime's
+  /// sight. Stays with lazy binding if that cures it.
+  [[nodiscard]] Reply attempt_lazily(ByteView input, std::chrono::nanoseconds timeout);
   [[nodiscard]] bool takes_input_from_memory() const;
 
   TargetOptions options_;

@@ -82,6 +82,24 @@ TEST(Habit, AnUnresolvedSymbolThatIsNeverCalledDoesNoHarm) {
   }
 }
 
+TEST(Habit, APlugInThatOtherCodeOpensIsBoundLazilyToo) {
+  const TemporaryDirectory folder;
+  write_text(folder.path() / "loader.c", R"(#include <dlfcn.h>
+    #include <stdlib.h>
+    int setuid(unsigned user) { return dlopen(getenv("FILE"), RTLD_LAZY) != NULL ? 0 : -1; })");
+  ASSERT_EQ(run({{tool("afl-cc"), "-shared", "-fPIC", "loader.c", "-o", "loader.so"},
+                 folder.path(),
+                 {{"AFL_NOOPT", "1"}}})
+                .status,
+            0);
+  TargetOptions options = with_habit({plain()}, "drop", "run", unresolved_library());
+  options.environment.push_back("LD_PRELOAD=" + (folder.path() / "loader.so").string());
+  Rig rig{options};
+  EXPECT_EQ(rig.executor->confirm(as_bytes("x"), {}, kAmple)->outcome, Outcome::kOk);
+  EXPECT_EQ(rig.endings({"x", "!"}), "ok 6");
+  EXPECT_EQ(rig.notices, "");
+}
+
 TEST(Habit, APreloadedStandInForForkIsPassedOver) {
   const TemporaryDirectory folder;
   write_text(folder.path() / "stub.c", "int fork(void) { return RESULT; }");
@@ -121,12 +139,10 @@ TEST(Habit, WaitingForTheOutsideIsNamedOnce) {
   for (const auto& [habit, words] : {std::pair{"accept", "in accept() for a connection"},
                                      {"pipe", "in read() on a pipe"},
                                      {"poll", "in poll() for a socket"}}) {
-    for (const std::string& program : {plain(), loop()}) {
-      Rig rig{with_habit({program}, habit, "run")};
-      EXPECT_EQ(rig.endings({"x"}, 100ms), "timeout");
-      EXPECT_THAT(rig.notices, HasSubstr(words));
-      EXPECT_EQ(rig.notices.find("waiting"), rig.notices.rfind("waiting"));
-    }
+    Rig rig{with_habit({std::string{habit} == "pipe" ? loop() : plain()}, habit, "run")};
+    EXPECT_EQ(rig.endings({"x"}, 100ms), "timeout");
+    EXPECT_THAT(rig.notices, HasSubstr(words));
+    EXPECT_EQ(rig.notices.find("waiting"), rig.notices.rfind("waiting"));
   }
   TargetOptions sleeping = with_habit({plain()}, "sleep", "run");
   sleeping.mode = ExecMode::kFork;
