@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/triage/crash_sieve.h"
 #include "tests/support/workspace.h"
 
 namespace beagle::test {
@@ -200,6 +201,44 @@ TEST_F(Verdict, ALeakBuildHasItsQueueChecked) {
   use(build_target("moody.c", {"-fsanitize=leak"}));
   EXPECT_THAT(shell("printf L >seeds/leak; fuzz -t 2000 --fail-on-crash ./target @@", 2),
               HasSubstr("memory-leak in leak"));
+}
+
+TEST_F(Verdict, TheSummaryCountsTimeoutsAndShowsASlowCrash) {
+  shell("printf 'BBBB' >seeds/seed");
+  EXPECT_THAT(
+      shell("AFL_HANG_TMOUT=150 afl-fuzz -i seeds -o out -s 1 -E 80 -t 20 --fail-on-crash ./target @@", 2),
+      AllOf(testing::ContainsRegex("[0-9]+ runs exceeded the timeout of 20 ms; "),
+            HasSubstr("null-dereference in dawdle"), Not(HasSubstr("No crashes"))));
+}
+
+TEST_F(Verdict, TheBytesWrittenGrowAsTheBugsDo) {
+  std::string source = "#include <stdio.h>\nint main(void) {\nswitch (getchar()) {\n";
+  for (int i = 0; i < 60; ++i) source += format("case %d: __builtin_trap();\n", i);
+  write_text(work_ / "many.c", source + "}}\n");
+  shell("cc -g -O0 many.c -o many");
+  const auto written = [&](int count) {
+    for (int i = 0; i < count; ++i) write_text(work_ / "found" / std::to_string(i), {static_cast<char>(i)});
+    const std::string bytes =
+        shell("rm -rf out; afl-triage found -o out ./many >log; sed -n 's/^wchar: //p' /proc/$$/io");
+    EXPECT_EQ(bugs().size(), static_cast<std::size_t>(count));
+    return std::stod(bytes);
+  };
+  const double few = written(10);
+  EXPECT_LT(written(60) / few, 9);
+}
+
+TEST(Sieve, KeepsEveryDistinctCrashThatFitsAndCountsTheRest) {
+  CrashSieve sieve;
+  const Bytes input(1U << 16);
+  for (std::uint32_t edge = 0; edge < 1100; ++edge) {
+    const Hit hit = make_hit(edge, 1);
+    sieve.offer(input, {.signal = SIGSEGV, .trace = {&hit, 1}});
+  }
+  std::size_t kept = 0;
+  for (; !sieve.empty(); sieve.settle(std::nullopt)) ++kept;
+  EXPECT_GT(kept, 1000U);
+  EXPECT_GT(sieve.dropped(), 0U);
+  EXPECT_EQ(kept + sieve.dropped(), 1100U);
 }
 
 }  // namespace
