@@ -57,7 +57,8 @@ bool is_named(std::string_view constants, const std::string& assignment) {
 
 }  // namespace
 
-void Origins::record(const fs::path& home, std::span<const fs::path> instances, Invocation invocation) {
+void Origins::record(const fs::path& home, std::span<const fs::path> instances,
+                     const Invocation& invocation) {
   const Bytes constants = ElfFile{invocation.program()}.section(".rodata");
   Variables inherited = invocation.inherited.value_or(Variables{});
   std::erase_if(inherited, [&](const std::string& variable) {

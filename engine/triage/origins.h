@@ -19,7 +19,7 @@ class Origins {
   /// Notes that from now on `invocation` saves the findings of `instances`, whose list is in `home`. Of the
   /// inherited variables it keeps those that steer the runtime or that the program's file names.
   static void record(const std::filesystem::path& home, std::span<const std::filesystem::path> instances,
-                     Invocation invocation);
+                     const Invocation& invocation);
 
   /// Once every finding has its verdict: drops the variables that neither steer the runtime nor are `needed`.
   static void forget_variables(const std::filesystem::path& home, const std::set<std::string>& needed);

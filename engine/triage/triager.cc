@@ -60,7 +60,7 @@ fs::file_time_type time_of(const fs::path& file) {
 
 }  // namespace
 
-Triager::Triager(BugList list, CheckerOptions options, std::function<void(const Bug&)> on_change)
+Triager::Triager(BugList list, const CheckerOptions& options, std::function<void(const Bug&)> on_change)
     : list_{std::move(list)},
       checker_{options, list_.successors},
       on_change_{std::move(on_change)},

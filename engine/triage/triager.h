@@ -33,7 +33,7 @@ class Triager {
   };
 
   /// `on_change` hears of a bug that is new, has come back or is gone.
-  Triager(BugList list, CheckerOptions options, std::function<void(const Bug&)> on_change);
+  Triager(BugList list, const CheckerOptions& options, std::function<void(const Bug&)> on_change);
   Triager(const Triager&) = delete;
   Triager& operator=(const Triager&) = delete;
 

@@ -224,12 +224,12 @@ int triage_command(std::span<const std::string> arguments) {
     recover_invocation(earlier.bugs.front());
     recorded = earlier.bugs.front().invocation;
   }
-  CheckerOptions options = checker_options(request, std::move(recorded), parsed.operands);
+  const CheckerOptions options = checker_options(request, std::move(recorded), parsed.operands);
   if (!options.usual.known()) throw no_target_error(table);
 
   catch_stop_signals();
   const OutputFolder lock{request.output};
-  Triager triager{earlier_list(request, campaigns), std::move(options), [](const Bug&) {}};
+  Triager triager{earlier_list(request, campaigns), options, [](const Bug&) {}};
   for (const Suspect& suspect : suspects) triager.add(suspect);
   work_through(triager);
 
