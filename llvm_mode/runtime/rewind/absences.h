@@ -13,6 +13,7 @@ class Absences {
  public:
   void use(Range parking) { parking_ = parking; }
 
+  [[nodiscard]] bool any() const { return count_ > 0; }
   [[nodiscard]] bool overlap(Range range) const;
   /// The lowest part of `range` that the snapshot has and this run has not unmapped. It lies in one region.
   [[nodiscard]] Range first_present(const Regions& regions, Range range) const;

@@ -67,11 +67,12 @@ void Mappings::vacate(const Regions& regions, Snapshot& snapshot, Range range, b
 }
 
 long Mappings::map_block(const Call& call) {
-  const long address = call.make();
+  const std::uintptr_t woken = spares_.wake(history_, page_ceiling(call.word(1)));
+  const long address = woken != 0 ? static_cast<long>(woken) : make(call);
   if (failed(address)) return address;
   record(static_cast<std::uintptr_t>(address), call.word(1), false);
   Change& change = changes_[count_ - 1];
-  if (!spares_.fill({change.start, change.end})) give_up();
+  if (woken == 0 && !spares_.fill({change.start, change.end})) give_up();
   change.reusable = true;
   return address;
 }
@@ -85,7 +86,8 @@ void Mappings::will_alter(const Call& call) {
 
 bool Mappings::release(const Change& change) {
   if (change.reserved) return reserve_again(change.start, change.end);
-  if (change.reusable && spares_.keep({change.start, change.end})) return true;
+  if (change.reusable && spares_.keep({change.start, change.end}, change.history)) return true;
+  if (!change.reusable) spares_.make_way();  // One may rest in a part of it that the run has unmapped.
   return sys(SYS_munmap, change.start, change.end - change.start) == 0;
 }
 
@@ -113,7 +115,7 @@ long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call)
   } else if (ground != Ground::kHole) {
     give_up();
   }
-  const long address = make_within_limit(call);
+  const long address = make(call);
   if (!failed(address))
     record(static_cast<std::uintptr_t>(address), call.word(1), ground == Ground::kReserved);
   return address;
@@ -125,12 +127,13 @@ long Mappings::unmap(const Regions& regions, Snapshot& snapshot, const Call& cal
     const Change change = changes_[index];
     if (!change.reusable || change.start != call.word(0) || change.end != end_of(call)) continue;
     changes_[index] = changes_[--count_];
+    add_to_history(change.start, change.end - change.start, false);
     return release(change) ? 0 : -EINVAL;
   }
   if (ground_of(regions, call) != Ground::kHole)
     vacate(regions, snapshot, {call.word(0), end_of(call)}, false);
   will_alter(call);
-  const long result = call.make();
+  const long result = make(call);
   if (result != 0) give_up();
   forget(call.word(0), call.word(1));
   return 0;
@@ -146,17 +149,18 @@ long Mappings::remap(const Regions& regions, Snapshot& snapshot, const Call& cal
   }
   need_room();
   will_alter(call);
-  const long address = make_within_limit(call);
+  const long address = make(call);
   if (failed(address)) return address;
   forget(call.word(0), call.word(1));
   record(static_cast<std::uintptr_t>(address), call.word(2), false);
   return address;
 }
 
-// What waits in parking counts against a limit on address space, where a fresh process would have room.
-long Mappings::make_within_limit(const Call& call) const {
+long Mappings::make(const Call& call) {
+  spares_.make_way();
   const long result = call.make();
-  if (result == -ENOMEM && absences_.overlap({0, ~std::uintptr_t{0}})) give_up();
+  // What waits in parking counts against a limit on address space, where a fresh process would have room.
+  if (result == -ENOMEM && address_space_is_limited_ && absences_.any()) give_up();
   return result;
 }
 
@@ -166,18 +170,18 @@ long Mappings::protect(const Regions& regions, Snapshot& snapshot, const Call& c
   if (ground == Ground::kReserved) {
     kept_.make_way(snapshot, call.word(0), end_of(call));
     record(call.word(0), call.word(1), true);
-    return call.make();
+    return make(call);
   }
   will_alter(call);
   // Only what this run mapped: a hole may also be where the heap or the stack has grown.
   for (std::uint32_t index = 0; ground == Ground::kHole && index < count_; ++index) {
     const Change& change = changes_[index];
-    if (call.word(0) >= change.start && call.word(0) + call.word(1) <= change.end) return call.make();
+    if (call.word(0) >= change.start && call.word(0) + call.word(1) <= change.end) return make(call);
   }
   give_up();
 }
 
-long Mappings::advise(const Regions& regions, const Call& call) const {
+long Mappings::advise(const Regions& regions, const Call& call) {
   switch (call.integer(2)) {
     case MADV_NORMAL:
     case MADV_RANDOM:
@@ -196,7 +200,7 @@ long Mappings::advise(const Regions& regions, const Call& call) const {
   }
   const Ground ground = ground_of(regions, call);
   if (ground == Ground::kOther) give_up();
-  if (ground != Ground::kAnonymousData) return call.make();
+  if (ground != Ground::kAnonymousData) return make(call);
   discard(call);
   return 0;
 }
@@ -205,6 +209,8 @@ bool Mappings::undo(Snapshot& snapshot) {
   while (count_ > 0) {
     if (!release(changes_[--count_])) return false;
   }
+  history_ = 0;
+  if (absences_.any()) spares_.make_way();
   return absences_.undo() && kept_.end_run(snapshot);
 }
 
@@ -215,17 +221,24 @@ bool Mappings::has_changed(std::uintptr_t start, std::uintptr_t end) const {
   return false;
 }
 
+void Mappings::add_to_history(std::uintptr_t start, std::uintptr_t size, bool mapped) {
+  const std::uint64_t words[] = {start, page_ceiling(size) | (mapped ? 1U : 0U)};
+  for (const std::uint64_t word : words) history_ = (history_ ^ history_ >> 29 ^ word) * 0x9e3779b97f4a7c15;
+}
+
 void Mappings::need_room() const {
   if (count_ == kCapacity) give_up();
 }
 
 void Mappings::record(std::uintptr_t start, std::uintptr_t size, bool reserved) {
-  changes_[count_++] = {start, page_ceiling(start + size), reserved, false};
+  changes_[count_++] = {start, page_ceiling(start + size), reserved, false, history_};
+  if (!reserved) add_to_history(start, size, true);
   if (parking_.overlaps({start, start + size})) exit_process(1);  // Parking there would destroy it.
 }
 
 // A mapping that was only partly removed stays listed whole: unmapping a hole does no harm.
 void Mappings::forget(std::uintptr_t start, std::uintptr_t size) {
+  add_to_history(start, size, false);
   const std::uintptr_t end = page_ceiling(start + size);
   for (std::uint32_t index = count_; index-- > 0;) {
     if (changes_[index].start >= start && changes_[index].end <= end) changes_[index] = changes_[--count_];

@@ -22,7 +22,7 @@ class Mappings {
   [[nodiscard]] long unmap(const Regions& regions, Snapshot& snapshot, const Call& call);
   [[nodiscard]] long remap(const Regions& regions, Snapshot& snapshot, const Call& call);
   [[nodiscard]] long protect(const Regions& regions, Snapshot& snapshot, const Call& call);
-  [[nodiscard]] long advise(const Regions& regions, const Call& call) const;
+  [[nodiscard]] long advise(const Regions& regions, const Call& call);
 
   /// Whether the snapshot has gained this address since it was taken.
   [[nodiscard]] bool is_kept(std::uintptr_t address) const { return kept_.contains(address); }
@@ -43,6 +43,8 @@ class Mappings {
     bool reserved;
     /// It is still one block of writable memory, and can become a spare.
     bool reusable;
+    /// history_ as it was before it was mapped.
+    std::uint64_t history;
   };
 
   /// What a range of addresses holds of the snapshot.
@@ -52,10 +54,12 @@ class Mappings {
   /// Takes the snapshot's parts of the range away. With `leave_copy`, the run gets its own in their place.
   void vacate(const Regions& regions, Snapshot& snapshot, Range range, bool leave_copy);
   [[nodiscard]] long map_block(const Call& call);
-  [[nodiscard]] long make_within_limit(const Call& call) const;
+  /// Passes a call to the kernel, once it will see what it would in a fresh process.
+  [[nodiscard]] long make(const Call& call);
   [[nodiscard]] bool release(const Change& change);
   /// Must come before the kernel changes any part of the range.
   void will_alter(const Call& call);
+  void add_to_history(std::uintptr_t start, std::uintptr_t size, bool mapped);
   void need_room() const;
   [[nodiscard]] bool has_changed(std::uintptr_t start, std::uintptr_t end) const;
   void record(std::uintptr_t start, std::uintptr_t size, bool reserved);
@@ -65,6 +69,8 @@ class Mappings {
   SpareBlocks spares_;
   Absences absences_;
   Range parking_;
+  /// A digest of the holes that this run has filled and made, which decide where the kernel maps next.
+  std::uint64_t history_;
   bool address_space_is_limited_;
   std::uint32_t count_;
   Change changes_[kCapacity];

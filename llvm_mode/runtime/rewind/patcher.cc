@@ -129,6 +129,18 @@ std::uint32_t size_to_move(const Region& region, std::uintptr_t resume) {
   return static_cast<std::uint32_t>(at - resume);
 }
 
+/// QEMU lists a file's code in pieces, once some of its pages have been patched.
+Region with_neighbours(const Regions& regions, const Region* region) {
+  const auto is_readable = [](const Region* other) {
+    return other != nullptr && !other->anonymous && (other->protection & PROT_READ) != 0;
+  };
+  Region whole = *region;
+  if (const Region* const below = regions.containing(region->start - 1); is_readable(below))
+    whole.start = below->start;
+  if (const Region* const above = regions.containing(region->end); is_readable(above)) whole.end = above->end;
+  return whole;
+}
+
 bool within_jump(std::uintptr_t left, std::uintptr_t right) {
   return (left > right ? left - right : right - left) < 2 * kGigabyte - 2 * kAreaSize;
 }
@@ -143,14 +155,15 @@ std::uintptr_t Patcher::patch(const Regions& regions, std::uintptr_t resume, lon
   const Region* const region = regions.containing(resume);
   // It has just run, so it is executable, though QEMU does not list it so.
   if (refused_ || region == nullptr || (region->protection | PROT_EXEC) != kCode || region->anonymous ||
-      region->shared || resume - kMargin < region->start || resume + kMargin > region->end ||
-      !may_move_call(resume)) {
+      region->shared || !may_move_call(resume)) {
     return resume;
   }
+  const Region code = with_neighbours(regions, region);
+  if (resume - kMargin < code.start || resume + kMargin > code.end) return resume;
   // The jump covers an instruction before the syscall, or the syscall and those after it.
   const std::uintptr_t syscall = resume - kSyscallSize;
   const std::uint32_t before = distance_from_load(syscall, number);
-  const std::uint32_t after = before == 0 ? size_to_move(*region, resume) : 0;
+  const std::uint32_t after = before == 0 ? size_to_move(code, resume) : 0;
   if (before == 0 && after == 0) return hopeless = resume;
   StubArea* const area = area_near(resume);
   if (area == nullptr) return resume;

@@ -6,8 +6,12 @@
 
 namespace beagle::runtime {
 
-/// The pages of large blocks that runs have unmapped, kept in parking for later ones. Zeroing a page again
-/// costs a small part of what the kernel takes to supply a new one.
+/// The pages of large blocks that runs have unmapped, kept for later ones. Zeroing a page again costs a small
+/// part of what the kernel takes to supply a new one.
+///
+/// A spare rests where it was, out of reach, since the next run will probably ask for it after the same
+/// history of mappings, and the kernel would then choose the same address. Before the kernel is asked
+/// anything else about the address space, it moves to parking.
 class SpareBlocks {
  public:
   /// Whether a block of writable zeroes of this size is worth keeping.
@@ -16,21 +20,34 @@ class SpareBlocks {
   /// Takes what it needs from the start of `parking`, and gives the rest.
   [[nodiscard]] Range use(Range parking);
 
-  /// Puts spare pages, if there are any, under a block of writable zeroes that the kernel has just mapped.
+  /// Gives the address of the block that the kernel once mapped at the end of this history, as writable
+  /// zeroes, or 0.
+  [[nodiscard]] std::uintptr_t wake(std::uint64_t history, std::uintptr_t size);
+  /// Leaves the holes that a fresh process would have.
+  void make_way();
+  /// Puts parked pages, if there are any, under a block of writable zeroes that the kernel has just mapped.
   /// Gives false if that has spoilt the block.
   [[nodiscard]] bool fill(Range block);
-  /// Stands in for unmapping a block. Gives false to leave that to the kernel.
-  [[nodiscard]] bool keep(Range block);
+  /// Stands in for unmapping a block, which was mapped after `history`. Gives false to leave that to the
+  /// kernel.
+  [[nodiscard]] bool keep(Range block, std::uint64_t history);
 
  private:
   static constexpr std::uint32_t kCapacity = 8;
+
+  struct Spare {
+    /// 0 for an empty entry.
+    std::uintptr_t size;
+    /// 0 once it is parked.
+    std::uintptr_t rests_at;
+    std::uint64_t history;
+  };
 
   [[nodiscard]] std::uintptr_t place(std::uint32_t index) const;
 
   /// 0 if there is no parking.
   std::uintptr_t first_place_;
-  /// 0 for an empty place.
-  std::uintptr_t sizes_[kCapacity];
+  Spare spares_[kCapacity];
 };
 
 }  // namespace beagle::runtime
