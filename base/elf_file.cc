@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <memory>
 
 namespace beagle {
@@ -66,18 +67,52 @@ Bytes ElfFile::section(std::string_view name) const {
   return joined;
 }
 
-std::vector<ElfFile::Symbol> ElfFile::functions() const {
-  std::vector<Symbol> result;
+void ElfFile::each_symbol(const std::function<void(const Elf64_Sym&, std::string_view)>& visit) const {
   for (std::size_t i = 0; i < sections_.size(); ++i) {
     if (sections_[i].sh_type != SHT_SYMTAB && sections_[i].sh_type != SHT_DYNSYM) continue;
     const Bytes names = contents(sections_[i].sh_link);
-    for (const Elf64_Sym& symbol : records<Elf64_Sym>(contents(i))) {
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-      result.push_back({symbol.st_value, symbol.st_size, std::string{name_at(names, symbol.st_name)}});
-    }
+    for (const Elf64_Sym& symbol : records<Elf64_Sym>(contents(i)))
+      visit(symbol, name_at(names, symbol.st_name));
   }
+}
+
+std::vector<ElfFile::Symbol> ElfFile::functions() const {
+  std::vector<Symbol> result;
+  each_symbol([&](const Elf64_Sym& symbol, std::string_view name) {
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) return;
+    result.push_back(
+        {symbol.st_value, symbol.st_size, std::string{name}, ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
+  });
   std::ranges::stable_sort(result, {}, &Symbol::address);
   return result;
+}
+
+std::set<std::string> ElfFile::called_functions(const std::function<bool(std::string_view)>& wanted) const {
+  std::set<std::string> called;
+  std::map<std::uint64_t, std::string> defined;
+  each_symbol([&](const Elf64_Sym& symbol, std::string_view name) {
+    if (!wanted(name)) return;
+    if (symbol.st_shndx == SHN_UNDEF) {
+      called.emplace(name);
+    } else {
+      defined.emplace(symbol.st_value, name);
+    }
+  });
+  // A call or a jump is one byte and a distance of four. Other bytes all but never lead to such an address.
+  constexpr std::size_t kLength = 5;
+  for (std::size_t i = 0; i < sections_.size() && !defined.empty(); ++i) {
+    if ((sections_[i].sh_flags & SHF_EXECINSTR) == 0) continue;
+    const Bytes code = contents(i);
+    const std::uint8_t* const start = code.data();
+    for (std::size_t end = kLength, size = code.size(); end <= size; ++end) {
+      if ((start[end - kLength] & 0xfe) != 0xe8) continue;
+      std::int32_t distance = 0;
+      std::memcpy(&distance, start + end - sizeof distance, sizeof distance);
+      const auto callee = defined.find(sections_[i].sh_addr + end + static_cast<std::uint64_t>(distance));
+      if (callee != defined.end()) called.insert(callee->second);
+    }
+  }
+  return called;
 }
 
 std::string demangled(const std::string& symbol) {

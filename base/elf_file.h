@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +23,7 @@ class ElfFile {
     std::uint64_t size;
     /// Mangled.
     std::string name;
+    bool weak;
   };
 
   explicit ElfFile(const std::filesystem::path& path);
@@ -30,8 +33,13 @@ class ElfFile {
   [[nodiscard]] Bytes section(std::string_view name) const;
   /// The functions that it defines, by ascending address. A stripped file names only those that it exports.
   [[nodiscard]] std::vector<Symbol> functions() const;
+  /// Of the functions that `wanted` accepts, those that it imports, or defines and calls directly in x86-64
+  /// code.
+  [[nodiscard]] std::set<std::string> called_functions(
+      const std::function<bool(std::string_view)>& wanted) const;
 
  private:
+  void each_symbol(const std::function<void(const Elf64_Sym&, std::string_view name)>& visit) const;
   [[nodiscard]] Bytes read(std::uint64_t offset, std::uint64_t size) const;
   [[nodiscard]] Bytes contents(std::size_t index) const;
 

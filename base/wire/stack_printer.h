@@ -7,6 +7,10 @@
 //   #0x0 (/path/program+0x1234)
 //   end
 //
+// Before the program's own code runs it prints "started", and after a sanitizer's report "silenced" if the
+// program has closed or redirected its standard error. A report of GCC's UndefinedBehaviorSanitizer, which
+// beside another sanitizer ignores log_path, comes here too.
+//
 // `write` is 0 for a read, 1 for a write, 2 for a jump and 3 if the processor does not say. Each frame's
 // address is as in its file's symbol table, and within the instruction that was running or calling.
 

@@ -13,6 +13,7 @@
 #include "base/wire/afl.h"
 #include "base/wire/module.h"
 #include "base/wire/protocol.h"
+#include "engine/execution/sanitized_build.h"
 
 namespace beagle {
 namespace {
@@ -98,42 +99,23 @@ TargetFile::Runtime runtime_in(const Bytes& file) {
   return holds(file, wire::afl::kMapVariable) ? TargetFile::Runtime::kAfl : TargetFile::Runtime::kUnknown;
 }
 
-Sanitizers sanitizers_in(const Bytes& file) {
-  Sanitizers found;
-  if (holds(file, "__asan_init")) found.add(Sanitizer::kAddress);
-  if (holds(file, "__msan_init")) found.add(Sanitizer::kMemory);
-  if (holds(file, "__tsan_init")) found.add(Sanitizer::kThread);
-  if (found.empty() && (holds(file, "LSAN_OPTIONS") || holds(file, "__lsan_init")))
-    found.add(Sanitizer::kLeak);
-  // Clang's other runtimes hold this one's, whether the program uses it or not.
-  if (found.empty() && as_text(file).find("__ubsan_handle_") != std::string_view::npos)
-    found.add(Sanitizer::kUndefined);
-  return found;
-}
-
 }  // namespace
 
-Sanitizers sanitizers_of(const fs::path& program) {
-  try {
-    return sanitizers_in(read_file(program));
-  } catch (const UserError&) {
-    return {};
-  }
-}
+Sanitizers sanitizers_of(const fs::path& program) { return SanitizedBuild::of(program).sanitizers; }
 
 TargetFile inspect_target(const TargetOptions& options) {
-  constexpr int kMemorySanitizerExitCode = 86;  // AFL's convention.
   const std::string& name = options.command.at(0);
   const fs::path path = locate(name);
   const Bytes bytes = read_file(path);
+  const SanitizedBuild build = SanitizedBuild::of(path, bytes);
   TargetFile file{.path = fs::absolute(path),
                   .runtime = runtime_in(bytes),
                   .persistent = options.force_persistent || holds(bytes, BEAGLE_PERSISTENT_SIGNATURE),
                   .deferred = options.force_deferred || holds(bytes, BEAGLE_DEFERRED_SIGNATURE),
-                  .sanitizers = sanitizers_in(bytes)};
-  file.crash_exit_code = options.crash_exit_code                   ? *options.crash_exit_code & 0xff
-                         : file.sanitizers.has(Sanitizer::kMemory) ? kMemorySanitizerExitCode
-                                                                   : -1;
+                  .sanitizers = build.sanitizers};
+  file.crash_exit_code = options.crash_exit_code      ? *options.crash_exit_code & 0xff
+                         : build.exit_code_is_crash() ? build.exit_code()
+                                                      : -1;
   if (options.emulated) {
     check_for_emulation(options, file);
     file.persistent = file.deferred = false;

@@ -41,6 +41,8 @@ constexpr Sign kLastWords[] = {
     {"stack smashing detected", "stack-smashing", Effect::kWrite},
     {"buffer overflow detected", "buffer-overflow", Effect::kWrite},
     {"double free", "double-free", Effect::kWrite},
+    {"free(): invalid pointer", kBadFree, Effect::kWrite},
+    {"munmap_chunk(): invalid pointer", kBadFree, Effect::kWrite},
     {"malloc(): ", "heap-corruption", Effect::kWrite},
     {"realloc(): ", "heap-corruption", Effect::kWrite},
     {"free(): ", "heap-corruption", Effect::kWrite},
@@ -51,6 +53,14 @@ constexpr Sign kLastWords[] = {
     {"terminate called", "uncaught-exception", Effect::kAbort},
     {"uncaught exception", "uncaught-exception", Effect::kAbort},
     {"Assertion ", "assertion-failure", Effect::kAbort},
+};
+
+/// Their functions that do so, for when the words were not heard.
+constexpr Sign kAbortingFunctions[] = {
+    {"__stack_chk_fail", "stack-smashing", Effect::kWrite},
+    {"__chk_fail", "buffer-overflow", Effect::kWrite},
+    {"std::terminate", "uncaught-exception", Effect::kAbort},
+    {"__assert_fail", "assertion-failure", Effect::kAbort},
 };
 
 /// Parts of the sanitizers' names for faults. An empty kind keeps the sanitizer's.
@@ -92,16 +102,24 @@ void name_bad_access(Fault& fault, bool null, wire::Access access) {
 }
 
 void name_reported_fault(Fault& fault, std::string_view report, std::string_view summary) {
-  const std::string_view words = after(summary, "Sanitizer: ");
+  std::string_view words = after(summary, "Sanitizer: ");
+  // The first line stands in for a summary that never came.
+  if (contains(summary, ": runtime error: ")) words = "undefined-behavior";
+  if (words.starts_with("attempting ")) words = contains(words, "double-free") ? "double-free" : kBadFree;
   fault.kind = words.starts_with("data race") ? "data-race" : words.substr(0, words.find_first_of(" :"));
   const bool write = contains(report, "WRITE of size") || contains(report, "by a WRITE");
-  if (contains(words, " leaked in ")) {
+  if (contains(words, " leaked in ") || words.starts_with("detected memory leaks")) {
     fault.kind = kLeak;
     fault.effect = Effect::kResource;
   } else if (fault.kind == "SEGV") {
     const bool known = contains(report, "unknown address 0x") && !contains(report, "high value address");
-    name_bad_access(fault, known && hex_after(report, "unknown address 0x") < kNullRegion,
-                    write ? wire::Access::kWrite : wire::Access::kRead);
+    const std::uint64_t address = hex_after(report, "unknown address 0x");
+    name_bad_access(fault, known && address < kNullRegion,
+                    known && address == hex_after(report, "(pc 0x") ? wire::Access::kJump
+                    : write                                         ? wire::Access::kWrite
+                                                                    : wire::Access::kRead);
+  } else if (fault.kind == "ABRT") {
+    fault.kind = "abort";
   } else if (!apply_sign(fault, kSanitizerKinds, std::string{fault.kind})) {
     fault.effect = write ? Effect::kWrite : contains(report, "READ of size") ? Effect::kRead : Effect::kAbort;
   }
@@ -109,6 +127,46 @@ void name_reported_fault(Fault& fault, std::string_view report, std::string_view
 
 /// Where the line that holds `position` starts.
 std::size_t line_start(std::string_view text, std::size_t position) { return text.rfind('\n', position) + 1; }
+
+std::string_view line_at(std::string_view text, std::size_t position) {
+  text.remove_prefix(line_start(text, position));
+  return text.substr(0, text.find('\n'));
+}
+
+std::string_view line_with(std::string_view text, std::initializer_list<std::string_view> phrases) {
+  std::size_t first = kNowhere;
+  for (const std::string_view phrase : phrases) first = std::min(first, text.find(phrase));
+  return first == kNowhere ? std::string_view{} : line_at(text, first);
+}
+
+/// The start of the last line that opens a report.
+std::size_t last_opening(std::string_view text) {
+  std::size_t start = kNowhere;
+  for (const std::string_view opening :
+       {"ERROR: AddressSanitizer: ", "ERROR: LeakSanitizer: ", "ERROR: MemorySanitizer: ",
+        "ERROR: ThreadSanitizer: ", "ERROR: UndefinedBehaviorSanitizer: ", "ERROR: HWAddressSanitizer: ",
+        "WARNING: MemorySanitizer: ", "WARNING: ThreadSanitizer: ", ": runtime error: "}) {
+    const std::size_t at = text.rfind(opening);
+    if (at != kNowhere && (start == kNowhere || at > start)) start = line_start(text, at);
+  }
+  return start;
+}
+
+void name_abort(Fault& fault, std::string_view errors) {
+  constexpr std::size_t kLastWordsLength = 600;
+  const std::string_view words = errors.substr(errors.size() - std::min(errors.size(), kLastWordsLength));
+  const auto caller = std::ranges::find_if(fault.stack, &Frame::user);
+  fault.kind = "abort";
+  // No library has spoken if the program called abort() itself, though it may have assertions of its own.
+  const bool direct = caller != fault.stack.end() && caller != fault.stack.begin() &&
+                      caller[-1].function == "abort" &&
+                      std::none_of(caller, fault.stack.end(),
+                                   [](const Frame& f) { return contains(f.function, "std::terminate"); });
+  if (apply_sign(fault, direct ? std::span<const Sign>{kLastWords}.last(1) : kLastWords, words)) return;
+  for (auto frame = fault.stack.begin(); frame != caller; ++frame) {
+    if (apply_sign(fault, kAbortingFunctions, frame->function)) return;
+  }
+}
 
 /// A stack that has run out faults next to its pointer. So does an overrun that leaves the top of a shallow
 /// one.
@@ -154,23 +212,50 @@ std::vector<PrintedStack> parse_printed_stacks(std::string_view text) {
   return stacks;
 }
 
+std::string diverted_report(std::string_view stacks) {
+  const std::size_t start = last_opening(stacks);
+  if (start == kNowhere) return {};
+  stacks.remove_prefix(start);
+  return std::string{stacks.substr(0, stacks.find("\nsignal 0x"))} + "\n";
+}
+
+std::string without_inlined_frames(std::string_view report) {
+  std::string text;
+  // From the address on. A recursive call repeats the innermost line as well.
+  std::string_view innermost;
+  for (const std::string_view line : lines_of(report)) {
+    const std::string_view rest = is_frame_line(line) ? after(line, " 0x") : std::string_view{};
+    const std::string_view address = rest.substr(0, rest.find(' ') + 1);
+    if (!address.empty() && innermost.starts_with(address) && rest != innermost) continue;
+    innermost = rest;
+    text.append(line).append("\n");
+  }
+  return text;
+}
+
 std::optional<Fault> sanitizer_fault(std::string_view errors) {
-  const std::size_t summary_at = errors.rfind("SUMMARY: ");
-  if (summary_at == kNowhere) return std::nullopt;
-  const std::string_view summary = errors.substr(summary_at, errors.find('\n', summary_at) - summary_at);
-  if (!contains(summary, "Sanitizer: ")) return std::nullopt;
-  std::size_t start = 0;
-  for (const std::string_view opening :
-       {"==ERROR: ", "WARNING: MemorySan", "WARNING: ThreadSan", ": runtime error: "}) {
-    const std::size_t at = errors.rfind(opening, summary_at);
-    if (at != kNowhere) start = std::max(start, line_start(errors, at));
+  const std::size_t start = last_opening(errors);
+  if (start == kNowhere) return std::nullopt;
+  std::string_view report = errors.substr(start);
+  std::string_view summary = line_with(report, {"SUMMARY: "});
+  if (contains(summary, "Sanitizer: ")) {
+    report = report.substr(0, static_cast<std::size_t>(summary.end() - report.begin()));
+  } else {
+    summary = line_at(report, 0);
+    // Its own failures start in the same way.
+    if (line_with(summary, {" address ", "attempting ", ": runtime error: ", "memory leaks", "uninitialized",
+                            "data race"})
+            .empty())
+      return std::nullopt;
   }
 
   Fault fault;
-  fault.sanitizer_report = errors.substr(start, summary_at + summary.size() - start);
+  fault.sanitizer_report = report;
   const std::string_view before = errors.substr(0, start);
-  fault.output = tail_of(before.substr(
-      0, std::min(before.rfind(std::string(65, '=')), before.rfind("AddressSanitizer:DEADLY"))));
+  const std::size_t deadly = before.rfind("Sanitizer:DEADLYSIGNAL");
+  fault.output =
+      tail_of(before.substr(0, std::min(before.rfind(std::string(65, '=')),
+                                        deadly == kNowhere ? kNowhere : line_start(before, deadly))));
   name_reported_fault(fault, fault.sanitizer_report, summary);
   for (const std::string_view line : lines_of(fault.sanitizer_report)) {
     if (!fault.stack.empty() && !is_frame_line(line)) break;
@@ -190,9 +275,7 @@ Fault signal_fault(const PrintedStack& printed, std::string_view errors) {
     if (printed.access == wire::Access::kUnknown && fault.effect == Effect::kRead)
       fault.kind = "segmentation-fault";
   } else if (printed.signal == SIGABRT) {
-    constexpr std::size_t kLastWordsLength = 600;
-    fault.kind = "abort";
-    apply_sign(fault, kLastWords, errors.substr(errors.size() - std::min(errors.size(), kLastWordsLength)));
+    name_abort(fault, errors);
   } else if (printed.signal == SIGILL || printed.signal == SIGTRAP) {
     fault.kind = "trap";
   } else {
@@ -202,6 +285,31 @@ Fault signal_fault(const PrintedStack& printed, std::string_view errors) {
                                           : "");
   }
   return fault;
+}
+
+void recognise_bad_free(Fault& fault) {
+  if (fault.kind != "wild-access" && fault.kind != "segmentation-fault") return;
+  for (const Frame& frame : fault.stack) {
+    if (frame.user) return;
+    if (frame.function == "free" || contains(frame.function, "interceptor_free") ||
+        contains(frame.function, "interceptor_cfree") || frame.function.starts_with("operator delete")) {
+      fault.kind = kBadFree;
+      fault.effect = Effect::kWrite;
+    }
+  }
+}
+
+std::string_view sanitizer_failure(std::string_view text) {
+  return line_with(text, {"CHECK failed: ", "==FATAL: ", "FATAL: ThreadSanitizer", "FATAL: MemorySanitizer",
+                          "==ERROR: ", "Sanitizer has encountered a fatal error", "Sanitizer: nested bug",
+                          "Sanitizer: failed to ", "ERROR: Invalid value for ",
+                          "Sanitizer: ERROR: ", "Shadow memory range interleaves", "rss limit exhausted"});
+}
+
+std::string_view loader_failure(std::string_view errors) {
+  return line_with(errors, {": error while loading shared libraries: ", ": symbol lookup error: ",
+                            ": relocation error: ", "' not found (required by ",
+                            "execve: ", "Error loading shared library ", "Error relocating "});
 }
 
 std::string tail_of(std::string_view text) {

@@ -29,11 +29,27 @@ struct PrintedStack {
 
 [[nodiscard]] std::vector<PrintedStack> parse_printed_stacks(std::string_view text);
 
-/// The fault in the last sanitizer's report in `errors`, with its frames and text as printed.
+/// The report that a sanitizer wrote among the stack printer's records, if any.
+[[nodiscard]] std::string diverted_report(std::string_view stacks);
+
+/// `report` with one line for each frame, where a sanitizer that symbolised gave one for each inlined call.
+[[nodiscard]] std::string without_inlined_frames(std::string_view report);
+
+/// The fault in the last sanitizer's report in `errors`, even if that breaks off, with its frames and text as
+/// printed.
 [[nodiscard]] std::optional<Fault> sanitizer_fault(std::string_view errors);
 
-/// The fault of a program that died of `printed.signal` after writing `errors`, with its frames as printed.
+/// The fault of a program that died of `printed.signal` after writing `errors`. Frames with names make it
+/// surer.
 [[nodiscard]] Fault signal_fault(const PrintedStack& printed, std::string_view errors);
+
+/// Renames a bad access that happened within free() and its like. Needs frames with names.
+void recognise_bad_free(Fault& fault);
+
+/// The line in which a sanitizer says that it has failed itself. Empty if there is none.
+[[nodiscard]] std::string_view sanitizer_failure(std::string_view text);
+/// The same for the loader, or for execve().
+[[nodiscard]] std::string_view loader_failure(std::string_view errors);
 
 /// The last few lines.
 [[nodiscard]] std::string tail_of(std::string_view text);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "engine/triage/code_reader.h"
 #include "engine/triage/fault.h"
 #include "engine/triage/replayer.h"
 #include "engine/triage/symbolizer.h"
@@ -11,7 +12,7 @@
 namespace beagle {
 
 struct ExaminerOptions {
-  /// Needs AddressSanitizer or LeakSanitizer in the program.
+  /// Needs AddressSanitizer in the program. A build with LeakSanitizer alone reports leaks in any case.
   bool detect_leaks = false;
   /// Asked every 50 ms of a long run. Saying no abandons the run, which then shows no fault.
   std::function<bool()> keep_going = [] { return true; };
@@ -22,6 +23,9 @@ struct Examination {
   std::optional<Fault> fault{};
   /// Why the run says nothing about its input, as a sentence. Empty if there is a fault or the run was clean.
   std::string not_checked{};
+  /// The fault came before the program had opened or read its input, so it does not show that another is
+  /// gone.
+  bool before_input = false;
 
   /// The program started, got its input and ended, and no sanitizer spoke.
   [[nodiscard]] bool clean() const { return !fault && not_checked.empty(); }
@@ -40,6 +44,8 @@ class Examiner {
 
  private:
   [[nodiscard]] std::optional<Fault> fault_of(const Replay& replay);
+  [[nodiscard]] std::optional<Fault> reported_fault(const Replay& replay, bool printed);
+  [[nodiscard]] std::string failure_of(const Replay& replay) const;
   [[nodiscard]] Fault stopped_fault(const Replay& replay);
   [[nodiscard]] std::vector<Frame> stack_from_runtime(ByteView input, std::chrono::milliseconds limit);
   [[nodiscard]] std::vector<Frame> faulting_blocks(const Replay& replay);
@@ -49,6 +55,7 @@ class Examiner {
   TargetOptions target_;
   Replayer replayer_;
   Symbolizer symbolizer_;
+  CodeReader code_;
 };
 
 }  // namespace beagle

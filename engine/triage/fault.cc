@@ -33,8 +33,10 @@ std::string position_of(const Frame& frame) {
 /// One bad index is an overflow, a use after free or a wild access, depending on where it lands.
 std::string family_of(const Fault& fault) { return fault.effect <= Effect::kNull ? "memory" : fault.kind; }
 
-/// Programs send all their failures through a function or two, which says nothing about the bug.
+/// Programs send all their failures through a function or two, which says nothing about the bug. The name
+/// tells where the code does not, as for one that also allocates; stored ids depend on these words too.
 bool reports_failures(const Frame& frame) {
+  if (frame.helper) return true;
   std::string words = "_";
   char previous = 0;
   for (const char c : short_name(frame.function)) {
@@ -96,8 +98,26 @@ bool same_bug_moved(const Fault& before, const Fault& after) {
   const auto agree = [](const std::string& a, const std::string& b) {
     return a.empty() || b.empty() || a == b;
   };
-  return family_of(before) == family_of(after) && agree(before.source, after.source) &&
-         agree(short_name(before.site.function), short_name(after.site.function));
+  const auto same_place = [&](const Frame& frame) {
+    return agree(short_name(before.site.function), short_name(frame.function));
+  };
+  // A trap is what a check of UndefinedBehaviorSanitizer's gives without its runtime, and an abort what is
+  // left of a failure whose last words were not heard.
+  const auto vague = [](const Fault& fault) { return fault.kind == "trap" || fault.kind == "abort"; };
+  const bool same_line = !before.source.empty() && before.source == after.source;
+  if (family_of(before) != family_of(after) && !(same_line && (vague(before) || vague(after)))) return false;
+  if (agree(before.source, after.source) && same_place(after.site)) return true;
+  // One of the two was blamed on a helper, and the other on its caller.
+  const auto passes_through = [](const Fault& fault, const Frame& helper) {
+    const auto at = [](const Frame& place) {
+      return [&place](const Frame& frame) {
+        return frame.function == place.function && position_of(frame) == position_of(place);
+      };
+    };
+    return fault.effect == Effect::kAbort &&
+           std::any_of(fault.stack.begin(), std::ranges::find_if(fault.stack, at(fault.site)), at(helper));
+  };
+  return passes_through(after, before.site) || passes_through(before, after.site);
 }
 
 std::string_view severity_of(const Fault& fault) {

@@ -17,6 +17,10 @@ struct Frame {
   std::uint32_t line = 0;
   /// Neither the C or C++ library's nor a sanitizer's.
   bool user = false;
+  /// These two serve to place a fault, and are not stored. The line on which the function starts; and whether
+  /// it only carries out a failure that its caller decided on.
+  std::uint32_t first_line = 0;
+  bool helper = false;
 };
 
 /// What a fault does, the worst first.
@@ -28,6 +32,7 @@ inline constexpr std::string_view kHang = "hang";
 inline constexpr std::string_view kOutOfMemory = "out-of-memory";
 inline constexpr std::string_view kStackOverflow = "stack-overflow";
 inline constexpr std::string_view kLeak = "memory-leak";
+inline constexpr std::string_view kBadFree = "bad-free";
 
 /// What went wrong in one run, and where.
 struct Fault {
@@ -42,13 +47,16 @@ struct Fault {
   std::string source{};
   /// Equal for faults of one bug.
   std::string signature{};
-  /// For a stack overflow, the functions that call each other.
+  /// Faults that share one of these are one bug too. For a stack overflow, the functions that call each
+  /// other; for a wild access, its line's variables within that run of statements.
   std::vector<std::string> cycle{};
   /// A sanitizer's report, with symbols; and the last that the program itself wrote to standard error.
   std::string sanitizer_report{};
   std::string output{};
   /// A sentence on what made the place less exact than it could be.
   std::string missing{};
+  /// The program had turned its standard error away from the report. Not stored.
+  bool silenced = false;
 };
 
 /// Chooses the site, signature and cycle from the kind and the stack.

@@ -1,8 +1,12 @@
 #include "engine/triage/replay_command.h"
 
+#include <csignal>
+
 #include "base/coprocess.h"
 #include "base/text.h"
 #include "engine/execution/emulator.h"
+#include "engine/execution/sanitizer_options.h"
+#include "engine/triage/replayer.h"
 
 namespace beagle {
 namespace {
@@ -17,6 +21,22 @@ std::string program_words(const TargetOptions& target) {
          pasteable(program.native());
 }
 
+Symptom symptom_of(const Fault& fault) {
+  const auto reports = [&](const char* text) {
+    return fault.sanitizer_report.find(text) != std::string::npos;
+  };
+  if (fault.kind == kLeak) return Symptom::kLeak;
+  if (reports(": runtime error: ")) return Symptom::kUndefinedBehaviour;
+  if (fault.signal == SIGSEGV || fault.kind == kStackOverflow || reports("Sanitizer: SEGV"))
+    return Symptom::kSegv;
+  if (fault.signal == SIGBUS || reports("Sanitizer: BUS")) return Symptom::kBus;
+  if (fault.signal == SIGFPE || reports("Sanitizer: FPE")) return Symptom::kFpe;
+  if (fault.sanitizer_report.empty()) return fault.signal == SIGABRT ? Symptom::kAbort : Symptom::kOther;
+  return fault.output.find("Sanitizer failed to allocate") != std::string::npos
+             ? Symptom::kReportAfterFailedAllocation
+             : Symptom::kReport;
+}
+
 }  // namespace
 
 std::string pasteable(std::string_view word) {
@@ -26,7 +46,8 @@ std::string pasteable(std::string_view word) {
   return "$'" + printable(escaped) + "'";
 }
 
-std::string replay_command(const TargetOptions& target, const std::filesystem::path& input) {
+std::string replay_command(const TargetOptions& fuzzed, const std::filesystem::path& input) {
+  const TargetOptions target = run_alone(fuzzed);
   std::string line = target.environment.empty() ? "" : "env ";
   for (const std::string& assignment : target.environment) line += pasteable(assignment) + " ";
   line += program_words(target);
@@ -47,8 +68,19 @@ std::string replay_command(const TargetOptions& target, const std::filesystem::p
   return "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
 }
 
-std::string replay_command(const TargetOptions& target, const std::filesystem::path& input, const Fault&) {
-  return replay_command(target, input);
+std::string replay_command(const TargetOptions& target, const std::filesystem::path& input,
+                           const Fault& fault) {
+  const Environment users = users_sanitizer_options(target);
+  const SanitizedBuild build = SanitizedBuild::of(find_program(target.command.front()).value_or(""));
+  const std::string log = fault.silenced ? "beagle-sanitizer-log" : "";
+  TargetOptions shown = target;
+  std::erase_if(shown.environment,
+                [&](const std::string& text) { return users.contains(text.substr(0, text.find('='))); });
+  for (const auto& [name, value] : showing_options(build, users, symptom_of(fault), log))
+    shown.environment.push_back(std::string{name}.append("=").append(value));
+  std::string line = replay_command(shown, input);
+  if (log.empty()) return line;
+  return "(" + line + "; ending=$?; cat " + log + ".* >&2; rm " + log + ".*; exit $ending)";
 }
 
 }  // namespace beagle

@@ -1,21 +1,22 @@
 #include "engine/triage/replayer.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
 #include "base/coprocess.h"
+#include "base/elf_file.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/wire/module.h"
 #include "base/wire/protocol.h"
 #include "base/wire/stack_printer.h"
 #include "engine/execution/server_link.h"
 #include "engine/execution/supervisor.h"
+#include "engine/triage/replay_output.h"
 
 namespace beagle {
 namespace {
@@ -23,56 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// These come after the user's own settings, because the report has to be found and read. Symbolising it
-/// here would start a symbolizer for every run.
-constexpr std::string_view kReadableReport =
-    ":symbolize=0:color=never:log_path=stderr:stack_trace_format=DEFAULT:strip_path_prefix='':print_summary="
-    "1:"
-    "handle_segv=1:handle_sigbus=1:handle_sigfpe=1:handle_abort=0:malloc_context_size=30";
-
 constexpr int kSamples = 12;
-
-/// Keeps the end of what a program writes to a pipe.
-class Capture {
- public:
-  Capture() {
-    std::array<int, 2> ends{};
-    check(::pipe2(ends.data(), O_CLOEXEC), "create a pipe to the target");
-    ours_.reset(ends[0]);
-    theirs_.reset(ends[1]);
-    check(::fcntl(ours_.get(), F_SETFL, O_NONBLOCK), "create a pipe to the target");
-    ::fcntl(ours_.get(), F_SETPIPE_SZ, kKept);  // If refused, a talkative program waits more often.
-  }
-
-  [[nodiscard]] int their_end() const { return theirs_.get(); }
-
-  /// Takes in what has come, waiting at most `patience` for it to start. Gives false if nothing has.
-  bool drain(std::chrono::milliseconds patience = 0ms) {
-    pollfd readable{ours_.get(), POLLIN, 0};
-    if (::poll(&readable, 1, static_cast<int>(patience.count())) <= 0) return false;
-    std::array<char, 1U << 16> buffer;
-    for (std::size_t taken = 0; taken <= kKept; taken += buffer.size()) {
-      const ssize_t size = ::read(ours_.get(), buffer.data(), buffer.size());
-      if (size <= 0) break;
-      text_.append(buffer.data(), static_cast<std::size_t>(size));
-    }
-    if (text_.size() > kKept) text_.erase(0, text_.size() - kKept);
-    return true;
-  }
-
-  [[nodiscard]] const std::string& text() const { return text_; }
-  [[nodiscard]] std::string take() {
-    drain();
-    return std::exchange(text_, {});
-  }
-
- private:
-  static constexpr std::size_t kKept = 1U << 20;
-
-  UniqueFd ours_;
-  UniqueFd theirs_;
-  std::string text_;
-};
 
 fs::path locate(const std::string& name) {
   if (const std::optional<fs::path> path = find_program(name)) return *path;
@@ -81,10 +33,23 @@ fs::path locate(const std::string& name) {
                    .remedy = "Check that it has been built, and give its path after '--'."}};
 }
 
-void extend_variable(Launch& launch, const std::string& name, std::string_view addition) {
-  auto entry = launch.find_variable(name);
-  if (entry == launch.environment.end()) entry = launch.environment.insert(entry, name + "=");
-  *entry += addition;
+std::string& assignment_to(Launch& launch, const std::string& name) {
+  const auto entry = launch.find_variable(name);
+  return entry != launch.environment.end() ? *entry : launch.environment.emplace_back(name + "=");
+}
+
+bool is_loop_count(const std::string& word) {
+  const std::size_t start = word.starts_with('-') ? 1 : 0;
+  std::error_code error;
+  return word.size() > start && word.find_first_not_of("0123456789", start) == std::string::npos &&
+         !fs::exists(word, error);
+}
+
+/// The loader complains in each program that the target starts after closing its descriptors.
+void drop_complaints_about_printer(std::string& errors) {
+  const std::string complaint = format("ERROR: ld.so: object '/proc/self/fd/%d'", wire::kStackPrinterFd);
+  for (std::size_t at = 0; (at = errors.find(complaint, at)) != std::string::npos;)
+    errors.erase(at, std::min(errors.find('\n', at), errors.size()) + 1 - at);
 }
 
 UniqueFd open_stack_printer() {
@@ -94,15 +59,37 @@ UniqueFd open_stack_printer() {
 
 }  // namespace
 
+TargetOptions run_alone(TargetOptions target) {
+  std::string contents;
+  try {
+    contents = as_text(read_file(find_program(target.command.at(0)).value_or("")));
+  } catch (const UserError&) {
+    return target;  // Running it explains.
+  }
+  const auto holds = [&](const char* text) { return contents.find(text) != std::string::npos; };
+  const bool ours = holds(BEAGLE_RUNTIME_SIGNATURE);
+  const bool harness = holds("AFL_DRIVER_DONT_DEFER") || holds("ERROR: libFuzzer: ");
+  if (!contents.starts_with("\177ELF") || !harness) return target;
+  std::vector<std::string>& words = target.command;
+  words.erase(std::remove_if(words.begin() + 1, words.end(), is_loop_count), words.end());
+  if (!ours && reads_stdin(target)) {
+    std::erase(words, "-");
+    words.emplace_back("@@");
+  }
+  // They would only take the program's last words away.
+  std::erase_if(target.environment, [](const std::string& text) { return text.starts_with("AFL_DRIVER_"); });
+  return target;
+}
+
 struct Replayer::Server {
   Server(Launch launch, const std::optional<Emulator>& emulator, const InputFile& input,
-         std::uint64_t resident_limit)
+         std::uint64_t resident_limit, Errors wanted)
       : link{resident_limit} {
     const UniqueFd null_device = open_file("/dev/null", O_RDWR);
     std::vector<Handover> descriptors{
         {input.stdin_fd() >= 0 ? input.stdin_fd() : null_device.get(), STDIN_FILENO},
         {null_device.get(), STDOUT_FILENO},
-        {errors.their_end(), STDERR_FILENO},
+        {wanted == Errors::kKept ? errors.their_end() : null_device.get(), STDERR_FILENO},
         {stacks.their_end(), wire::kStackFd},
         {link.control_end(), wire::kFreshServer.control},
         {link.status_end(), wire::kFreshServer.status}};
@@ -111,38 +98,47 @@ struct Replayer::Server {
       launch = emulator->wrap(launch, descriptors);
     } else if (printer) {
       descriptors.push_back({printer.get(), wire::kStackPrinterFd});
-      extend_variable(launch, "LD_PRELOAD", format(":/proc/self/fd/%d", wire::kStackPrinterFd));
+      assignment_to(launch, "LD_PRELOAD") += format(":/proc/self/fd/%d", wire::kStackPrinterFd);
+      prints_stacks = ElfFile{launch.program}.has_section(".interp");
     }
     supervisor.emplace(launch, descriptors, Supervisor::Server::kSpawning);
     link.handed_over();
     static_cast<void>(link.receive(10s));  // Its greeting. Without one, asking for a child fails.
   }
 
-  Capture errors;
-  Capture stacks;
+  FileCapture errors;
+  PipeCapture stacks;
+  bool prints_stacks = false;
   ServerLink link;
   std::optional<Supervisor> supervisor;
 };
 
 Replayer::Replayer(const TargetOptions& target, bool detect_leaks, std::function<bool()> keep_going)
-    : input_file_{target},
-      launch_{make_launch(target, locate(target.command.at(0)), input_file_.path())},
-      resident_limit_{target.resident_limit},
+    : target_{run_alone(target)},
+      detect_leaks_{detect_leaks},
+      input_file_{target_},
+      reports_{fs::absolute(fs::temp_directory_path())},
+      launch_{make_launch(target_, locate(target.command.at(0)), input_file_.path())},
+      build_{SanitizedBuild::of(launch_.program)},
       keep_going_{std::move(keep_going)} {
-  for (const char* name : {"ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS", "LSAN_OPTIONS"}) {
-    extend_variable(launch_, name, kReadableReport);
-  }
-  extend_variable(launch_, "ASAN_OPTIONS", ":verify_asan_link_order=0");
-  extend_variable(launch_, "UBSAN_OPTIONS", ":print_stacktrace=1:report_error_type=1");
-  if (detect_leaks) extend_variable(launch_, "ASAN_OPTIONS", ":detect_leaks=1");
+  std::erase_if(launch_.environment, [](const std::string& text) { return text.starts_with("AFL_DRIVER_"); });
+  send_reports_to(reports_.path() / "report");
   if (target.emulated) emulator_.emplace(target, launch_.program).record_last_blocks();
 }
 
 Replayer::~Replayer() = default;
 
-pid_t Replayer::start_child() {
+void Replayer::send_reports_to(const std::string& log_path) {
+  for (const auto& [name, value] :
+       replay_options(build_, users_sanitizer_options(target_), {log_path, detect_leaks_}))
+    assignment_to(launch_, name) = std::string{name}.append("=").append(value);
+  server_.reset();
+}
+
+pid_t Replayer::start_child(Errors errors) {
   for (int attempt = 0; attempt < 2; ++attempt) {
-    if (!server_) server_ = std::make_unique<Server>(launch_, emulator_, input_file_, resident_limit_);
+    if (!server_)
+      server_ = std::make_unique<Server>(launch_, emulator_, input_file_, target_.resident_limit, errors);
     if (const pid_t child = server_->link.fork_child(); child != 0) return child;
     server_.reset();
   }
@@ -152,9 +148,11 @@ pid_t Replayer::start_child() {
 }
 
 void Replayer::sample_stacks(pid_t child) {
-  Capture& stacks = server_->stacks;
+  PipeCapture& stacks = server_->stacks;
+  stacks.drain();
   for (int sample = 0; sample < kSamples && ::kill(child, wire::kSampleSignal) == 0; ++sample) {
     do {
+      server_->errors.trim();
       if (!stacks.drain(200ms)) return;
     } while (!stacks.text().ends_with("end\n") && keep_going_());
     std::this_thread::sleep_for(2ms);
@@ -162,15 +160,35 @@ void Replayer::sample_stacks(pid_t child) {
 }
 
 Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
+  Replay replay = run(input, limit, Errors::kKept);
+  // A program that has given up its rights, its root or its last descriptor cannot create the file.
+  if (replay.errors.find("Can't open file: " + reports_.path().native()) != std::string::npos) {
+    send_reports_to("stderr");
+    replay = run(input, limit, Errors::kKept);
+  }
+  // Keeping its output may be all that made it slow, or what took it past a limit on the size of files.
+  if ((replay.ending == Replay::Ending::kTimedOut && flooded_) ||
+      (replay.ending == Replay::Ending::kSignalled && replay.code == SIGXFSZ)) {
+    server_.reset();
+    Replay quiet = run(input, limit, Errors::kDropped);
+    server_.reset();
+    if (quiet.ending != Replay::Ending::kTimedOut) return quiet;
+  }
+  return replay;
+}
+
+Replay Replayer::run(ByteView input, std::chrono::milliseconds limit, Errors errors) {
   input_file_.write(input);
-  const pid_t child = start_child();
+  watch_.start(input_file_.path());
+  const pid_t child = start_child(errors);
   const Reply reply = server_->link.await(
       child,
       [this, limit] {
         return Pulse{0, limit + (emulator_ ? emulator_->allowance() : 0ns)};
       },
       [&] {
-        server_->errors.drain();
+        server_->errors.trim();
+        server_->stacks.drain();
         return keep_going_();
       });
 
@@ -180,7 +198,9 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
     const auto status = static_cast<int>(reply.word);
     replay.ending = WIFSIGNALED(status) ? Replay::Ending::kSignalled : Replay::Ending::kExited;
     replay.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
-  } else if (server_alive) {
+  } else if (!server_alive) {
+    replay.ending = Replay::Ending::kLost;
+  } else {
     const bool swollen = reply.kind == Reply::Kind::kOutOfMemory;
     if (swollen || reply.kind == Reply::Kind::kTimedOut) {
       replay.ending = swollen ? Replay::Ending::kOutOfMemory : Replay::Ending::kTimedOut;
@@ -188,8 +208,13 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
     }
     server_alive = server_->link.kill_child(child);
   }
+  flooded_ = server_->errors.flooded();
   replay.errors = server_->errors.take();
+  drop_complaints_about_printer(replay.errors);
   replay.stacks = server_->stacks.take();
+  replay.reports = take_reports(reports_.path(), child);
+  replay.took_input = input_file_.stdin_was_read() || watch_.was_used();
+  replay.failed_to_load = server_->prints_stacks && replay.stacks.empty() && !replay.took_input;
   if (emulator_) replay.last_blocks = emulator_->take_last_blocks();
   if (!server_alive) server_.reset();
   return replay;

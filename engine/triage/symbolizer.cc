@@ -41,21 +41,24 @@ std::optional<fs::path> find_symbolizer() {
   for (const char* variable : {"LLVM_SYMBOLIZER_PATH", "ASAN_SYMBOLIZER_PATH"}) {
     if (const char* const chosen = std::getenv(variable)) return find_program(chosen);
   }
-  std::optional<fs::path> found = find_program("llvm-symbolizer");
-  for (int version = 30; version >= 13 && !found; --version) {
-    found = find_program("llvm-symbolizer-" + std::to_string(version));
-  }
-  return found;
+  return find_llvm_tool("llvm-symbolizer");
 }
 
 }  // namespace
+
+std::optional<fs::path> find_llvm_tool(const std::string& name) {
+  std::optional<fs::path> found = find_program(name);
+  for (int version = 30; version >= 13 && !found; --version)
+    found = find_program(name + "-" + std::to_string(version));
+  return found;
+}
 
 bool is_system_library(const std::string& path) {
   return starts_with_any(
       fs::path{path}.filename().native(),
       {"libc.so", "libm.so", "libdl.so", "librt.so", "libpthread.so", "libresolv.so", "ld-linux", "ld-musl",
        "linux-vdso", "libgcc_s.so", "libstdc++.so", "libc++.so", "libc++abi.so", "libunwind.so", "libasan.so",
-       "libubsan.so", "libtsan.so", "libclang_rt."});
+       "libubsan.so", "libtsan.so", "liblsan.so", "libclang_rt."});
 }
 
 std::vector<Frame> Symbolizer::ask(const Frame& raw) {
@@ -87,6 +90,7 @@ std::vector<Frame> Symbolizer::ask(const Frame& raw) {
     Frame& frame = frames.emplace_back(raw);
     frame.function = symbol["FunctionName"].text();
     frame.line = static_cast<std::uint32_t>(symbol["Line"].number());
+    frame.first_line = static_cast<std::uint32_t>(symbol["StartLine"].number());
     frame.file = fs::path{symbol["FileName"].text()}.lexically_normal();
   }
   // With no line at all, the name is only that of the nearest symbol.
@@ -94,26 +98,27 @@ std::vector<Frame> Symbolizer::ask(const Frame& raw) {
   return frames;
 }
 
-std::string Symbolizer::symbol_at(const Frame& raw) {
+const ElfFile::Symbol* Symbolizer::function_at(const Frame& raw) {
   const auto [entry, added] = symbols_.try_emplace(raw.module);
   if (added) entry->second = ElfFile{raw.module}.functions();
   const std::vector<ElfFile::Symbol>& symbols = entry->second;
   const auto end = std::ranges::upper_bound(symbols, raw.address, {}, &ElfFile::Symbol::address);
-  std::string name;
+  const ElfFile::Symbol* best = nullptr;
   // Of several names for one function, an interceptor's says most, and otherwise the shortest.
   for (auto symbol = std::make_reverse_iterator(end);
        symbol != symbols.rend() && raw.address - symbol->address < symbol->size; ++symbol) {
-    if (symbol->name.find(kInterceptor) != std::string::npos) return symbol->name;
-    if (name.empty() || symbol->name.size() < name.size()) name = symbol->name;
+    if (symbol->name.find(kInterceptor) != std::string::npos) return &*symbol;
+    if (best == nullptr || symbol->name.size() < best->name.size()) best = &*symbol;
   }
-  return demangled(name);
+  return best;
 }
 
 const Symbolizer::Resolved& Symbolizer::resolve(const Frame& raw) {
   const auto [entry, added] = resolved_.try_emplace({raw.module, raw.address});
   Resolved& resolved = entry->second;
   if (!added) return resolved;
-  const std::string symbol = symbol_at(raw);
+  const ElfFile::Symbol* const function = function_at(raw);
+  const std::string symbol = function != nullptr ? demangled(function->name) : "";
   const bool system = is_system_library(raw.module);
   resolved.interceptor = symbol.find(kInterceptor) != std::string::npos;
   if (!system) resolved.frames = ask(raw);

@@ -1,6 +1,5 @@
 #include "llvm_mode/runtime/crash_stack.h"
 
-#include <execinfo.h>
 #include <sys/mman.h>
 
 #include <csignal>
@@ -9,7 +8,17 @@
 #include "llvm_mode/runtime/modules.h"
 #include "llvm_mode/runtime/system.h"
 
-extern "C" [[gnu::weak, gnu::visibility("default")]] void* __asan_get_report_pc();
+// musl has no backtrace(), and a weak reference does not take it from glibc's archive. A static program has
+// the unwinder in any case.
+extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void* __asan_get_report_pc();
+[[gnu::weak, gnu::visibility("default")]] int backtrace(void** frames, int size);
+[[gnu::weak, gnu::visibility("default")]] int _Unwind_Backtrace(int (*visit)(void* frame, void* context),
+                                                                void* context);
+[[gnu::weak, gnu::visibility("default")]] void* _Unwind_GetIP(void* frame);
+[[gnu::weak, gnu::visibility("default")]] int __sigaction(int, const struct sigaction*,
+                                                          struct sigaction*) noexcept;
+}
 
 namespace beagle::runtime {
 namespace {
@@ -25,9 +34,26 @@ int frames_to_skip(void* const* frames, int depth) {
   return 2;
 }
 
-void on_fatal_signal(int signal) {
+struct Stack {
   void* frames[wire::kMaxStackFrames];
-  const int depth = backtrace(frames, wire::kMaxStackFrames);
+  int depth = 0;
+};
+
+/// Gives 0 to go on.
+int add_frame(void* frame, void* context) {
+  Stack& stack = *static_cast<Stack*>(context);
+  stack.frames[stack.depth++] = _Unwind_GetIP(frame);
+  return stack.depth == wire::kMaxStackFrames ? 1 : 0;
+}
+
+void on_fatal_signal(int signal) {
+  Stack stack;
+  auto& [frames, depth] = stack;
+  if (backtrace != nullptr) {
+    depth = backtrace(frames, wire::kMaxStackFrames);
+  } else if (_Unwind_Backtrace != nullptr) {
+    _Unwind_Backtrace(add_frame, &stack);
+  }
   wire::Report& report = *connection()->report;
   std::uint32_t written = 0;
   for (int index = frames_to_skip(frames, depth); index < depth; ++index) {
@@ -52,8 +78,9 @@ void record_stack_on_crash() {
   static struct sigaction action;
   action.sa_handler = on_fatal_signal;
   action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
-  for (const int signal : kFatalSignals)
-    sigaction(signal, &action, nullptr);  // Failing costs the stack only.
+  // A sanitizer's sigaction() refuses these signals. Failing costs the stack only.
+  const auto set_action = __sigaction != nullptr ? __sigaction : sigaction;
+  for (const int signal : kFatalSignals) set_action(signal, &action, nullptr);
 }
 
 }  // namespace beagle::runtime

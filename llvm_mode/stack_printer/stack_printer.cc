@@ -3,7 +3,9 @@
 
 #include "base/wire/stack_printer.h"
 
+#include <fcntl.h>
 #include <link.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -12,6 +14,20 @@
 #include <cerrno>
 #include <cstdint>
 #include <initializer_list>
+
+extern "C" {
+/// sigaction() itself goes to a sanitizer, which may refuse.
+int __sigaction(int signal, const struct sigaction* action, struct sigaction* old) noexcept;
+[[gnu::weak, gnu::visibility("default")]] void __msan_init();
+/// Every sanitizer has it.
+[[gnu::weak, gnu::visibility("default")]] void __sanitizer_set_death_callback(void (*)());
+
+/// Only GCC's shared runtime gets here, just before it writes a report to standard error and ends the
+/// program.
+[[gnu::visibility("default")]] void __ubsan_on_report() {
+  syscall(SYS_dup3, beagle::wire::kStackFd, STDERR_FILENO, 0);
+}
+}
 
 namespace beagle::stack_printer {
 namespace {
@@ -23,6 +39,8 @@ constexpr std::uintptr_t kMaxFrames = 256;
 /// The crash may be an overflow of the usual stack.
 char signal_stack[128U << 10];
 char program_path[4096];
+/// The handlers that a sanitizer had set.
+void (*reporters[NSIG])(int, siginfo_t*, void*);
 
 /// Goes straight to the kernel, past a sanitizer's interceptors. A failure costs the stack only.
 void print(const char* text) {
@@ -86,8 +104,18 @@ std::uintptr_t stack_pointer(const mcontext_t& state) {
   return static_cast<std::uintptr_t>(state.gregs[REG_RSP]);
 }
 
+/// The processor refuses to go to an address that no page could have, and stays at the call or jump.
+bool refused_jump(const mcontext_t& state) {
+  constexpr greg_t kProtectionFault = 13;
+  if (state.gregs[REG_TRAPNO] != kProtectionFault) return false;
+  const auto* code = reinterpret_cast<const std::uint8_t*>(state.gregs[REG_RIP]);
+  while (*code == 0x3e || (*code & 0xf0) == 0x40) ++code;  // Prefixes.
+  return code[0] == 0xff && ((code[1] & 0x38) == 0x10 || (code[1] & 0x38) == 0x20);
+}
+
 Access access_of(const mcontext_t& state) {
   constexpr greg_t kPageFault = 14;
+  if (refused_jump(state)) return Access::kJump;
   if (state.gregs[REG_TRAPNO] != kPageFault) return Access::kUnknown;
   const greg_t error = state.gregs[REG_ERR];
   return (error & 16) != 0 ? Access::kJump : (error & 2) != 0 ? Access::kWrite : Access::kRead;
@@ -95,6 +123,7 @@ Access access_of(const mcontext_t& state) {
 
 /// After a call through a bad pointer, the unwinder can only start from the caller.
 void return_to_caller(mcontext_t& state) {
+  if (refused_jump(state)) return;
   state.gregs[REG_RIP] = *reinterpret_cast<greg_t*>(state.gregs[REG_RSP]) - 1;
   state.gregs[REG_RSP] += 8;
 }
@@ -119,12 +148,32 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   std::uintptr_t printed = 0;
   _Unwind_Backtrace(print_frame, &printed);
   print("end\n");
+  // A sanitizer says more, but crashes in turn when there is no code at the address.
+  if (reporters[signal] != nullptr && access != Access::kJump) reporters[signal](signal, info, context);
   if (signal != wire::kSampleSignal) syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), signal);
   errno = programs_errno;
 }
 
-/// A sanitizer has set its handlers by now. They say more than these can, so they stay.
+ino_t standard_error() {
+  struct stat status {};
+  return syscall(SYS_fstat, STDERR_FILENO, &status) == 0 ? status.st_ino : 0;
+}
+
+ino_t first_standard_error;
+
+void on_sanitizers_death() {
+  if (standard_error() != first_standard_error) print("silenced\n");
+}
+
+bool is_sanitizers(const struct sigaction& action) {
+  const char* const file = place_of(reinterpret_cast<std::uintptr_t>(action.sa_sigaction)).file;
+  return file != nullptr &&
+         file == place_of(reinterpret_cast<std::uintptr_t>(__sanitizer_set_death_callback)).file;
+}
+
+/// A sanitizer has set its handlers by now, and these go in front of them. Those of a library stay.
 [[gnu::constructor]] void install() {
+  if (__msan_init != nullptr) __msan_init();  // This one would start later, and replace them.
   syscall(SYS_readlinkat, -1, "/proc/self/exe", program_path, sizeof program_path - 1);
   const stack_t stack{signal_stack, 0, sizeof signal_stack};
   stack_t present{};
@@ -135,11 +184,17 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   action.sa_sigaction = on_signal;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, wire::kSampleSignal}) {
     struct sigaction old {};
-    if (sigaction(signal, nullptr, &old) != 0 || old.sa_handler != SIG_DFL) continue;
+    if (__sigaction(signal, nullptr, &old) != 0 || (old.sa_handler != SIG_DFL && !is_sanitizers(old)))
+      continue;
+    if (old.sa_handler != SIG_DFL && signal != SIGABRT) reporters[signal] = old.sa_sigaction;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK |
                       (signal == wire::kSampleSignal ? SA_RESTART : static_cast<int>(SA_RESETHAND));
-    sigaction(signal, &action, nullptr);
+    __sigaction(signal, &action, nullptr);
   }
+  first_standard_error = standard_error();
+  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(on_sanitizers_death);
+  // A program that this one starts may have a file of its own under that number.
+  if (syscall(SYS_fcntl, wire::kStackFd, F_GETPIPE_SZ) > 0) print("started\n");
 }
 
 }  // namespace
