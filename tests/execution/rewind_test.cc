@@ -145,6 +145,11 @@ TEST(Rewind, NeitherAbandonsNorKeepsTrappingOrdinaryCalls) {
   expect_full_speed(build_target("awkward.c", {"-O1", "-static", "-pthread", "-lm"}), "print");
 }
 
+TEST(Rewind, WorksWhereSeccompTakesNoFlags) {
+  expect_full_speed(build_target("awkward.c", {"-O0", "-DREFUSE_SECCOMP_FLAGS", "-pthread", "-lm"}),
+                    "counter");
+}
+
 class NewerLibc : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(NewerLibc, IsRewoundAtFullSpeed) {
