@@ -130,10 +130,14 @@ Examination Checker::examine(Invocation& invocation, ByteView input, std::chrono
   const bool exact = recorded && recorded->empty();
   invocation.inherited = exact ? recorded : mixed;
   Examination first = laboratory_.examine(invocation, input, limit);
-  if (first.fault || !recorded) return first;
+  // A fault before the input is read may be only the want of a variable.
+  const auto telling = [](const Examination& seen) { return seen.fault && !seen.before_input; };
+  if (telling(first) || !recorded) return first;
   invocation.inherited = exact ? mixed : recorded;
   Examination second = laboratory_.examine(invocation, input, limit);
-  return second.fault || !first.clean() ? second : first;
+  if (telling(second) || second.clean() || !first.not_checked.empty()) return second;
+  invocation.inherited = exact ? recorded : mixed;
+  return first;
 }
 
 Check Checker::check(const Invocation& unadjusted, ByteView input, std::chrono::milliseconds limit,

@@ -51,7 +51,8 @@ class Surroundings {
 std::vector<char*> tool_variables() {
   std::vector<char*> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    for (const char* name : {"PATH=", "AFL_TMPDIR=", "LLVM_SYMBOLIZER_PATH=", "ASAN_SYMBOLIZER_PATH="}) {
+    for (const char* name :
+         {"PATH=", "LD_LIBRARY_PATH=", "AFL_TMPDIR=", "LLVM_SYMBOLIZER_PATH=", "ASAN_SYMBOLIZER_PATH="}) {
       if (std::string_view{*entry}.starts_with(name)) kept.push_back(*entry);
     }
   }
@@ -113,6 +114,7 @@ Examination Laboratory::examine(const Invocation& invocation, ByteView input,
   if (invocation.inherited)
     environment.insert(environment.begin(), invocation.inherited->begin(), invocation.inherited->end());
   environment.insert(environment.begin(), "PATH=/usr/local/bin:/usr/bin:/bin");  // A clean shell's.
+  if (std::getenv("LD_LIBRARY_PATH") != nullptr) environment.insert(environment.begin(), "LD_LIBRARY_PATH=");
   const std::string key = to_json(run).dump();
 
   variables_ = environ;
@@ -136,7 +138,10 @@ Examination Laboratory::examine(const Invocation& invocation, ByteView input,
     }
     if (examiners_.size() > kMostExaminers) examiners_.pop_back();
   }
-  return examiners_.front().second->examine(input, limit);
+  Examination seen = examiners_.front().second->examine(input, limit);
+  if (!seen.not_checked.empty())
+    seen.not_checked += " Correct that, or give the right command after '--', and run afl-triage again.";
+  return seen;
 }
 
 Invocation Laboratory::isolate(Invocation invocation, ByteView input, const Fault& fault,

@@ -128,6 +128,17 @@ TEST_F(Verdict, ACommandHoldsTheVariablesThatItNeedsAndNoOthers) {
   EXPECT_THAT(bugs(), ElementsAre("with_variable:open"));
 }
 
+TEST_F(Verdict, ALibrarysFolderStaysWithTheBugAndItsLossClearsNothing) {
+  shell(R"(mkdir lib; echo 'int f;' | cc -x c -shared - -o lib/libf.so; rm target; printf A >seeds/crash
+      afl-cc "$SOURCE/tests/targets/moody.c" -Wl,--no-as-needed -Llib -lf -o target
+      LD_LIBRARY_PATH=$PWD/lib fuzz ./target @@)");
+  EXPECT_THAT(paste_first_command(), HasSubstr(std::to_string(128 + SIGSEGV) + "\n"));
+  shell(gate_, 2);
+  EXPECT_THAT(bugs(), ElementsAre("always:open"));
+  EXPECT_THAT(shell("rm lib/libf.so; " + gate_, 2),
+              AllOf(HasSubstr("1 bug not checked"), HasSubstr("libf.so")));
+}
+
 TEST_F(Verdict, ACrashThatSeldomOrNeverRepeatsStaysUntilARebuild) {
   shell("fuzz --no-triage ./target @@; save out/crashes F; save out/crashes never");
   for (const std::string& command : {gate_, gate_, std::string{"fuzz --fail-on-crash ./target @@"}}) {
