@@ -1,10 +1,11 @@
 #!/bin/bash
 # Fetches and builds the benchmark programs, and makes their seeds.
 #
-#   bench/build.sh [FLAVOUR...] [PROGRAM...]     (default: all of each)
+#   bench/build.sh [FLAVOUR...] [PROGRAM...]     (default: all of each, except the judging set's)
 #
 # It does only what is missing. After a change to Beagle's runtime, driver or wrapper that is a relink, and
-# after a change to the pass a rebuild. programs.sh has the programs, the flavours and the folders.
+# after a change to the pass a rebuild. The judging set is also rebuilt after a change to the wrapper, since
+# checking builds are made from what it recorded. programs.sh has the programs, the flavours and the folders.
 set -euo pipefail
 # shellcheck source=bench/programs.sh
 . "$(dirname "$0")/programs.sh"
@@ -13,7 +14,7 @@ set -euo pipefail
 
 require_tools() {
   local tool missing=()
-  for tool in cmake:cmake flex:flex bison:bison dpkg-source:dpkg-dev cjpeg:libjpeg-turbo-progs \
+  for tool in cmake:cmake ed:ed flex:flex bison:bison dpkg-source:dpkg-dev cjpeg:libjpeg-turbo-progs \
     "$BENCH_AFLPP/afl-clang-fast:afl++"; do
     command -v "${tool%:*}" >/dev/null || missing+=("${tool##*:}")
   done
@@ -21,13 +22,23 @@ require_tools() {
   ((${#missing[@]} == 0)) || die "The benchmark needs more packages: apt-get install ${missing[*]}"
 }
 
-# Every flavour gets exactly -O2: AFL_DONT_OPTIMIZE stops the wrappers from adding flags of their own.
+# Every flavour that is fuzzed gets exactly -O2: AFL_DONT_OPTIMIZE stops the wrappers from adding flags of their
+# own. The judges get -O0, so that no fault is optimised away.
 use_flavour() {
   local driver flags=-O2
+  # What the wrappers do by themselves in a sanitizer build.
+  local by_hand='-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -Wp,-U_FORTIFY_SOURCE'
   case $1 in
     beagle* | neutral) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ ;;
-    aflpp*) BENCH_CC=$BENCH_AFLPP/afl-clang-fast BENCH_CXX=$BENCH_AFLPP/afl-clang-fast++ ;;
+    aflpp* | bugs-aflpp*) BENCH_CC=$BENCH_AFLPP/afl-clang-fast BENCH_CXX=$BENCH_AFLPP/afl-clang-fast++ ;;
     libfuzzer) BENCH_CC=clang BENCH_CXX=clang++ flags+=' -fsanitize=fuzzer-no-link' ;;
+    bugs-beagle*) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ flags+=' -g' ;;
+    bugs-libfuzzer) BENCH_CC=clang BENCH_CXX=clang++ flags+=" $by_hand -fsanitize=address,fuzzer-no-link" ;;
+    judge-*)
+      BENCH_CC=clang BENCH_CXX=clang++
+      # The two checks left out need clang's C++ runtime, and sfconvert is linked as a C program.
+      flags="-O0 -gline-tables-only $by_hand -fsanitize=${1#judge-} -fsanitize-recover=all -fno-sanitize=vptr,function"
+      ;;
   esac
   command -v "$BENCH_CC" >/dev/null || die "There is no $BENCH_CC. Run 'make' first."
   if [[ $1 == *-asan ]]; then export AFL_USE_ASAN=1; else unset AFL_USE_ASAN; fi
@@ -35,7 +46,7 @@ use_flavour() {
   export BENCH_FLAVOUR=$1 BENCH_CC BENCH_CXX
   OBJECTS=$BENCH_WORK/build/$1
   # Checkouts with different passes can then share the work folder.
-  [[ $1 != beagle* ]] || OBJECTS+=-$(compile_key | cut -c1-8)
+  [[ $1 != *beagle* ]] || OBJECTS+=-$(compile_key | cut -c1-8)
   export BENCH_LINKS=$OBJECTS/links CC=$OBJECTS/cc CXX=$OBJECTS/c++
   export CFLAGS=$flags CXXFLAGS=$flags AFL_DONT_OPTIMIZE=1 AFL_QUIET=1 ASAN_OPTIONS=detect_leaks=0
   export MAKEFLAGS=-j${BENCH_JOBS:-$(nproc)}
@@ -52,6 +63,8 @@ checksum() { cat "$@" | sha256sum; }
 compile_key() {
   if [[ $BENCH_FLAVOUR == beagle* ]]; then
     checksum "$BENCH_SOURCE"/../llvm_mode/pass/*
+  elif [[ $BENCH_FLAVOUR == bugs-beagle* ]]; then
+    checksum "$BENCH_CC" "$BENCH_BEAGLE/lib/beagle/beagle-pass.so"
   elif [[ $BENCH_FLAVOUR == neutral ]]; then
     "$BENCH_CC" --version | checksum - "$BENCH_SOURCE/compile.sh"
   else
@@ -63,6 +76,8 @@ link_key() {
   compile_key
   if [[ $BENCH_FLAVOUR == beagle* || $BENCH_FLAVOUR == neutral ]]; then
     checksum "$BENCH_CC" "$BENCH_BEAGLE"/lib/beagle/{beagle-rt.o,libAFLDriver.a}
+  elif [[ $BENCH_FLAVOUR == bugs-beagle* ]]; then
+    checksum "$BENCH_BEAGLE"/lib/beagle/*.[oa]
   fi
 }
 

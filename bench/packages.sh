@@ -49,6 +49,13 @@ configure_cmake() {
   touch configured
 }
 
+# copy_sources PACKAGE: for one that builds only inside its own tree.
+copy_sources() {
+  fetch "$1"
+  [[ -e copied ]] || cp -a "$BENCH_WORK/src/$1/." .
+  touch copied
+}
+
 # wanted PROGRAM: whether the flavour being built has it.
 wanted() { grep -qx "$1" <<<"$(programs_for "$BENCH_FLAVOUR")"; }
 
@@ -118,4 +125,76 @@ build_yaml-cpp() {
   make yaml-cpp
   own_target yaml libyaml-cpp.a
   own_target yaml_harness libyaml-cpp.a
+}
+
+# The judging set.
+
+# judging_harness SOURCE LIBRARY...: builds that file of bench/targets, with headers from the present folder.
+judging_harness() {
+  local name=${1%.*} compiler=$CXX options driver=-fsanitize=fuzzer
+  read -ra options <<<"$CFLAGS"
+  [[ $1 != *.c ]] || compiler=$CC
+  if [[ $BENCH_FLAVOUR == judge-* ]]; then
+    driver=run_one_file.o
+    "$CC" "${options[@]}" -c "$BENCH_SOURCE/targets/run_one_file.c" -o "$driver"
+  fi
+  "$compiler" "${options[@]}" -I. -c "$BENCH_SOURCE/targets/$1" -o "$name.o"
+  "$compiler" "${options[@]}" "$name.o" "$driver" "${@:2}" -o "$name"
+}
+
+build_audiofile() {
+  configure audiofile --disable-{shared,docs,examples,flac,dependency-tracking} \
+    CXXFLAGS="$CXXFLAGS -std=gnu++98" LIBS='-lstdc++ -lm'
+  make -C libaudiofile
+  make -C sfcommands sfconvert
+}
+
+build_indent() {
+  configure indent --disable-{nls,dependency-tracking}
+  make -C src AM_CFLAGS='-include locale.h -fcommon' indent
+}
+
+# A figure names its pictures, and fig2dev hands those names to converters through the shell.
+build_fig2dev() {
+  local options
+  read -ra options <<<"$CFLAGS"
+  configure fig2dev --disable-dependency-tracking --without-png ac_cv_header_zlib_h=no
+  "$CC" "${options[@]}" -c "$BENCH_SOURCE/targets/no_commands.c" -o no_commands.o
+  local without_commands=(CPPFLAGS='-Dpopen=refuse_popen -Dsystem=refuse_system' LIBS="$PWD/no_commands.o -lm")
+  make -C fig2dev/dev "${without_commands[@]}"
+  make -C fig2dev "${without_commands[@]}" fig2dev
+  ! nm -u fig2dev/*.o fig2dev/dev/*.o | grep -E ' (popen|system|exec[lv]p?e?|posix_spawnp?)$' ||
+    die "fig2dev can still run commands."
+}
+
+build_bc() {
+  configure bc --disable-dependency-tracking --without-{readline,libedit}
+  make -C lib
+  # The build runs a first bc to compile the maths library; what a sanitizer says of that run must not stop it.
+  MSAN_OPTIONS=halt_on_error=0:exitcode=0 make -C bc bc
+}
+
+build_giflib() {
+  copy_sources giflib
+  make CC="$CC" CFLAGS="$CFLAGS -std=gnu99" gif2rgb
+}
+
+build_libsndfile() {
+  configure_cmake libsndfile -DBUILD_{SHARED_LIBS,TESTING,EXAMPLES}=OFF -DENABLE_{EXTERNAL_LIBS,MPEG,CPACK}=OFF
+  make sndfile-info
+}
+
+build_libmodplug() {
+  configure libmodplug --disable-{shared,dependency-tracking}
+  make -C src
+  install -D "$BENCH_WORK/src/libmodplug/src/modplug.h" libmodplug/modplug.h
+  judging_harness modplug_harness.cc src/.libs/libmodplug.a
+}
+
+build_mxml() {
+  copy_sources mxml
+  [[ -e configured ]] || ./configure --disable-shared
+  touch configured
+  make libmxml.a
+  judging_harness mxml_harness.c libmxml.a -lpthread
 }

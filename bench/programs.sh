@@ -15,7 +15,8 @@ BENCH_AFLPP=${BENCH_AFLPP:-/usr/bin}
 # built with AddressSanitizer), fork (by default also fuzzed with --exec fork), workers (the same for -j),
 # writer (writes files, so it checks rewind and is not timed), harness. The arguments are the DARWIN paper's,
 # except that archives are listed, not extracted, and that output files are real ones. Without @@ a program
-# reads stdin.
+# reads stdin. The group judging is for bugs.sh alone, and nothing is tuned on it; those of it in msan call no
+# library that MemorySanitizer cannot follow.
 BENCH_TABLE='
 readelf          binutils      nine,fork,workers      elf     -a @@
 objdump          binutils      nine,fork              elf     -d @@
@@ -32,6 +33,14 @@ empty_harness    none          harness                symbols
 demangle_harness binutils      harness                symbols
 yaml_harness     yaml-cpp      harness                yaml
 jpeg_harness     libjpeg-turbo harness                jpeg
+sfconvert        audiofile     judging                audio   @@ converted.aiff format aiff
+indent           indent        judging,msan           c       -npro -st @@
+fig2dev          fig2dev       judging,msan           fig     -L svg @@
+bc               bc            judging,msan           bc      -q
+gif2rgb          giflib        judging,msan           gif     -1 -o picture.rgb @@
+sndfile-info     libsndfile    judging,msan           audio   @@
+modplug_harness  libmodplug    judging,msan           module
+mxml_harness     mxml          judging,msan           xml
 '
 
 die() {
@@ -62,6 +71,13 @@ programs_for() {
     aflpp | aflpp-cmplog) programs_in nine ;;
     beagle-asan | aflpp-asan) programs_in asan ;;
     libfuzzer) programs_in harness ;;
-    *) die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan, libfuzzer and neutral." ;;
+    bugs-beagle | bugs-beagle-asan | bugs-aflpp-asan | bugs-aflpp-cmplog) programs_in judging ;;
+    bugs-libfuzzer) programs_in judging | grep '_harness$' ;;
+    judge-address | judge-undefined) programs_in judging ;;
+    judge-memory) programs_in msan ;;
+    *)
+      die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan, libfuzzer and neutral," \
+        "or for the judging set from bugs-{beagle,beagle-asan,aflpp-asan,aflpp-cmplog,libfuzzer} and judge-{address,undefined,memory}."
+      ;;
   esac
 }

@@ -1,10 +1,11 @@
 # `make bench` measures speed against AFL++ and libFuzzer; docs/speed.md describes it and its ARGS.
 # `make bench-coverage` measures the code that they reach; see docs/coverage.md.
+# `make bench-bugs` counts the bugs that they find; see docs/bugs-found.md.
 
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
 
-.PHONY: bench bench-coverage bench-memory bench-programs bench-sync bench-tools
+.PHONY: bench bench-bugs bench-coverage bench-memory bench-programs bench-sync bench-tools
 bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
 
 bench-programs: all
@@ -15,6 +16,9 @@ bench: bench-tools
 
 bench-coverage: bench-tools
 	@BENCH_BEAGLE=$(BUILD) bench/coverage.sh $(ARGS)
+
+bench-bugs: all
+	@BENCH_BEAGLE=$(BUILD) bench/bugs.sh $(ARGS)
 
 bench-memory: all
 	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)

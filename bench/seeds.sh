@@ -3,6 +3,8 @@
 set -euo pipefail
 # shellcheck source=bench/programs.sh
 . "$(dirname "$0")/programs.sh"
+# shellcheck source=bench/judging_seeds.sh
+. "$BENCH_SOURCE/judging_seeds.sh"
 
 # bytes HEX...: writes the bytes that the digits spell.
 bytes() { printf '%b' "$(printf '%s' "$@" | sed 's/../\\x&/g')"; }
@@ -74,9 +76,10 @@ make_yaml() {
 }
 
 mkdir -p "$BENCH_WORK/seeds"
-for format in elf symbols jpeg pcap tar yaml; do
+for format in elf symbols jpeg pcap tar yaml audio c fig bc gif module xml; do
   [[ -d $BENCH_WORK/seeds/$format ]] && continue
   staging=$(mktemp -d "$BENCH_WORK/seeds/.XXXXXX")
   (cd "$staging" && "make_$format")
+  chmod -R a+rX "$staging"
   mv -T "$staging" "$BENCH_WORK/seeds/$format"
 done

@@ -4,7 +4,8 @@
 # A suite sets GOAL, ALL_ROWS, TRIALS and TRIAL_SECONDS, and calls run_suite. It defines programs_of_row,
 # flavours_of_row, prepare, print_tables, and for each row a row_ function. That takes a program, runs in a
 # scratch folder on one core, keeps its files in RESULTS/ROW, and prints the figures for the tables. Those
-# in SOLO_ROWS come last, one at a time, and have every core.
+# in SOLO_ROWS come last, one at a time, and have every core. bugs.sh, whose unit is a trial and not a row,
+# borrows the options, the workers and the Markdown.
 
 SOLO_ROWS=()
 
@@ -53,11 +54,13 @@ table() {
   printf '\n%s\n' "$body"
 }
 
-describe_machine() {
-  printf '%s, Linux %s, clang %s, AFL++ %s. Medians of %s trials of %s s.\n' \
+describe_hardware() {
+  printf '%s, Linux %s, clang %s, AFL++ %s.\n' \
     "$(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo)" "$(uname -r | cut -d. -f1,2)" "$(clang -dumpversion)" \
-    "$("$BENCH_AFLPP/afl-fuzz" -h | grep -m1 -oP 'afl-fuzz\+\+\K[0-9.a-z]+')" "$TRIALS" "$TRIAL_SECONDS"
+    "$("$BENCH_AFLPP/afl-fuzz" -h | grep -m1 -oP 'afl-fuzz\+\+\K[0-9.a-z]+')"
 }
+
+describe_machine() { echo "$(describe_hardware) Medians of $TRIALS trials of $TRIAL_SECONDS s."; }
 
 usage() {
   cat <<END
@@ -181,23 +184,26 @@ work_alone() {
   done
 }
 
-# With job control each worker has a process group, through which an interrupt reaches all that it started.
+# run_workers WORK [LAST]: calls WORK CORE for all cores at once, and then LAST. With job control each worker has
+# a process group, through which an interrupt reaches all that it started.
 run_workers() {
   local core workers=()
   SCRATCH=$(mktemp -d)
   AFL_INPUTS=$(mktemp -d -p /dev/shm)
+  chmod a+x "$AFL_INPUTS" # A fuzzer may run as another user.
   export AFL_INPUTS
   trap 'rm -rf "$SCRATCH" "$AFL_INPUTS"' EXIT
   trap 'kill -- "${workers[@]/#/-}" 2>/dev/null; wait; die "Stopped. The same command continues."' INT TERM HUP
   set -m
   for core in "${cores[@]}"; do
-    work "$core" </dev/null &
+    "$1" "$core" </dev/null &
     workers+=($!)
   done
   set +m
   wait
+  (($# > 1)) || return 0
   set -m
-  work_alone </dev/null &
+  "$2" </dev/null &
   workers=($!)
   set +m
   wait
@@ -223,7 +229,7 @@ run_suite() {
   prepare
   export BENCH_BEAGLE=$RESULTS/beagle BENCH_BIN=$RESULTS/programs
   build_programs
-  run_workers
+  run_workers work work_alone
   print_tables | tee "$RESULTS/tables.md"
   echo "The results are in $RESULTS." >&2
   check_complete
