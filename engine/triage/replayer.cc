@@ -77,7 +77,10 @@ TargetOptions run_alone(TargetOptions target) {
     words.emplace_back("@@");
   }
   // They would only take the program's last words away.
-  std::erase_if(target.environment, [](const std::string& text) { return text.starts_with("AFL_DRIVER_"); });
+  std::erase_if(target.environment, [](const std::string& text) {
+    return text.starts_with("AFL_DRIVER_CLOSE_FD_MASK=") ||
+           text.starts_with("AFL_DRIVER_STDERR_DUPLICATE_FILENAME=");
+  });
   return target;
 }
 
@@ -117,11 +120,11 @@ Replayer::Replayer(const TargetOptions& target, bool detect_leaks, std::function
     : target_{run_alone(target)},
       detect_leaks_{detect_leaks},
       input_file_{target_},
-      reports_{fs::absolute(fs::temp_directory_path())},
+      reports_{target_.input_file ? fs::absolute(fs::temp_directory_path())
+                                  : input_file_.path().parent_path().parent_path()},
       launch_{make_launch(target_, locate(target.command.at(0)), input_file_.path())},
       build_{SanitizedBuild::of(launch_.program)},
       keep_going_{std::move(keep_going)} {
-  std::erase_if(launch_.environment, [](const std::string& text) { return text.starts_with("AFL_DRIVER_"); });
   send_reports_to(reports_.path() / "report");
   if (target.emulated) emulator_.emplace(target, launch_.program).record_last_blocks();
 }
@@ -179,6 +182,7 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
 
 Replay Replayer::run(ByteView input, std::chrono::milliseconds limit, Errors errors) {
   input_file_.write(input);
+  reports_.repair();
   watch_.start(input_file_.path());
   const pid_t child = start_child(errors);
   const Reply reply = server_->link.await(

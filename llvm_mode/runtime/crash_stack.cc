@@ -42,7 +42,8 @@ struct Stack {
 /// Gives 0 to go on.
 int add_frame(void* frame, void* context) {
   Stack& stack = *static_cast<Stack*>(context);
-  stack.frames[stack.depth++] = _Unwind_GetIP(frame);
+  // The outermost frame has no caller.
+  if (void* const address = _Unwind_GetIP(frame)) stack.frames[stack.depth++] = address;
   return stack.depth == wire::kMaxStackFrames ? 1 : 0;
 }
 

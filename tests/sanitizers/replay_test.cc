@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/rng.h"
 #include "engine/triage/evidence.h"
 #include "engine/triage/replay_command.h"
 #include "tests/sanitizers/builds.h"
@@ -38,6 +39,11 @@ TEST(Replay, ABadCallIsPlacedAtItsCallerAndABadFreeIsNamed) {
   }
   for (const std::string& program : {clang_build(""), clang_build("address"), gcc_build("address")})
     EXPECT_EQ(verdict(examine({{program, "@@"}}, "F")), "bad-free in release") << program;
+}
+
+TEST(Replay, AStaticProgramWalksItsOwnStack) {
+  EXPECT_THAT(verdicts({{clang_build("", {"-static"}), "@@"}}, "NA"),
+              testing::ElementsAre("segmentation-fault in store", "abort in choose"));
 }
 
 TEST(Replay, NoHabitHidesAReport) {
@@ -215,6 +221,27 @@ TEST_P(Grouping, OneBadPointerInAdjacentLinesIsOneBug) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Grouping, testing::Values("-O0", "-O1"));
+
+TEST(SourceShape, ADamagedSourceIsSafeToRead) {
+  const std::string source = read_text(source_path("tests/targets/shared_failures.cc"));
+  const auto line_of = [&](const char* text) {
+    return static_cast<std::uint32_t>(
+        lines_of(std::string_view{source}.substr(0, source.find(text) + 1)).size());
+  };
+  const std::uint32_t line = line_of("void reject");
+  EXPECT_EQ(SourceShape{source}.duty_of("reject", line, line + 4, ""), Duty::kFails);
+  Rng rng{1};
+  for (int round = 0; round < 300; ++round) {
+    std::string damaged = source.substr(0, source.size() / 2 + rng.next() % (source.size() / 2));
+    for (int i = 0; i < 60; ++i) damaged[rng.next() % damaged.size()] = "{}();:/*'\\ "[rng.next() % 11];
+    const SourceShape shape{damaged};
+    for (std::uint32_t first = 0; first < 70; ++first) {
+      for (const char* name : {"reject", "insist", "complain"})
+        static_cast<void>(shape.duty_of(name, first, first + 1, ""));
+      EXPECT_LE(shape.start_of_run(first), first);
+    }
+  }
+}
 
 TEST(GroupingWithoutSource, GoesByTheMachineCode) {
   Examiner examiner{{{build_target("shared_failures.cc", {"-O0", "-g0"})}}, {}};
