@@ -53,7 +53,8 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
                 "kills its parent."};
   }
   std::optional<Fault> fault = fault_of(replay);
-  if (!fault || fault->sanitizer_report.empty()) {
+  // A report that broke off has given way to the stack printer's record.
+  if (!fault || (fault->sanitizer_report.empty() && !sanitizer_fault(replay.reports))) {
     if (std::string failure = failure_of(replay); !failure.empty())
       return {.not_checked = std::move(failure)};
   }

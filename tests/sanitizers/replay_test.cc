@@ -77,6 +77,8 @@ TEST(Replay, AFloodCannotMakeAHangOfACrash) {
 }
 
 TEST(Replay, AReportThatBreaksOffStillCounts) {
+  for (const std::string& program : {clang_build("address"), gcc_build("address")})
+    EXPECT_EQ(verdict(examine({{program, "@@"}}, "X")), "null-dereference in derail");
   const auto kind = [](const char* text) { return sanitizer_fault(text).value_or(Fault{"none"}).kind; };
   EXPECT_EQ(
       kind("==1==ERROR: AddressSanitizer: SEGV on unknown address 0x414141 (pc 0x414141 bp 0x1)\nnested bug"),

@@ -57,6 +57,11 @@ APART void call(uintptr_t address) {
   sink = 1;
 }
 APART void store(void) { *(volatile char*)(uintptr_t)(four * 4) = 1; }
+// The unwinder crashes on what this leaves.
+APART void derail(void) {
+  ((volatile uintptr_t*)__builtin_frame_address(0))[1] = 0x414141414141;
+  *(volatile char*)(uintptr_t)(four * 4) = 1;
+}
 APART void release(void) {
   free((void*)((uintptr_t)largest * 16 + 16));
   sink = 1;
@@ -77,6 +82,7 @@ static void choose(int choice) {
   if (choice == 'K') call(0x4141414141414141);
   if (choice == 'C') call(0);
   if (choice == 'N') store();
+  if (choice == 'X') derail();
   if (choice == 'F') release();
   if (choice == 'A') abort();
 }
