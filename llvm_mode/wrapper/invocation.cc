@@ -52,6 +52,15 @@ std::vector<std::string_view> split_at_commas(std::string_view list) {
   return items;
 }
 
+std::string_view extension_of(std::string_view path) {
+  const std::size_t dot = path.rfind('.');
+  return dot == std::string_view::npos ? "" : path.substr(dot + 1);
+}
+
+bool is_header(std::string_view path, std::string_view language) {
+  return language == "none" ? listed(extension_of(path), kHeaderExtensions) : language.ends_with("-header");
+}
+
 class Classifier {
  public:
   Invocation run(const Arguments& arguments) {
@@ -64,7 +73,7 @@ class Classifier {
         input("./" + word);
       } else if (word == "--") {
         options_ended = true;  // Not passed on, since the wrapper appends options.
-      } else if (!listed(word, kTakesValue)) {
+      } else if (!takes_value(word)) {
         option(word);
       } else if (++index < arguments.size()) {
         result_.arguments.insert(result_.arguments.end(), {word, arguments[index]});
@@ -89,14 +98,8 @@ class Classifier {
 
   void input(const std::string& path) {
     result_.arguments.push_back(path);
-    const std::size_t dot = path.rfind('.');
-    const std::string extension = dot == std::string::npos ? "" : path.substr(dot + 1);
-    const bool by_name = language_ == "none";
-    const bool header = by_name ? listed(extension, kHeaderExtensions) : language_.ends_with("-header");
-    const bool source =
-        by_name ? path == "-" || listed(extension, kSourceExtensions) : !language_.starts_with("assembler");
-    (header ? has_header_ : has_linkable_) = true;
-    result_.compiles |= header || source;
+    (is_header(path, language_) ? has_header_ : has_linkable_) = true;
+    result_.compiles |= is_source(path, language_);
   }
 
   void option(std::string_view word) {
@@ -166,6 +169,13 @@ class Classifier {
 };
 
 }  // namespace
+
+bool takes_value(std::string_view option) { return listed(option, kTakesValue); }
+
+bool is_source(std::string_view path, std::string_view language) {
+  if (language != "none") return !language.starts_with("assembler");
+  return path == "-" || is_header(path, language) || listed(extension_of(path), kSourceExtensions);
+}
 
 Invocation classify(const Arguments& arguments) {
   // Clang calling one of its own stages.

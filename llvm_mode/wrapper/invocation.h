@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace beagle::wrapper {
@@ -43,6 +44,12 @@ struct Invocation {
   /// The user defines or undefines _FORTIFY_SOURCE.
   bool sets_fortify = false;
 };
+
+/// Whether the word after this option belongs to it.
+[[nodiscard]] bool takes_value(std::string_view option);
+
+/// Whether an input goes through the compiler proper. `language` is the -x in force, or "none".
+[[nodiscard]] bool is_source(std::string_view path, std::string_view language);
 
 /// `arguments` holds neither the command's name nor response files.
 [[nodiscard]] Invocation classify(const Arguments& arguments);

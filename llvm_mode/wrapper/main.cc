@@ -1,7 +1,6 @@
 // afl-cc and afl-c++: clang, with Beagle's pass and runtime added. afl-gcc and afl-g++: GCC, with its own
 // instrumentation.
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -10,9 +9,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/wire/checking.h"
 #include "base/wire/selection.h"
+#include "llvm_mode/checking/command.h"
+#include "llvm_mode/checking/recording.h"
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/compiler.h"
+#include "llvm_mode/wrapper/inherited_file.h"
 #include "llvm_mode/wrapper/probe.h"
 #include "llvm_mode/wrapper/response_files.h"
 #include "llvm_mode/wrapper/selection.h"
@@ -32,6 +35,12 @@ void print_help(const std::string& name) {
       "  afl-cc -fsanitize=fuzzer harness.c -o harness     (for LLVMFuzzerTestOneInput)\n"
       "\n"
       "afl-gcc and afl-g++ do the same with GCC. Their programs are slower, and tell the fuzzer less.\n"
+      "\n"
+      "  afl-cc --checking-builds PROGRAM [--sanitizers LIST] [--into FOLDER] [--progress] [--jobs N]\n"
+      "\n"
+      "builds PROGRAM again with sanitizers, into PROGRAM.checks. afl-fuzz does that by itself; do it ahead\n"
+      "of time for a machine without the sources. LIST is auto, or some of address, undefined, memory, leak\n"
+      "and thread. --progress prints lines for a program to read.\n"
       "\n"
       "Environment:\n"
       "%s"
@@ -69,14 +78,6 @@ void refuse_to_nest() {
   check(::setenv(kMark, "1", 1), "set the compiler's environment");
 }
 
-/// The path of a file in memory, which the compiler inherits and which needs no cleaning up.
-std::string inherited_file(const std::string& text) {
-  const int file = check(::memfd_create("afl-cc", 0), "make a file for the compiler");
-  std::string path = "/proc/self/fd/" + std::to_string(file);
-  write_all(file, as_bytes(text), path);
-  return path;
-}
-
 void hand_lists_to_pass(Compiler compiler) {
   const std::string rules = selection_from_environment();
   if (rules.empty()) return;
@@ -102,6 +103,16 @@ void name_ignored_variables(const std::string& name, const Invocation& invocatio
                printable(name).c_str(), list.c_str());
 }
 
+/// Sees to it that the product says how it was made, for its checking builds.
+void record(Compiler compiler, const Invocation& invocation, const Settings& settings, Arguments& arguments) {
+  if (invocation.compiles) {
+    const Arguments flags = checking::prepare_recorder(compiler, invocation, settings, support_folder());
+    arguments.insert(arguments.begin(), flags.begin(), flags.end());
+  }
+  const bool links = invocation.product == Product::kExecutable || invocation.product == Product::kLibrary;
+  if (links && !invocation.relocatable) checking::record_link_afterwards(compiler, invocation);
+}
+
 /// Returns only if the arguments are too long for the kernel.
 void try_to_become(const fs::path& compiler, const Arguments& arguments) {
   std::vector<const char*> words{compiler.c_str()};
@@ -116,6 +127,8 @@ int run(const std::string& name, Arguments arguments) {
     print_help(name);
     return arguments.empty() ? 1 : 0;
   }
+  if (arguments.front() == wire::kCheckingBuildsOption)
+    return checking::make_checking_builds({arguments.begin() + 1, arguments.end()}, support_folder());
   refuse_to_nest();
   Settings settings = settings_from_environment();
   const Compiler compiler = compiler_named(name);
@@ -129,6 +142,7 @@ int run(const std::string& name, Arguments arguments) {
     }
     name_ignored_variables(name, invocation);
     arguments = compiler_arguments(compiler, invocation, settings, support_folder());
+    if (!compiler.gcc && !invocation.foreign) record(compiler, invocation, settings, arguments);
   }
   try_to_become(program, arguments);
   try_to_become(program, {'@' + inherited_file(join_response_file(arguments))});

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "llvm_mode/checking/elf_image.h"
+#include "llvm_mode/checking/mapped_file.h"
+#include "llvm_mode/checking/record.h"
+
+namespace beagle::checking {
+
+/// A program or a shared library.
+struct Binary {
+  explicit Binary(const std::filesystem::path& where);
+
+  /// The name of its file, by which the loader asks for a library.
+  std::string name;
+  std::filesystem::path path;
+  MappedFile file;
+  ElfImage image;
+  std::vector<Record> units;
+  /// One, or none if afl-cc did not link it.
+  std::vector<Record> links;
+  /// The libraries that it needs, as far as they were found.
+  std::vector<std::filesystem::path> needed;
+
+  [[nodiscard]] bool is_recorded() const { return !units.empty() && !links.empty(); }
+  /// Whether the file holds `text` with its closing NUL.
+  [[nodiscard]] bool holds(std::string_view text) const;
+};
+
+/// A program with the libraries that the loader would give it.
+struct Program {
+  explicit Program(const std::filesystem::path& path);
+
+  /// What afl-cc can build again: each library before its users, and the program last.
+  std::vector<Binary> own;
+  /// The other libraries that those need.
+  std::vector<Binary> others;
+
+  [[nodiscard]] const Binary& main() const { return own.back(); }
+};
+
+}  // namespace beagle::checking

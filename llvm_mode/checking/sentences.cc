@@ -1,0 +1,25 @@
+#include "llvm_mode/checking/sentences.h"
+
+#include <set>
+
+namespace beagle::checking {
+
+std::string some_of(const std::vector<std::string>& items) {
+  constexpr std::size_t kShown = 3;
+  std::set<std::string> seen;
+  std::string text;
+  for (const std::string& item : items) {
+    if (seen.insert(item).second && seen.size() <= kShown) text += (text.empty() ? "" : ", ") + item;
+  }
+  return seen.size() > kShown ? text + " and " + std::to_string(seen.size() - kShown) + " more" : text;
+}
+
+std::string one_line(const Diagnosis& diagnosis) {
+  std::string line = diagnosis.problem;
+  for (const std::string& part : {diagnosis.cause, diagnosis.remedy}) {
+    if (!part.empty()) line += ' ' + part;
+  }
+  return line;
+}
+
+}  // namespace beagle::checking

@@ -1,0 +1,14 @@
+// Replaces the runtime's entry points for coverage. A checking build may hold objects and libraries of the
+// main build, whose edges would pass for faults.
+
+#include <cstdint>
+
+#include "base/wire/module.h"
+
+extern "C" {
+
+[[gnu::visibility("default")]] void __beagle_register_module(beagle::wire::Module* /*module*/) {}
+
+[[gnu::visibility("default")]] void __sanitizer_cov_trace_pc_guard_init(std::uint32_t* /*first*/,
+                                                                        std::uint32_t* /*end*/) {}
+}
