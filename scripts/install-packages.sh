@@ -2,7 +2,7 @@
 # Installs the Debian packages that a job needs and this machine lacks, and says which. Where it cannot
 # install, it prints the list and fails.
 #
-# Usage: scripts/install-packages.sh build|test|lint|cluster...
+# Usage: scripts/install-packages.sh build|checks|test|lint|cluster...
 set -euo pipefail
 
 LLVM_CONFIG=${LLVM_CONFIG:-llvm-config}
@@ -10,10 +10,11 @@ LLVM_CONFIG=${LLVM_CONFIG:-llvm-config}
 packages_for() {
   case $1 in
     build) echo make llvm clang llvm-dev ;;
-    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
+    checks) echo libclang-rt-dev ;;
+    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake meson ninja-build libtool-bin gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
     lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev ;;
     cluster) echo slurm-wlm munge iproute2 ;;
-    *) echo "Unknown job '$1'. The jobs are build, test, lint and cluster." >&2 && return 1 ;;
+    *) echo "Unknown job '$1'. The jobs are build, checks, test, lint and cluster." >&2 && return 1 ;;
   esac
 }
 
@@ -29,6 +30,8 @@ is_present() {
     clang) clang --version >/dev/null ;;
     afl++) [[ -x /usr/bin/afl-clang-fast ]] ;;
     qemu-user) command -v qemu-x86_64 >/dev/null && command -v qemu-aarch64 >/dev/null ;;
+    ninja-build) command -v ninja >/dev/null ;;
+    libtool-bin) command -v libtool >/dev/null ;;
     lld) command -v ld.lld >/dev/null ;;
     libc6-dev-arm64-cross) [[ -e /usr/aarch64-linux-gnu/lib/Scrt1.o ]] ;;
     llvm-dev) [[ -e $(llvm --includedir)/llvm/Pass.h ]] ;;

@@ -75,6 +75,10 @@ Arguments Recipe::compile_arguments(const Record& unit) const {
   arguments.emplace_back(level == "-O0" ? "-O0" : "-O1");
   add(arguments, split(kCommonFlags, ' '));
   add(arguments, sanitizer_flags());
+  // The checking build has its own of these hooks. Those for options call the program's.
+  for (const char* const name : {"asan", "lsan", "msan", "tsan", "ubsan"})
+    arguments.push_back(format("-D__%s_default_options=__beagle_programs_%s_options", name, name));
+  arguments.emplace_back("-D__asan_on_error=__beagle_programs_on_error");
   // Else glibc's headers make getc_unlocked() read a buffer that only libc has written.
   if (has("memory")) arguments.emplace_back("-D__NO_INLINE__=1");
   if (!unit.language.empty()) arguments.push_back("-x" + unit.language);

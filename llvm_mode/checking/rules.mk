@@ -14,3 +14,5 @@ $(eval $(call precompile,base/precompiled.h,$(CHECKING_OBJECTS)))
 $(OBJ)/libwrapper.a: $(CHECKING_OBJECTS)
 
 PRODUCTS += $(SUPPORT)/beagle-recorder.so
+
+$(BUILD)/tests/checking_builds: $(OBJ)/libwrapper.a

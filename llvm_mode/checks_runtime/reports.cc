@@ -12,6 +12,7 @@
 #include "llvm_mode/runtime/harness.h"
 
 extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void __msan_set_keep_going(int keep_going);
 [[gnu::weak, gnu::visibility("default")]] int __tsan_get_report_mop(const void* report, unsigned long index,
                                                                     int* thread, void** address, int* size,
                                                                     int* writes, int* atomic, void** trace,
@@ -147,6 +148,8 @@ BEAGLE_MAYBE_WARNING(8, std::uint64_t)
 
 BEAGLE_WRAP(void, bad_argument, "_ZN6__msan22PrintWarningWithOriginEmmj", const void* pc, Word bp,
             unsigned origin) {
+  // The interceptor would end the run now, if the environment says to halt on errors.
+  if (is_fuzzing()) __msan_set_keep_going(1);
   if (count_fault(site_at(Kind::kArgument, pc))) real_bad_argument(pc, bp, origin);
 }
 

@@ -5,7 +5,7 @@ CHECKS := $(OBJ)/llvm_mode/checks_runtime
 $(CHECKS)/%.o: private LOCAL_FLAGS += -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector \
   -fno-builtin -fvisibility=hidden -fno-sanitize=all -U_FORTIFY_SOURCE -O2 -foptimize-sibling-calls
 
-$(SUPPORT)/beagle-checks.o: $(addprefix $(CHECKS)/,sites.o reports.o options.o)
+$(SUPPORT)/beagle-checks.o: $(addprefix $(CHECKS)/,sites.o reports.o options.o exit_status.o)
 $(SUPPORT)/beagle-checks-memory.o: $(CHECKS)/libc_writes.o
 # The first definition of a function wins.
 $(SUPPORT)/beagle-checks-rt.o: $(CHECKS)/no_coverage.o $(SUPPORT)/beagle-rt.o

@@ -12,7 +12,7 @@ extern "C" {
 // The linker marks the program's file and its code.
 [[gnu::visibility("hidden")]] extern const char __ehdr_start[];
 [[gnu::visibility("hidden")]] extern const char _start[];
-extern const char __etext[];
+extern const char _etext[];
 }
 
 namespace beagle::checks {
@@ -51,7 +51,7 @@ bool starts_with(const char* text, const char* prefix) {
 
 /// Adds `address` to `site`. Gives false if it lies in a library of the system, whose caller is to blame.
 bool add_place(Site& site, std::uintptr_t address) {
-  if (address >= number(__ehdr_start) && address < number(__etext)) {
+  if (address >= number(__ehdr_start) && address < number(_etext)) {
     site = mix(site, address - number(__ehdr_start));
     return true;
   }

@@ -108,7 +108,7 @@ class UnitRecord {
       }
     }
     const auto source = llvm::find_if(sources, [&](const auto& each) {
-      return sources.size() == 1 || each.first == module.getModuleIdentifier();
+      return sources.size() == 1 || each.first == module.getSourceFileName();
     });
     if (source == sources.end()) return std::nullopt;
     add_arguments(arguments);
