@@ -32,6 +32,18 @@ class Staging {
   fs::path path_;
 };
 
+/// A library that cannot be built again goes in as it is.
+void take_unchecked(Part& part, const Diagnosis& failure, const fs::path& folder) {
+  const fs::path copy = folder / part.binary.name;
+  fs::copy_file(part.binary.path, copy, fs::copy_options::overwrite_existing);
+  fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+  const std::string reason = failure.problem.substr(0, failure.problem.size() - 1);
+  for (Unit& unit : part.units) {
+    unit.object.clear();
+    unit.problem = quote(part.binary.name) + " is as it was (" + reason + ")";
+  }
+}
+
 void prepare(const fs::path& folder, const fs::path& build) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -88,7 +100,7 @@ void Builder::add_unit(Part& part, const Record& record) {
 
 void Builder::read_records() {
   for (const Binary& binary : program_.own) {
-    const Record link = locator_.place_link(binary.links.front());
+    const Record link = locator_.place_link(binary.link());
     parts_.push_back({binary, link, LinkInputs{binary, link, workplace_.support}, {}});
     for (const Record& record : binary.units) add_unit(parts_.back(), record);
   }
@@ -115,9 +127,10 @@ void Builder::compile(ObjectCache& cache) {
         return locator_.change_in(record);
       };
       units.push_back(&unit);
-      compilations.push_back({.command = {record.cxx, record.folder, recipe_.compile_arguments(record), {}},
-                              .inputs = record.id,
-                              .change = change});
+      compilations.push_back(
+          {.command = {record.cxx, record.folder, recipe_.compile_arguments(record, workplace_.support), {}},
+           .inputs = record.id,
+           .change = change});
     }
   }
   cache.compile(compilations, workplace_.jobs, [&] { step_done(); });
@@ -133,10 +146,15 @@ void Builder::link(ObjectCache& cache, const fs::path& staging) {
   fs::create_directory(staging / "new");
   Relinker relinker{program_, recipe_, workplace_.support, staging / "new", staging};
   for (Part& part : parts_) {
-    // Less optimisation can keep a call that the main build lost, and with it a member of an archive.
-    for (std::vector<Record> extra; !(extra = relinker.link(part)).empty();) {
-      for (const Record& record : extra) add_unit(part, record);
-      compile(cache);
+    try {
+      // Less optimisation can keep a call that the main build lost, and with it a member of an archive.
+      for (std::vector<Record> extra; !(extra = relinker.link(part)).empty();) {
+        for (const Record& record : extra) add_unit(part, record);
+        compile(cache);
+      }
+    } catch (const UserError& error) {
+      if (&part == &parts_.back()) throw;
+      take_unchecked(part, error.diagnosis(), staging / "new");
     }
     step_done();
   }

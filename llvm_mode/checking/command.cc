@@ -83,7 +83,7 @@ std::string obstacle(const Binary& main, const fs::path& into) {
     return name + " is a script. Name the program that it starts; libtool keeps it in '.libs/'.";
   if (main.holds(BEAGLE_CHECKING_SIGNATURE))
     return name + " is a checking build itself. Name the main build.";
-  if (!main.is_recorded()) {
+  if (main.units.empty() || main.links.empty()) {
     return name +
            " has no record of how it was built: it comes from afl-gcc, an older afl-cc or another compiler, "
            "or the record was stripped. Build it from clean with afl-cc, or give afl-fuzz a sanitizer build "

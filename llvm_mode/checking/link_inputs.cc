@@ -32,7 +32,7 @@ void read_input(LinkStep& step, const fs::path& path, const MappedFile& file, bo
     step.kept = false;
     step.pieces.push_back(alone);
   } else if (image.type() == ET_DYN) {
-    step.kept = image.section(kLinkSection).empty();
+    step.kept = image.section(kUnitsSection).empty();
   }
   for (Piece& piece : step.pieces)
     piece.units = records_in(ElfImage{piece.member.bytes}.section(kUnitsSection));
@@ -49,6 +49,9 @@ LinkInputs::LinkInputs(const Binary& binary, const Record& link, const fs::path&
     if (word.text == "--pop-state" && whole.size() > 1) whole.pop_back();
     if (matches(word.text, "--whole-archive --no-whole-archive"))
       whole.back() = word.text == "--whole-archive";
+    // Without its list, a library only exports more.
+    if (matches(word.text, "--version-script=* --dynamic-list=*"))
+      step.kept = !MappedFile{fs::path{link.folder} / word.text.substr(word.text.find('=') + 1)}.is_missing();
     if (word.kind != LinkWord::Kind::kInput) continue;
 
     const fs::path path = fs::path{link.folder} / word.text;

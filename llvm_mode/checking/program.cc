@@ -61,7 +61,7 @@ class Loader {
       binary.needed.push_back(path);
       if (!seen_.insert(path.filename()).second) continue;
       Binary library{path};
-      if (library.is_recorded()) {
+      if (!library.units.empty()) {
         load(std::move(library), inherited);
       } else {
         program_.others.push_back(std::move(library));
@@ -96,6 +96,15 @@ Binary::Binary(const fs::path& where)
       image{file.bytes()},
       units{records_in(image.section(kUnitsSection))},
       links{records_in(image.section(kLinkSection))} {}
+
+Record Binary::link() const {
+  if (!links.empty()) return links.front();
+  Record guess;
+  guess.folder = path.parent_path();
+  guess.arguments = {"-shared"};
+  guess.arguments.insert(guess.arguments.end(), needed.begin(), needed.end());
+  return guess;
+}
 
 bool Binary::holds(std::string_view text) const {
   const std::string wanted = std::string{text} + '\0';

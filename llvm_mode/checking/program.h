@@ -25,7 +25,8 @@ struct Binary {
   /// The libraries that it needs, as far as they were found.
   std::vector<std::filesystem::path> needed;
 
-  [[nodiscard]] bool is_recorded() const { return !units.empty() && !links.empty(); }
+  /// For a library that afl-cc compiled and something else linked, it is a guess from what the file needs.
+  [[nodiscard]] Record link() const;
   /// Whether the file holds `text` with its closing NUL.
   [[nodiscard]] bool holds(std::string_view text) const;
 };

@@ -58,7 +58,7 @@ Arguments Recipe::sanitizer_flags() const {
   return flags;
 }
 
-Arguments Recipe::compile_arguments(const Record& unit) const {
+Arguments Recipe::compile_arguments(const Record& unit, const std::filesystem::path& support) const {
   Arguments arguments = wrapper::macro_definitions({.cxx = unit.cxx});
   std::string level;
   for (const Option& option : options_of(unit.arguments)) {
@@ -75,6 +75,7 @@ Arguments Recipe::compile_arguments(const Record& unit) const {
   arguments.emplace_back(level == "-O0" ? "-O0" : "-O1");
   add(arguments, split(kCommonFlags, ' '));
   add(arguments, sanitizer_flags());
+  arguments.push_back("-fpass-plugin=" + (support / "beagle-size-limit.so").string());
   // The checking build has its own of these hooks. Those for options call the program's.
   for (const char* const name : {"asan", "lsan", "msan", "tsan", "ubsan"})
     arguments.push_back(format("-D__%s_default_options=__beagle_programs_%s_options", name, name));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,8 @@ struct Recipe {
   [[nodiscard]] std::vector<std::string> runtimes() const;
 
   /// All but the output, for a unit that the Locator has placed.
-  [[nodiscard]] wrapper::Arguments compile_arguments(const Record& unit) const;
+  [[nodiscard]] wrapper::Arguments compile_arguments(const Record& unit,
+                                                     const std::filesystem::path& support) const;
   [[nodiscard]] wrapper::Arguments sanitizer_flags() const;
 
   /// Leaves out the sanitizers that the program has by itself.

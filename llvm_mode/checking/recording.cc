@@ -115,7 +115,9 @@ std::string find_library(const std::string& name, const std::vector<std::string>
 Arguments link_arguments(const wrapper::Invocation& invocation) {
   using Kind = LinkWord::Kind;
   std::vector<LinkWord> words = link_words(invocation.arguments);
-  for (const std::string& folder : folders_in("LIBRARY_PATH")) words.push_back({Kind::kFolder, folder});
+  if (std::ranges::count(words, Kind::kLibrary, &LinkWord::kind) > 0) {
+    for (const std::string& folder : folders_in("LIBRARY_PATH")) words.push_back({Kind::kFolder, folder});
+  }
   std::vector<std::string> folders;
   for (const LinkWord& word : words) {
     if (word.kind == Kind::kFolder) folders.push_back(word.text);

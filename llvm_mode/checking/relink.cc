@@ -1,6 +1,7 @@
 #include "llvm_mode/checking/relink.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -59,6 +60,25 @@ bool has_more_than_units(const Piece& piece, const Names& rebuilt) {
   return std::ranges::any_of(ElfImage{piece.member.bytes}.definitions(false), [&](const std::string& name) {
     return !name.starts_with("__") && !rebuilt.contains(name);
   });
+}
+
+/// A library links whatever it lacks, which matters where some of its inputs are unknown.
+void check_nothing_lost(const Part& part, const ElfImage& linked) {
+  if (!part.binary.links.empty() && part.inputs.missing.empty()) return;
+  const Names kept = linked.definitions(true);
+  Names lost = part.binary.image.definitions(false);
+  const Names internal = part.binary.image.all_symbols();
+  for (const std::string& name : linked.imports()) {
+    if (internal.contains(name)) lost.insert(name);
+  }
+  // The linker and the start-up files define some that begin with '_'.
+  std::erase_if(lost, [&](const std::string& name) {
+    return kept.contains(name) || (name.starts_with('_') && !name.starts_with("_Z"));
+  });
+  if (lost.empty()) return;
+  throw UserError{{.problem = "Cannot find the object that defines " + quote(*lost.begin()) + ".",
+                   .cause = "It is gone, or afl-cc did not link the library.",
+                   .remedy = "Build the library again with afl-cc, and keep its objects."}};
 }
 
 /// A sanitizer needs the dynamic loader, and its functions must stay visible to the libraries.
@@ -160,9 +180,13 @@ void Relinker::add_recorded_words(Arguments& arguments, Part& part) {
 void Relinker::add_libraries(Arguments& arguments, const Binary& binary) const {
   // Unlike the newer kind of search path, this one wins over an LD_LIBRARY_PATH that leads to the originals.
   add(arguments, {"-Wl,-Bdynamic,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN"});
-  for (const fs::path& library : binary.needed) {
-    if (const fs::path rebuilt = folder_ / library.filename(); fs::exists(rebuilt))
-      arguments.push_back(rebuilt);
+  std::vector<fs::path> needed = binary.needed;
+  // Loaded by the program, they also serve a library whose own search path leads to the originals.
+  for (const Binary& library : program_.own) {
+    if (&binary == &program_.main() && &library != &binary) needed.push_back(library.path);
+  }
+  for (const fs::path& library : needed) {
+    if (fs::exists(folder_ / library.filename())) arguments.push_back("-l:" + library.filename().string());
   }
   for (const Binary& library : program_.others) {
     if (belongs_to_system(library.path)) continue;
@@ -178,6 +202,7 @@ std::vector<Record> Relinker::link(Part& part) {
   settle_unchecked(part);
   const bool is_program = &part.binary == &program_.main();
   Arguments arguments = recipe_.sanitizer_flags();
+  arguments.push_back("-L" + folder_.string());
   if (is_program) {
     for (const fs::path& object : hook_objects(recipe_, support_)) arguments.push_back(object);
     arguments.emplace_back("-Wl,--export-dynamic-symbol=__wrap_*");
@@ -199,7 +224,8 @@ std::vector<Record> Relinker::link(Part& part) {
   arguments = wrapper::compiler_arguments({.cxx = part.link.cxx}, wrapper::classify(arguments), {}, support_);
   std::ranges::replace(arguments, (support_ / "beagle-rt.o").string(),
                        (support_ / "beagle-checks-rt.o").string());
-  const fs::path output = scratch_ / "linked";
+  // The linker of a killed process may still be writing.
+  const fs::path output = scratch_ / format("linked-%d", ::getpid());
   if (const auto error = ClangProcess{{part.link.cxx, part.link.folder, arguments, output}}.error()) {
     const std::vector<std::string>& missing = part.inputs.missing;
     throw UserError{
@@ -209,8 +235,11 @@ std::vector<Record> Relinker::link(Part& part) {
                        ? "Make a build with the sanitizer yourself, and give it to afl-fuzz with -w."
                        : "Build the program again, and keep its objects and libraries."}};
   }
+  const MappedFile linked{output};
+  const ElfImage image{linked.bytes()};
+  if (!is_program) check_nothing_lost(part, image);
   // The new objects have no records, so any that is found came with an old one.
-  std::vector<Record> extra = records_in(ElfImage{MappedFile{output}.bytes()}.section(kUnitsSection));
+  std::vector<Record> extra = records_in(image.section(kUnitsSection));
   const Names known = ids_of(part.units, false);
   std::erase_if(extra, [&](const Record& unit) { return known.contains(unit.id); });
   fs::rename(output, folder_ / part.binary.name);

@@ -54,6 +54,9 @@ const Way kWays[] = {
      "afl-c++ -shared -nostdlib $(start crti crtbeginS) over.o sum.o -lstdc++ -lc -lgcc_s $(start crtendS "
      "crtn) "
      "-o libparts.so; afl-cc main.c ./libparts.so -o program"},
+    {"ALibraryThatAnotherToolLinked",
+     "afl-cc -fPIC -c over.c sum.c; gcc -shared over.o sum.o -o libparts.so; afl-cc main.c -L. -lparts -o "
+     "program"},
     {"PrecompiledHeaders",
      "sed -i 's/#include \"parts.h\"//' *.c; afl-cc -x c-header parts.h -o parts.h.gch; cp parts.h.gch "
      "p.pch\n"

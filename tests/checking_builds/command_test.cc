@@ -82,6 +82,19 @@ TEST(Command, AChangedSourceGoesInUncheckedAndGivesNoCoverage) {
   EXPECT_THAT(project.make("program"), StartsWith("off address+undefined Cannot compile 'sum.c' again"));
 }
 
+TEST(Command, ALibraryThatCannotBeBuiltAgainGoesInAsItIs) {
+  for (const char* const spoil : {"rm sum.c",
+                                  "echo 'int other;' | gcc -xc -c - -o other.o; afl-cc -fPIC -c sum.c\n"
+                                  "gcc -shared sum.o other.o -o libsum.so"}) {
+    const Project project;
+    project.must(std::string{kWithLibrary} + spoil);
+    EXPECT_THAT(project.faults("./program"), ElementsAre("over.c:5"));
+    EXPECT_THAT(project.make("program --sanitizers address,undefined"),
+                HasSubstr("'libsum.so' is as it was"));
+    project.must("afl-showmap -q -o map -- program.checks/address+undefined/program; test $(wc -l <map) = 1");
+  }
+}
+
 TEST(Command, AChangedHeaderIsNamed) {
   const Project project;
   project.must("afl-cc *.c -o program; echo >>parts.h");

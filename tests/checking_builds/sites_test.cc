@@ -70,6 +70,33 @@ TEST(UnderTheFuzzer, EachBadAccessAndOverflowHasACounter) {
 
 TEST(UnderTheFuzzer, EachUninitialisedReadHasACounter) { expect_one_counter_each("memory", "uw"); }
 
+TEST(UnderTheFuzzer, RunsWithFaultsAreRewound) {
+  for (const std::string build : {"address+undefined", "memory"}) {
+    built().must(
+        "rm -rf out; mkdir -p seeds; printf ruwmz >seeds/a; afl-fuzz -i seeds -o out -s 1 -E 2000 -t 5000 -- "
+        "program.checks/" +
+        build + "/program @@");
+    EXPECT_EQ(
+        built()
+            .shell("grep -E '^(exec_mode|total_crashes|stability) ' out/fuzzer_stats | tr -d ' ' | sort")
+            .out,
+        "exec_mode:rewind\nstability:100.00%\ntotal_crashes:0\n");
+  }
+}
+
+TEST(UnderTheFuzzer, AProgramWithItsOwnLoopGetsItsInput) {
+  const Project project;
+  project.write("main.c", R"(#include "parts.h"
+__AFL_FUZZ_INIT();
+int main(void) {
+  __AFL_INIT();
+  while (__AFL_LOOP(100)) sum(__AFL_FUZZ_TESTCASE_LEN > 0 && __AFL_FUZZ_TESTCASE_BUF[0] == 'x');
+})");
+  project.must("afl-cc main.c sum.c -o program; afl-cc --checking-builds program --sanitizers undefined");
+  EXPECT_THAT(counters_of(project, "program.checks/undefined/program <<<x", ""), SizeIs(1));
+  EXPECT_THAT(counters_of(project, "program.checks/undefined/program <<<y", ""), IsEmpty());
+}
+
 TEST(UnderTheFuzzer, ARaceHasACounter) {
   const Project project;
   project.write("race.c", R"(#include <pthread.h>
