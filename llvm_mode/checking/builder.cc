@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/text.h"
 #include "llvm_mode/checking/sentences.h"
@@ -184,10 +185,7 @@ std::vector<std::string> Builder::notes() const {
                      .remedy = "Make a build with the sanitizer yourself, and give it to afl-fuzz with -w."}};
   }
   for (const Binary& library : program_.others) {
-    if (!matches(library.name,
-                 "libc.so* libm.so* libdl.so* librt.so* libpthread.so* ld-linux* libgcc_s.so* libstdc++.so* "
-                 "libc++*"))
-      foreign.push_back(quote(library.name));
+    if (!comes_with_compiler(library.path)) foreign.push_back(quote(library.name));
   }
   if (opens_libraries) foreign.emplace_back("what it opens with dlopen()");
   std::vector<std::string> notes;

@@ -48,9 +48,9 @@ Request read_request(const Arguments& arguments) {
     const std::string& word = arguments[at];
     const std::string name = word.substr(0, word.find('='));
     const auto value = [&] {
-      const std::string text = name != word              ? word.substr(name.size() + 1)
-                               : ++at < arguments.size() ? arguments[at]
-                                                         : "";
+      std::string text = name != word              ? word.substr(name.size() + 1)
+                         : ++at < arguments.size() ? arguments[at]
+                                                   : "";
       if (text.empty()) throw misuse(name + " needs a value.");
       return text;
     };

@@ -16,9 +16,9 @@ namespace fs = std::filesystem;
 
 using Folders = std::vector<fs::path>;
 
-constexpr const char* kUsualFolders =
-    "/usr/local/lib/x86_64-linux-gnu:/usr/local/lib:/usr/local/lib64:/lib/x86_64-linux-gnu:"
-    "/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib";
+constexpr const char* kLocalFolders = "/usr/local/lib/x86_64-linux-gnu:/usr/local/lib:/usr/local/lib64";
+constexpr const char* kSystemFolders =
+    "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib";
 
 void add_folders(Folders& folders, std::string_view list, const fs::path& origin) {
   for (std::string folder : split(list, ':')) {
@@ -52,8 +52,10 @@ class Loader {
     Folders folders = run_paths.empty() ? inherited : Folders{};
     if (const char* const list = wrapper::variable("LD_LIBRARY_PATH")) add_folders(folders, list, origin);
     for (const std::string& list : run_paths) add_folders(folders, list, origin);
-    add_folders(folders, kUsualFolders, origin);
+    add_folders(folders, kLocalFolders, origin);
+    // The system may well have the library too, but the user has built this one.
     for (const Record& link : binary.links) add_link_folders(folders, link);
+    add_folders(folders, kSystemFolders, origin);
 
     for (const std::string& name : binary.image.dynamic_texts(DT_NEEDED)) {
       const fs::path path = find(name, folders, binary);
@@ -110,6 +112,12 @@ bool Binary::holds(std::string_view text) const {
   const std::string wanted = std::string{text} + '\0';
   return !file.bytes().empty() &&
          ::memmem(file.bytes().data(), file.bytes().size(), wanted.data(), wanted.size()) != nullptr;
+}
+
+bool comes_with_compiler(const fs::path& library) {
+  return matches(library.filename().string(),
+                 "libc.so* libm.so* libdl.so* librt.so* libpthread.so* ld-linux* libgcc_s.so* libstdc++.so* "
+                 "libc++* libclang_rt.*");
 }
 
 Program::Program(const fs::path& path) { Loader{*this}.load(Binary{path}, {}); }

@@ -31,6 +31,9 @@ struct Binary {
   [[nodiscard]] bool holds(std::string_view text) const;
 };
 
+/// Whether clang links this library by itself where it is needed.
+[[nodiscard]] bool comes_with_compiler(const std::filesystem::path& library);
+
 /// A program with the libraries that the loader would give it.
 struct Program {
   explicit Program(const std::filesystem::path& path);

@@ -186,7 +186,12 @@ void Relinker::add_libraries(Arguments& arguments, const Binary& binary) const {
     if (&binary == &program_.main() && &library != &binary) needed.push_back(library.path);
   }
   for (const fs::path& library : needed) {
-    if (fs::exists(folder_ / library.filename())) arguments.push_back("-l:" + library.filename().string());
+    if (fs::exists(folder_ / library.filename())) {
+      arguments.push_back("-l:" + library.filename().string());
+    } else if (!comes_with_compiler(library)) {
+      // The name that the link knew it by may be gone.
+      add(arguments, {"-L" + library.parent_path().string(), "-l:" + library.filename().string()});
+    }
   }
   for (const Binary& library : program_.others) {
     if (belongs_to_system(library.path)) continue;

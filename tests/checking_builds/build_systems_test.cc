@@ -57,6 +57,9 @@ const Way kWays[] = {
     {"ALibraryThatAnotherToolLinked",
      "afl-cc -fPIC -c over.c sum.c; gcc -shared over.o sum.o -o libparts.so; afl-cc main.c -L. -lparts -o "
      "program"},
+    {"ALibraryThatTheSystemHasToo",
+     "afl-cc -shared -fPIC over.c sum.c -Wl,-soname,libz.so.1 -o libz.so.1; afl-cc main.c ./libz.so.1 -o "
+     "program"},
     {"PrecompiledHeaders",
      "sed -i 's/#include \"parts.h\"//' *.c; afl-cc -x c-header parts.h -o parts.h.gch; cp parts.h.gch "
      "p.pch\n"
