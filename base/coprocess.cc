@@ -7,30 +7,12 @@
 
 #include <array>
 #include <csignal>
-#include <cstdlib>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 
 namespace beagle {
-namespace {
-
-namespace fs = std::filesystem;
-
-std::vector<char*> null_terminated(const std::vector<std::string>& words) {
-  std::vector<char*> list(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) list[i] = const_cast<char*>(words[i].c_str());
-  return list;
-}
-
-bool runnable(const fs::path& path) {
-  std::error_code error;
-  return ::access(path.c_str(), X_OK) == 0 && !fs::is_directory(path, error);
-}
-
-}  // namespace
 
 Coprocess::Coprocess(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
   const std::string action = "start " + quote(command.front());
@@ -40,16 +22,7 @@ Coprocess::Coprocess(const std::vector<std::string>& command, const std::vector<
   socket_.reset(ends[0]);
   const UniqueFd theirs{ends[1]};
   const UniqueFd null_device = open_file("/dev/null", O_WRONLY);
-  const std::vector<char*> arguments = null_terminated(command);
-  const std::vector<char*> variables = null_terminated(environment);
-  id_ = check(::fork(), action);
-  if (id_ != 0) return;
-  // In a session of its own, Ctrl-C leaves it running for as long as it is needed.
-  if (::setsid() >= 0 && ::dup2(theirs.get(), STDIN_FILENO) >= 0 &&
-      ::dup2(theirs.get(), STDOUT_FILENO) >= 0 && ::dup2(null_device.get(), STDERR_FILENO) >= 0) {
-    ::execve(arguments.front(), arguments.data(), variables.data());
-  }
-  ::_exit(127);
+  id_ = start_process(command, {theirs.get(), theirs.get(), null_device.get()}, environment);
 }
 
 Coprocess::~Coprocess() {
@@ -77,17 +50,6 @@ std::optional<std::string> Coprocess::read_line(std::chrono::milliseconds patien
   std::string line = unread_.substr(0, end);
   unread_.erase(0, end + 1);
   return line;
-}
-
-std::optional<fs::path> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos)
-    return runnable(name) ? std::optional{fs::absolute(name)} : std::nullopt;
-  const char* const search_path = std::getenv("PATH");
-  std::istringstream folders{search_path != nullptr ? search_path : "/usr/bin:/bin"};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (const fs::path path = fs::path{folder} / name; runnable(path)) return fs::absolute(path);
-  }
-  return std::nullopt;
 }
 
 }  // namespace beagle

@@ -3,13 +3,12 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/unique_fd.h"
+#include "base/process.h"
 
 namespace beagle {
 
@@ -32,8 +31,5 @@ class Coprocess {
   pid_t id_ = 0;
   std::string unread_;
 };
-
-/// The file that a shell would run for `name`.
-[[nodiscard]] std::optional<std::filesystem::path> find_program(const std::string& name);
 
 }  // namespace beagle

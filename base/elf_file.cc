@@ -39,6 +39,29 @@ ElfFile::ElfFile(const std::filesystem::path& path)
   }
 }
 
+std::optional<ElfFile::Platform> ElfFile::platform() const {
+  const Bytes identity = read(0, EI_NIDENT);
+  if (!as_text(identity).starts_with(ELFMAG)) return std::nullopt;
+  const bool big_endian = identity[EI_DATA] == ELFDATA2MSB;
+  const auto native = [&](auto number) {
+    if (big_endian) std::ranges::reverse(std::as_writable_bytes(std::span{&number, 1}));
+    return number;
+  };
+  const auto read_as = [&]<typename Header, typename Segment>(Header header, Segment) {
+    for (const Header& whole : records<Header>(read(0, sizeof header))) header = whole;
+    Platform platform{native(header.e_machine), native(header.e_flags), identity[EI_CLASS] == ELFCLASS64,
+                      big_endian};
+    for (const Segment& segment :
+         records<Segment>(read(native(header.e_phoff), native(header.e_phnum) * sizeof(Segment)))) {
+      if (native(segment.p_type) == PT_INTERP)
+        platform.loader = name_at(read(native(segment.p_offset), native(segment.p_filesz)), 0);
+    }
+    return platform;
+  };
+  return identity[EI_CLASS] == ELFCLASS64 ? read_as(Elf64_Ehdr{}, Elf64_Phdr{})
+                                          : read_as(Elf32_Ehdr{}, Elf32_Phdr{});
+}
+
 Bytes ElfFile::read(std::uint64_t offset, std::uint64_t size) const {
   if (offset > size_ || size > size_ - offset) return {};
   Bytes bytes(size);

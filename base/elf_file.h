@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -26,8 +27,19 @@ class ElfFile {
     bool weak;
   };
 
+  /// What a file needs to run.
+  struct Platform {
+    std::uint16_t machine;
+    std::uint32_t flags;
+    bool wide, big_endian;
+    /// Empty for a static program.
+    std::string loader{};
+  };
+
   explicit ElfFile(const std::filesystem::path& path);
 
+  /// This alone reads files of any width and byte order.
+  [[nodiscard]] std::optional<Platform> platform() const;
   [[nodiscard]] bool has_section(std::string_view name) const;
   /// The contents of the sections with this name, joined.
   [[nodiscard]] Bytes section(std::string_view name) const;

@@ -1,7 +1,10 @@
 #include "base/error.h"
 
 #include <cstring>
+#include <filesystem>
 #include <utility>
+
+#include "base/text.h"
 
 namespace beagle {
 namespace {
@@ -45,6 +48,22 @@ UserError system_failure(std::string_view action, int error_number) {
       .cause = std::string{"The system says: "} + std::strerror(error_number) + ".",
       .remedy = remedy_for(error_number),
   }};
+}
+
+Diagnosis diagnose_current_exception() {
+  try {
+    throw;
+  } catch (const UserError& error) {
+    return error.diagnosis();
+  } catch (const std::filesystem::filesystem_error& error) {
+    return system_failure("use " + quote(error.path1().string()), error.code().value()).diagnosis();
+  } catch (const std::bad_alloc&) {
+    return system_failure("allocate memory", ENOMEM).diagnosis();
+  } catch (const std::exception& error) {
+    return {.problem = "Internal error: " + printable(error.what()),
+            .cause = "This is a fault in Beagle.",
+            .remedy = "Please report it, with the command that you ran."};
+  }
 }
 
 }  // namespace beagle

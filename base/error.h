@@ -46,4 +46,7 @@ auto retry_on_signal(Call call) {
   return result;
 }
 
+/// Inside a catch block: what to tell the user.
+[[nodiscard]] Diagnosis diagnose_current_exception();
+
 }  // namespace beagle

@@ -12,6 +12,7 @@
 #include "base/close_between.h"
 #include "base/error.h"
 
+#include "base/process.h"
 #include "base/text.h"
 
 namespace beagle {
@@ -46,10 +47,8 @@ namespace fs = std::filesystem;
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   std::random_device random;
   path_ = parent / format("beagle-%08x%08x", random(), random());
-  std::array<int, 2> ends{};
-  check(::pipe2(ends.data(), O_CLOEXEC), "create a pipe");
-  const UniqueFd far_end{ends[0]};
-  lifeline_.reset(ends[1]);
+  auto [far_end, near_end] = Pipe{};
+  lifeline_ = std::move(near_end);
   janitor_ = check(::fork(), "start a process");
   if (janitor_ == 0) be_janitor(far_end.get(), path_);
   if (::mkdir(path_.c_str(), 0700) == 0) {

@@ -54,6 +54,16 @@ std::string shell_word(std::string_view word) {
   return result + "'";
 }
 
+std::string with_commas(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string count_of(std::uint64_t number, std::string_view one, std::string_view several) {
+  return with_commas(number).append(" ").append(number == 1 ? one : several);
+}
+
 std::string format(const char* pattern, ...) {
   std::va_list arguments;
   va_start(arguments, pattern);

@@ -1,6 +1,6 @@
 # DARWIN as a library for other fuzzers, behind include/beagle/darwin.h.
 
-DARWIN_OBJECTS := $(call objects,$(call sources,darwin) base/error.cc)
+DARWIN_OBJECTS := $(call objects,$(call sources,darwin) base/error.cc base/text.cc)
 
 $(BUILD)/lib/libdarwin.a: $(DARWIN_OBJECTS)
 	$(archive)

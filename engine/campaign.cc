@@ -6,16 +6,14 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/advice.h"
 #include "engine/fuzzer.h"
 #include "engine/mutation/dictionary.h"
-#include "engine/stages/custom.h"
 
 namespace beagle {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::uint64_t draw_seed() { return std::random_device{}(); }
 
 Tokens load_tokens(const CampaignOptions& options, CampaignObserver& observer) {
   std::vector<Bytes> all;
@@ -29,17 +27,9 @@ Tokens load_tokens(const CampaignOptions& options, CampaignObserver& observer) {
   return Tokens{std::move(all)};
 }
 
-/// AFL++ keeps a lone instance in OUT/default.
-fs::path instance_folder(const CampaignOptions& options) {
-  const fs::path nested = options.output / "default";
-  const bool only_nested =
-      !OutputFolder::holds_campaign(options.output) && OutputFolder::holds_campaign(nested);
-  return only_nested && !options.seeds ? nested : options.output;
-}
-
-std::vector<SeedFile> gather_seeds(const CampaignOptions& options, const fs::path& root,
-                                   CampaignObserver& observer) {
-  const bool resumes = !options.fresh && OutputFolder::holds_campaign(root);
+std::vector<SeedFile> gather_seeds(const CampaignOptions& options, CampaignObserver& observer) {
+  const fs::path& root = options.output;
+  const bool resumes = !options.fresh && holds_campaign(root);
   SkippedSeeds skipped{observer};
   if (!options.seeds) {
     if (resumes) return {};
@@ -91,12 +81,11 @@ SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, C
     if (const std::optional<fs::path> aside = folder.move_campaign_aside()) {
       observer.notice("Moved the earlier campaign aside, to " + quote(aside->native()) + ".");
     }
-  } else if (OutputFolder::holds_campaign(folder.root())) {
+  } else if (holds_campaign(folder.root())) {
     state = read_state(folder.state_path(), observer);
     observer.resuming(folder.root());
   }
   folder.prepare();
-  observer.opened(folder.root());
   return state;
 }
 
@@ -113,44 +102,45 @@ std::function<bool()> wait_for_folder(const CampaignOptions& options, CampaignOb
   };
 }
 
-void check_campaign(const CampaignOptions& options, const ExecutorFactory& start_target) {
+void check_campaign(const CampaignOptions& options) {
   CampaignObserver silent;
-  gather_seeds(options, instance_folder(options), silent);
+  gather_seeds(options, silent);
   load_tokens(options, silent);
-  SeenCoverage seen;
-  if (options.bitmap) add_bitmap(seen, *options.bitmap);
-  start_target(options.target, seen, {});
+  Evaluator evaluator{{options.target}, {}};
+  if (options.bitmap) add_bitmap(evaluator.seen(), *options.bitmap);
 }
 
 CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedulers,
-                            CampaignObserver& observer, const ExecutorFactory& start_target) {
-  CampaignClock clock;
-  Statistics statistics;
-  statistics.banner = options.banner;
-  statistics.start_time = CampaignClock::unix_time();
-  statistics.random_seed = options.random_seed ? *options.random_seed : draw_seed();
-
-  const fs::path root = instance_folder(options);
-  std::vector<SeedFile> seeds = gather_seeds(options, root, observer);
-  if (options.shuffle_seeds) shuffle(seeds, statistics.random_seed);
+                            CampaignObserver& observer, BugKeeper& bugs,
+                            const ExecutorFactory& start_target) {
+  const CampaignClock clock;
+  const std::uint64_t random_seed = options.random_seed ? *options.random_seed : std::random_device{}();
+  // All that can go wrong with the command line comes before anything is written.
+  std::vector<SeedFile> seeds = gather_seeds(options, observer);
+  if (options.shuffle_seeds) shuffle(seeds, random_seed);
   Tokens tokens = load_tokens(options, observer);
-  CustomMutators mutators{options.mutator_libraries, options.post_library,
-                          static_cast<std::uint32_t>(statistics.random_seed)};
-  SeenCoverage seen;
-  if (options.bitmap) add_bitmap(seen, *options.bitmap);
-  Runner runner{options, start_target, seen, mutators, statistics, clock, observer};
-
-  for (const auto& mutator : mutators.all()) {
+  Evaluator evaluator{options,
+                      {.keep_going = [&] { return !observer.stop_requested(); },
+                       .notice = [&](const std::string& line) { observer.notice(line); }},
+                      static_cast<std::uint32_t>(random_seed),
+                      start_target};
+  if (options.bitmap) add_bitmap(evaluator.seen(), *options.bitmap);
+  for (const auto& mutator : evaluator.mutators().all()) {
     if (const std::optional<std::string> line = mutator->ignored_hooks()) observer.warning(*line);
   }
-  if (options.custom_mutators_only && !has_custom_mutator(mutators, runner.executor()))
+  if (options.custom_mutators_only && !evaluator.has_custom_mutator())
     observer.warning("AFL_CUSTOM_MUTATOR_ONLY is ignored, since no custom mutator is loaded.");
+  if (const std::optional<std::string> advice =
+          options.advises ? advice_on_libraries(options.target) : std::nullopt)
+    observer.notice(*advice);
 
-  OutputFolder folder{root, wait_for_folder(options, observer)};
+  OutputFolder folder{options.output, wait_for_folder(options, observer)};
   const SavedState state = open_campaign(folder, options, observer);
-  Fuzzer fuzzer{{options, schedulers, observer, clock, statistics, seen, tokens, mutators, runner, folder}};
-  fuzzer.run(state, std::move(seeds));
-  return {.reason = runner.stop_reason().value_or(StopReason::kRequested), .statistics = statistics};
+  bugs.opened(folder.root());
+  Fuzzer fuzzer{options, schedulers,        observer, bugs,       evaluator,
+                folder,  std::move(tokens), clock,    random_seed};
+  const Status status = fuzzer.run(state, std::move(seeds));
+  return {evaluator.stop_reason().value_or(StopReason::kRequested), status};
 }
 
 }  // namespace beagle

@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
+#include <optional>
 
 namespace beagle {
 
@@ -11,20 +13,23 @@ class CampaignClock {
   using Duration = std::chrono::steady_clock::duration;
 
   /// Since this start.
-  [[nodiscard]] Duration elapsed() const { return std::chrono::steady_clock::now() - start_; }
+  [[nodiscard]] Duration elapsed() const {
+    return stopped_at_.value_or(std::chrono::steady_clock::now() - start_);
+  }
+  void stop() { stopped_at_ = elapsed(); }
   /// Earlier starts included.
   [[nodiscard]] std::chrono::milliseconds run_time() const {
     return earlier_ + std::chrono::duration_cast<std::chrono::milliseconds>(elapsed());
   }
   void set_earlier_run_time(std::chrono::milliseconds earlier) { earlier_ = earlier; }
-
-  [[nodiscard]] static std::int64_t unix_time() {
-    return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-  }
+  /// In Unix seconds.
+  [[nodiscard]] std::int64_t start_date() const { return start_date_; }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::int64_t start_date_ = std::time(nullptr);
   std::chrono::milliseconds earlier_{0};
+  std::optional<Duration> stopped_at_;
 };
 
 }  // namespace beagle

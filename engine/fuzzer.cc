@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/stages/custom.h"
-#include "engine/stages/deterministic.h"
-#include "engine/stages/loading.h"
-#include "engine/stages/trim.h"
+#include "engine/advice.h"
+#include "engine/corpus/loader.h"
 
 namespace beagle {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// For seeds, until their own speed gives a better value.
-constexpr auto kFirstTimeout = 1000ms;
+constexpr auto kHeartbeatInterval = 200ms;
+/// In percent.
+constexpr double kLowStability = 90;
 /// Checkpoints are as far apart as the options say, or more if they would take over one part in this many of
 /// the time.
 constexpr int kTimePerCheckpointTime = 200;
@@ -28,241 +27,229 @@ Bytes section(Save save) {
 
 /// Hands a section of `state` to `load`, if there is one. The file's checksum has vouched for it.
 template <typename Load>
-bool restore(const SavedState& state, const char* name, Load load) {
+void restore(const SavedState& state, const std::string& name, Load load) {
   const auto found = state.find(name);
-  if (found == state.end()) return false;
+  if (found == state.end()) return;
   StateReader in{found->second};
   load(in);
-  return true;
 }
 
 }  // namespace
 
-Fuzzer::Fuzzer(const Preparations& preparations)
-    : Preparations{preparations},
+Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignObserver& observer,
+               BugKeeper& bugs, Evaluator& evaluator, OutputFolder& folder, Tokens tokens,
+               const CampaignClock& clock, std::uint64_t random_seed)
+    : options_{options},
+      schedulers_{schedulers},
+      observer_{observer},
+      bugs_{bugs},
+      evaluator_{evaluator},
+      folder_{folder},
+      tokens_{std::move(tokens)},
+      clock_{clock},
       tuning_{options.classic ? kClassicTuning : Tuning{}},
-      rng_{statistics.random_seed},
-      archive_{folder, statistics, clock},
-      corpus_{archive_, schedulers, statistics, tuning_},
-      findings_{runner, archive_, statistics, clock, options, tuning_, observer},
-      calibrator_{runner, seen, findings_, statistics, tuning_},
-      triage_{runner, seen, calibrator_, corpus_, findings_, statistics, tuning_},
-      bench_{runner, triage_, corpus_, schedulers, tokens, rng_, statistics, observer, tuning_},
-      havoc_{bench_},
-      input_to_state_{bench_, options.techniques.colourisation},
-      speedometer_{statistics},
-      reports_{folder, options, statistics, schedulers, seen} {
-  bench_.batch.limit_lengths(options.min_length > 1 ? options.min_length : 0, options.max_length);
+      random_seed_{random_seed},
+      rng_{random_seed},
+      archive_{folder, [this] { return status(); }},
+      corpus_{archive_, schedulers, tuning_},
+      findings_{evaluator, archive_, options, tuning_, observer, bugs},
+      assessor_{evaluator, corpus_, findings_, tuning_},
+      visit_{evaluator, assessor_, corpus_, schedulers, tokens_, rng_, *this, tuning_},
+      stages_{make_stages(visit_, options)},
+      reports_{folder, options, schedulers, evaluator} {
   schedulers.seed->init(rng_);
   schedulers.energy->init(rng_);
-  statistics.mutation_scheduler = schedulers.mutation->name();
-  statistics.seed_scheduler = schedulers.seed->name();
-  statistics.energy_scheduler = schedulers.energy->name();
-  if (options.sync.enabled()) sync_.emplace(bench_, options, folder);
+  evaluator.yield_of(kCalibrate).stage = "calibration";
+  evaluator.yield_of(kSync).stage = "sync";
+  if (options.sync.enabled()) sync_.emplace(evaluator, assessor_, corpus_, options.sync, folder);
 }
 
-void Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
+Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
   load(state, std::move(seeds));
   // A checkpoint of a half-loaded campaign would forget the other half.
-  if (runner.stopping()) return refresh_statistics();
+  if (evaluator_.stopping()) return speedometer_.with_rates(status(), clock_.elapsed());
   restore_learning(state);
-  corpus_.update_favoured();
+  corpus_.update_favoured(evaluator_.runs());
 
-  Measurements measurements{folder, statistics, clock};
-  runner.begin_fuzzing([this] { heartbeat(); });
-  begin_sync();
-  const Interlude interlude{runner.executor(), seen, [this] {
-                              runner.poll();
-                              return !runner.stopping();
-                            }};
-  while (!runner.stopping()) {
-    Entry& entry = select_entry();
+  Measurements measurements{folder_, status()};
+  evaluator_.limit(options_.max_time, options_.max_runs);
+  heartbeat();
+  if (sync_) sync_->begin();
+  while (!evaluator_.stopping()) {
+    corpus_.update_favoured(evaluator_.runs());
+    Entry& entry = corpus_[schedulers_.seed->select(rng_)];
     measurements.note_selection(entry.bytes.size());
     visit(entry);
-    input_to_state_.catch_up();
+    for (const auto& stage : stages_) stage->catch_up();
     if (sync_) sync_->between_visits();
     findings_.confirm_timeouts();
-    observer.between_visits(interlude);
-    measurements.write_if_due();
-    runner.poll();
+    if (measurements.due(evaluator_.runs())) measurements.write(status());
+    heartbeat();
   }
-  measurements.write();
-  refresh_statistics();
+  measurements.write(status());
+  clock_.stop();
   findings_.confirm_last_timeouts();
-  checkpoint(true);
+  Status last = speedometer_.with_rates(status(), clock_.elapsed());
+  checkpoint(last, true);
+  return last;
+}
+
+void Fuzzer::visit(Entry& entry) {
+  count_cycle();
+  current_entry_ = entry.id;
+  ++selections_;
+  selected_bytes_ += entry.bytes.size();
+  for (; next_announced_ < corpus_.size(); ++next_announced_) {
+    if (!corpus_[next_announced_].usable()) continue;
+    for (const auto& stage : stages_) stage->added(corpus_[next_announced_]);
+  }
+
+  visit_.start(entry, true);
+  VisitRequest request{.seed = entry.id, .cycle = cycle_};
+  for (const auto& stage : stages_) stage->prepare(request);
+  const VisitPlan plan = schedulers_.energy->select(request, rng_);
+  visit_.pay_debt(plan);
+  for (const auto& stage : stages_) {
+    if (!visit_.over()) stage->run(plan);
+    visit_.report();
+  }
+
+  if (!evaluator_.stopping()) corpus_.mark_fuzzed(entry);
+  schedulers_.seed->report_visit(entry.id);
+  schedulers_.energy->report_visit(entry.id);
+  schedulers_.mutation->report_visit(rng_);
+}
+
+void Fuzzer::count_cycle() {
+  const std::uint64_t cycle = schedulers_.seed->cycle();
+  if (cycle == cycle_) return;
+  if (cycle_ != 0) {
+    cycles_done_ += cycle - cycle_;
+    cycles_without_finds_ =
+        corpus_.finds() > finds_before_cycle_ ? 0 : cycles_without_finds_ + (cycle - cycle_);
+  }
+  cycle_ = cycle;
+  finds_before_cycle_ = corpus_.finds();
+}
+
+bool Fuzzer::between_batches() {
+  if (sync_) sync_->between_batches();
+  bugs_.take_time([this] {
+    heartbeat();
+    return !evaluator_.stopping();
+  });
+  heartbeat();
+  return !observer_.take_skip_request();
+}
+
+void Fuzzer::heartbeat() {
+  evaluator_.poll();
+  const CampaignClock::Duration start = clock_.elapsed();
+  if (start < next_heartbeat_) return;
+  next_heartbeat_ = start + kHeartbeatInterval;
+  const Status now = speedometer_.with_rates(status(), start);
+  if (start >= next_checkpoint_) {
+    checkpoint(now, false);
+    const CampaignClock::Duration took = clock_.elapsed() - start;
+    next_checkpoint_ = start + std::clamp<CampaignClock::Duration>(took * kTimePerCheckpointTime,
+                                                                   options_.checkpoint_interval, 60s);
+  }
+  if (options_.advises && now.stability() < kLowStability && !std::exchange(warned_of_instability_, true)) {
+    if (const std::optional<std::string> advice = advice_on_stability(options_.target, evaluator_))
+      observer_.warning(*advice);
+  }
+  observer_.progress(now);
+}
+
+Status Fuzzer::status() const {
+  Status status;
+  status.banner = options_.banner;
+  status.mutation_scheduler = schedulers_.mutation->name();
+  status.seed_scheduler = schedulers_.seed->name();
+  status.energy_scheduler = schedulers_.energy->name();
+  status.random_seed = random_seed_;
+  status.start_time = clock_.start_date();
+  status.now = std::time(nullptr);
+  status.run_time = clock_.run_time();
+  status.current_entry = current_entry_;
+  status.operation = visit_.operation();
+  status.cycles_done = cycles_done_;
+  status.cycles_without_finds = cycles_without_finds_;
+  status.selections = selections_;
+  status.selected_bytes = selected_bytes_;
+  status.auto_tokens = static_cast<std::uint32_t>(tokens_.size() - tokens_.user().size());
+  if (sync_) status.sync_time = sync_->time();
+  evaluator_.describe(status);
+  corpus_.describe(status);
+  findings_.describe(status);
+  for (const auto& stage : stages_) stage->describe(status);
+  return status;
 }
 
 void Fuzzer::load(const SavedState& state, std::vector<SeedFile> seeds) {
-  if (!restore(state, "counters", [&](StateReader& in) { load_counters(statistics, in); }) &&
-      OutputFolder::holds_campaign(folder.root())) {
-    recover_counters(statistics, folder.root() / "fuzzer_stats");
-  }
-  if (options.random_seed) statistics.random_seed = *options.random_seed;
-  clock.set_earlier_run_time(statistics.run_time);
-  speedometer_.start();
-  const std::optional earlier_timeout =
-      statistics.timeout > 0ms ? std::optional{statistics.timeout} : std::nullopt;
-  statistics.timeout = options.timeout.value_or(std::max(kFirstTimeout, statistics.timeout));
+  const Status earlier = saved_counters(state, folder_.root());
+  if (state.contains("counters") && !options_.random_seed) random_seed_ = earlier.random_seed;
+  clock_.set_earlier_run_time(earlier.run_time);
+  cycles_done_ = earlier.cycles_done;
+  cycles_without_finds_ = earlier.cycles_without_finds;
+  selections_ = earlier.selections;
+  selected_bytes_ = earlier.selected_bytes;
+  evaluator_.resume(earlier);
+  corpus_.resume(earlier);
 
-  Loader loader{options, runner, seen, calibrator_, findings_, corpus_, statistics, observer};
-  loader.list_queue(folder, seeds);
-  restore(state, "corpus", [&](StateReader& in) { corpus_.load(in); });
-  findings_.resume();
-  loader.load(seeds, options.seeds.value_or(folder.path(Shelf::kQueue)));
-  if (!options.timeout) statistics.timeout = loader.timeout(earlier_timeout);
+  Loader loader{options_, evaluator_, assessor_, findings_, corpus_, observer_, bugs_};
+  loader.list_queue(folder_, seeds);
+  restore(state, "visited", [&](StateReader& in) { corpus_.load(in); });
+  for (const auto& stage : stages_) {
+    stage->resume(earlier);
+    restore(state, stage_section(stage->name()), [&](StateReader& in) { stage->load(in); });
+  }
+  speedometer_.start(status());
+  findings_.resume(earlier);
+  loader.load(seeds, options_.seeds.value_or(folder_.path(Shelf::kQueue)));
+  evaluator_.settle_timeout();
 }
 
 void Fuzzer::restore_learning(const SavedState& state) {
-  restore(state, "tokens", [&](StateReader& in) { tokens.load(in); });
-  if (options.techniques.program_tokens && !options.classic)
-    tokens.set_program_tokens(runner.executor().program_tokens());
-  havoc_.update_usable();
+  restore(state, "tokens", [&](StateReader& in) { tokens_.load(in); });
+  if (options_.techniques.program_tokens && !options_.classic)
+    tokens_.set_program_tokens(evaluator_.program_tokens());
   if (sync_) restore(state, "sync", [&](StateReader& in) { sync_->load(in); });
   restore(state, "findings", [&](StateReader& in) {
     // Edges have other numbers in a rebuilt target.
-    if (in.get<std::uint32_t>() == runner.executor().edge_count()) findings_.load(in);
+    if (in.get<std::uint32_t>() == evaluator_.edge_count()) findings_.load(in);
   });
   if (const auto saved = state.find("schedulers"); saved != state.end()) {
-    for (const std::string& line : load_schedulers(schedulers, saved->second)) observer.notice(line);
+    for (const std::string& line : load_schedulers(schedulers_, saved->second)) observer_.notice(line);
   }
   restore(state, "generator", [&](StateReader& in) {
     const auto seed = in.get<std::uint64_t>();
     const Rng::State saved{in.get<std::uint64_t>(), in.get<std::uint64_t>()};
     // Repeating the command, -s and all, goes on with the stream; starting it over would repeat its mutants.
-    if (seed == statistics.random_seed && (saved.x | saved.y) != 0) rng_ = Rng{saved};
+    if (seed == random_seed_ && (saved.x | saved.y) != 0) rng_ = Rng{saved};
   });
 }
 
-void Fuzzer::begin_sync() {
-  if (!sync_) return;
-  sync_->begin();
-  bench_.before_batch = [&sync = *sync_] { sync.between_batches(); };
-}
-
-Entry& Fuzzer::select_entry() {
-  corpus_.update_favoured();
-  Entry& entry = corpus_[schedulers.seed->select(rng_)];
-  count_cycle();
-  statistics.current_entry = entry.id;
-  statistics.current_entry_edges = entry.edge_count;
-  statistics.current_entry_favoured = entry.favoured;
-  ++statistics.selections;
-  statistics.selected_bytes += entry.bytes.size();
-  return entry;
-}
-
-void Fuzzer::visit(Entry& entry) {
-  Visit visit{bench_, entry};
-  if (options.trim && !entry.trimmed && !entry.trimmed_elsewhere) trim(visit);
-  const bool accepted = mutators_accept(entry);
-  const VisitPlan plan = schedulers.energy->select(
-      {.seed = entry.id,
-       .cycle = cycle_,
-       .deterministic_done = entry.deterministic.done() || entry.deterministic_elsewhere},
-      rng_);
-  if (accepted && !visit.forgo(plan.havoc_runs + std::uint64_t{plan.splice_attempts} * plan.splice_runs))
-    mutate(visit, plan);
-
-  if (!runner.stopping()) corpus_.mark_fuzzed(entry);
-  schedulers.seed->report_visit(entry.id);
-  schedulers.energy->report_visit(entry.id);
-  schedulers.mutation->report_visit(rng_);
-}
-
-bool Fuzzer::mutators_accept(const Entry& entry) {
-  const auto path_of = [&](SeedId id) { return folder.path(Shelf::kQueue) / corpus_[id].file_name; };
-  for (; next_announced_ < corpus_.size(); ++next_announced_) {
-    const Entry& added = corpus_[next_announced_];
-    for (const auto& mutator : mutators.all()) {
-      if (added.usable())
-        mutator->note_entry(path_of(added.id),
-                            added.parent ? std::optional{path_of(*added.parent)} : std::nullopt);
-    }
-  }
-  if (std::ranges::all_of(mutators.all(),
-                          [&](const auto& mutator) { return mutator->accepts(path_of(entry.id)); }))
-    return true;
-  runner.count_dropped();
-  return false;
-}
-
-void Fuzzer::mutate(Visit& visit, const VisitPlan& plan) {
-  if (options.custom_mutators_only && has_custom_mutator(mutators, runner.executor())) {
-    run_custom_mutators(visit, mutators, plan.havoc_runs);
-    return visit.report(StageKind::kHavoc);
-  }
-  if (options.techniques.comparisons && !options.classic && plan.havoc_runs > 0) input_to_state_.run(visit);
-  visit.report(StageKind::kHavoc);
-
-  run_deterministic_stages(visit, plan.deterministic_runs);
-  visit.report(StageKind::kDeterministic);
-  havoc_.update_usable();
-
-  run_custom_mutators(visit, mutators, plan.havoc_runs);
-  havoc_.havoc(visit, plan);
-  visit.report(StageKind::kHavoc);
-
-  havoc_.splice(visit, plan);
-  visit.report(StageKind::kSplice);
-}
-
-void Fuzzer::count_cycle() {
-  const std::uint64_t cycle = schedulers.seed->cycle();
-  if (cycle == cycle_) return;
-  const std::uint32_t finds = statistics.corpus_found + statistics.corpus_imported;
-  if (cycle_ != 0) {
-    statistics.cycles_done += cycle - cycle_;
-    const bool found = finds > found_before_cycle_;
-    statistics.cycles_without_finds = found ? 0 : statistics.cycles_without_finds + (cycle - cycle_);
-  }
-  cycle_ = cycle;
-  found_before_cycle_ = finds;
-}
-
-void Fuzzer::heartbeat() {
-  refresh_statistics();
-  if (const CampaignClock::Duration start = clock.elapsed(); start >= next_checkpoint_) {
-    checkpoint(false);
-    const CampaignClock::Duration took = clock.elapsed() - start;
-    next_checkpoint_ = start + std::clamp<CampaignClock::Duration>(took * kTimePerCheckpointTime,
-                                                                   options.checkpoint_interval, 60s);
-  }
-  observer.progress(statistics);
-}
-
-void Fuzzer::refresh_statistics() {
-  statistics.now = CampaignClock::unix_time();
-  statistics.run_time = clock.run_time();
-  statistics.exec_mode = runner.executor().mode();
-  statistics.rewind_losses = runner.executor().rewind_losses();
-  statistics.edges_total = runner.executor().edge_count();
-  statistics.edges_found = seen.edges_seen();
-  statistics.edges_unstable = seen.edges_unstable();
-  statistics.user_tokens = static_cast<std::uint32_t>(tokens.user().size());
-  statistics.auto_tokens = static_cast<std::uint32_t>(tokens.size() - tokens.user().size());
-  speedometer_.update(clock.elapsed());
-}
-
-void Fuzzer::checkpoint(bool last) {
+void Fuzzer::checkpoint(const Status& status, bool last) {
   SavedState state{
-      {"counters", section([&](StateWriter& out) { save_counters(statistics, out); })},
-      {"corpus", section([&](StateWriter& out) { corpus_.save(out); })},
-      {"tokens", section([&](StateWriter& out) { tokens.save(out); })},
-      {"schedulers", save_schedulers(schedulers)},
+      {"counters", section([&](StateWriter& out) { save_counters(status, out); })},
+      {"visited", section([&](StateWriter& out) { corpus_.save(out); })},
+      {"tokens", section([&](StateWriter& out) { tokens_.save(out); })},
+      {"schedulers", save_schedulers(schedulers_)},
       {"findings", section([&](StateWriter& out) {
-         out.put(statistics.edges_total);
+         out.put(status.edges_total);
          findings_.save(out);
        })},
-      {"generator", section([&](StateWriter& out) {
-         for (const std::uint64_t word : {statistics.random_seed, rng_.state().x, rng_.state().y})
-           out.put(word);
-       })},
+      {"generator",
+       section([&](StateWriter& out) { FieldWriter{out}(random_seed_, rng_.state().x, rng_.state().y); })},
   };
+  for (const auto& stage : stages_)
+    state[stage_section(stage->name())] = section([&](StateWriter& out) { stage->save(out); });
   if (sync_) state["sync"] = section([&](StateWriter& out) { sync_->save(out); });
   // The state goes first, so that a resume never shows smaller counters than fuzzer_stats did.
-  folder.save_report(folder.state_path(), encode_state(state));
+  folder_.save_report(folder_.state_path(), encode_state(state));
   if (sync_) sync_->write_cursors(last);
-  reports_.write(last);
+  reports_.write(status, last);
 }
 
 }  // namespace beagle

@@ -4,10 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "engine/campaign.h"
+#include "engine/clock.h"
 #include "engine/speedometer.h"
-#include "engine/stages/havoc.h"
-#include "engine/stages/input_to_state.h"
+#include "engine/stages/stage.h"
 #include "engine/storage/reports.h"
 #include "engine/storage/seed_files.h"
 #include "engine/storage/state_file.h"
@@ -15,61 +14,55 @@
 
 namespace beagle {
 
-/// What run_campaign() gets ready before it writes anything, so that a mistake on the command line leaves
-/// the output folder as it was.
-struct Preparations {
-  const CampaignOptions& options;
-  Schedulers& schedulers;
-  CampaignObserver& observer;
-  CampaignClock& clock;
-  Statistics& statistics;
-  SeenCoverage& seen;
-  Tokens& tokens;
-  CustomMutators& mutators;
-  Runner& runner;
-  OutputFolder& folder;
-};
-
 /// The loop that joins the parts, and the saving and restoring of them all.
-class Fuzzer : private Preparations {
+class Fuzzer : private Housekeeper {
  public:
-  explicit Fuzzer(const Preparations& preparations);
+  Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignObserver& observer, BugKeeper& bugs,
+         Evaluator& evaluator, OutputFolder& folder, Tokens tokens, const CampaignClock& clock,
+         std::uint64_t random_seed);
 
-  /// Restores `state`, loads the queue and `seeds`, and fuzzes until the runner stops.
-  void run(const SavedState& state, std::vector<SeedFile> seeds);
+  /// Restores `state`, loads the queue and `seeds`, and fuzzes until the evaluator stops.
+  Status run(const SavedState& state, std::vector<SeedFile> seeds);
 
  private:
   void load(const SavedState& state, std::vector<SeedFile> seeds);
   void restore_learning(const SavedState& state);
-  void begin_sync();
-  Entry& select_entry();
   void visit(Entry& entry);
-  [[nodiscard]] bool mutators_accept(const Entry& entry);
-  void mutate(Visit& visit, const VisitPlan& plan);
   void count_cycle();
+  bool between_batches() override;
   void heartbeat();
-  void refresh_statistics();
-  void checkpoint(bool last);
+  /// Without the rates, which only the speedometer knows.
+  [[nodiscard]] Status status() const;
+  void checkpoint(const Status& status, bool last);
 
+  const CampaignOptions& options_;
+  Schedulers& schedulers_;
+  CampaignObserver& observer_;
+  BugKeeper& bugs_;
+  Evaluator& evaluator_;
+  OutputFolder& folder_;
+  Tokens tokens_;
+  CampaignClock clock_;
   const Tuning tuning_;
+  std::uint64_t random_seed_;
   Rng rng_;
   Archive archive_;
   Corpus corpus_;
   Findings findings_;
-  Calibrator calibrator_;
-  Triage triage_;
-  Workbench bench_;
-  Havoc havoc_;
-  InputToState input_to_state_;
+  Assessor assessor_;
+  Visit visit_;
+  const std::vector<std::unique_ptr<Stage>> stages_;
   Speedometer speedometer_;
   Reports reports_;
   std::optional<Sync> sync_;
 
-  /// The custom mutators have heard of the entries before it.
+  SeedId current_entry_ = 0;
+  /// The stages have heard of the entries before it.
   SeedId next_announced_ = 0;
-  std::uint64_t cycle_ = 0;
-  std::uint32_t found_before_cycle_ = 0;
-  CampaignClock::Duration next_checkpoint_{};
+  std::uint64_t cycle_ = 0, cycles_done_ = 0, cycles_without_finds_ = 0, selections_ = 0, selected_bytes_ = 0;
+  std::uint32_t finds_before_cycle_ = 0;
+  bool warned_of_instability_ = false;
+  CampaignClock::Duration next_heartbeat_{}, next_checkpoint_{};
 };
 
 }  // namespace beagle

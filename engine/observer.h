@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/text.h"
-#include "engine/statistics.h"
+#include "engine/status.h"
 
 namespace beagle {
 
@@ -18,13 +18,7 @@ enum class FindingKind {
   kUnconfirmedCrash,  ///< Crashed once, and nothing that was tried repeats it.
 };
 
-/// What an observer may use while no input is running.
-struct Interlude {
-  const Executor& executor;
-  const SeenCoverage& seen;
-  /// Long work must call this often, which keeps the screen and the reports going, and end when it says no.
-  std::function<bool()> keep_going;
-};
+struct Bug;
 
 /// The campaign's line to its user. Every call comes from the thread in run_campaign(). Messages are one
 /// line, and safe to print.
@@ -40,25 +34,36 @@ class CampaignObserver {
   virtual void resuming(const std::filesystem::path& folder) {
     notice("Resuming the campaign in " + quote(folder.native()) + "; --fresh starts anew.");
   }
-  /// The campaign has locked `folder`, and has run nothing yet.
-  virtual void opened(const std::filesystem::path& /*folder*/) {}
-  /// A seed or an earlier queue entry crashes a fresh process, and is left out. `bytes` is what was run.
-  virtual void crashing_seed(const std::filesystem::path& /*path*/, ByteView /*bytes*/) {}
   /// Before fuzzing begins: `done` of `total` seeds and earlier queue entries have been tried.
   virtual void loading(std::size_t /*done*/, std::size_t /*total*/) {}
   /// When fuzzing begins, and then about five times a second.
-  virtual void progress(const Statistics& /*statistics*/) {}
+  virtual void progress(const Status& /*status*/) {}
   /// `path` has just been saved.
   virtual void finding(FindingKind /*kind*/, const std::filesystem::path& /*path*/) {}
-  /// A crash that is not saved, because earlier ones had its coverage. It has not been confirmed.
-  virtual void passed_over(ByteView /*input*/, const RunResult& /*crash*/) {}
-  /// After each visit to a queue entry. The observer may take its time, and run the target by its own means.
-  virtual void between_visits(const Interlude& /*campaign*/) {}
+  /// A bug is new, has come back or is gone.
+  virtual void bug_changed(const Bug& /*bug*/) {}
 
   /// Asked after every batch and at least every 100 ms, so both should only read a flag.
   [[nodiscard]] virtual bool stop_requested() { return false; }
   /// True, once per request, to leave the current queue entry (SIGUSR1).
   [[nodiscard]] virtual bool take_skip_request() { return false; }
+};
+
+/// Whoever makes bugs of what a campaign finds. It has no say in the campaign's choices.
+class BugKeeper {
+ public:
+  virtual ~BugKeeper() = default;
+
+  /// The campaign has locked `folder`, and has run nothing yet.
+  virtual void opened(const std::filesystem::path& /*folder*/) {}
+  /// A seed or an earlier queue entry crashes a fresh process, and is left out. `bytes` is what was run.
+  virtual void seed_crashed(const std::filesystem::path& /*path*/, ByteView /*bytes*/) {}
+  virtual void finding_saved(const std::filesystem::path& /*path*/) {}
+  /// A crash that is not saved, because earlier ones had its coverage. It has not been confirmed.
+  virtual void crash_passed_over(ByteView /*input*/, const RunResult& /*crash*/) {}
+  /// Between batches. Long work must call `keep_going` often, which keeps the screen and the reports going,
+  /// and end when it says no.
+  virtual void take_time(const std::function<bool()>& /*keep_going*/) {}
 };
 
 }  // namespace beagle

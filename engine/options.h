@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/execution/executor.h"
+#include "engine/evaluation/options.h"
 #include "engine/sync/options.h"
 
 namespace beagle {
@@ -23,8 +23,7 @@ struct Techniques {
 };
 
 /// What the user asked of a campaign.
-struct CampaignOptions {
-  TargetOptions target;
+struct CampaignOptions : EvaluatorOptions {
   /// -i: a folder or one file. Empty for "-i -", which only resumes.
   std::optional<std::filesystem::path> seeds;
   /// The instance's own folder, which holds queue/. Made if missing; a campaign in it is resumed.
@@ -38,11 +37,6 @@ struct CampaignOptions {
   std::chrono::seconds checkpoint_interval{1};
   /// -x, as typed: a file, FILE@LEVEL or a folder.
   std::vector<std::string> dictionaries;
-
-  /// -t, with or without '+': seeds that exceed it are skipped either way. Empty derives it from the seeds.
-  std::optional<std::chrono::milliseconds> timeout;
-  /// AFL_HANG_TMOUT: a timeout is a hang only if it also exceeds this.
-  std::chrono::milliseconds hang_timeout{1000};
 
   /// -V and -E. Both count from this start, not from the start of a resumed campaign.
   std::optional<std::chrono::seconds> max_time;
@@ -58,24 +52,17 @@ struct CampaignOptions {
   /// Off under AFL_DISABLE_TRIM.
   bool trim = true;
 
-  /// -C: seeds must crash, and only inputs that crash join the queue.
-  bool crash_exploration = false;
+  /// Of the workers of -j, one gives advice about the target for all.
+  bool advises = true;
   /// -B: a fuzz_bitmap whose coverage counts as seen.
   std::optional<std::filesystem::path> bitmap;
-  /// -g and -G: a mutant is padded with zeroes or cut to fit.
-  std::uint32_t min_length = 1;
-  std::uint32_t max_length = wire::kMaxInputSize;
   /// AFL_EXIT_ON_SEED_ISSUES: a seed that crashes or times out is an error.
   bool strict_seeds = false;
   /// AFL_SHUFFLE_QUEUE.
   bool shuffle_seeds = false;
 
-  /// AFL_CUSTOM_MUTATOR_LIBRARY, split at each ';'.
-  std::vector<std::filesystem::path> mutator_libraries;
   /// AFL_CUSTOM_MUTATOR_ONLY: if there is a custom mutator, use no other.
   bool custom_mutators_only = false;
-  /// AFL_POST_LIBRARY.
-  std::optional<std::filesystem::path> post_library;
 
   /// For fuzzer_stats: -T (by default the target's name), this program's version and its own command line.
   std::string banner;

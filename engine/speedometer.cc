@@ -4,36 +4,31 @@ namespace beagle {
 
 using namespace std::chrono_literals;
 
-void Speedometer::start() {
-  first_ = sample({});
-  recent_.assign(1, first_);
-}
-
-Speedometer::Sample Speedometer::sample(CampaignClock::Duration elapsed) const {
-  Sample sample{elapsed, statistics_.runs, statistics_.mutations, {}};
-  for (const OperatorUse& use : statistics_.operators) sample.uses.push_back(use.uses);
+Speedometer::Sample Speedometer::sample(const Status& status, CampaignClock::Duration elapsed) {
+  Sample sample{elapsed, status.runs, status.mutations, {}};
+  for (const OperatorUse& use : status.operators) sample.uses.push_back(use.uses);
   return sample;
 }
 
-void Speedometer::update(CampaignClock::Duration elapsed) {
-  if (elapsed <= recent_.back().elapsed) return;
+Status Speedometer::with_rates(Status status, CampaignClock::Duration elapsed) {
   const auto speed_since = [&](const Sample& then) {
-    return static_cast<double>(statistics_.runs - then.runs) /
-           std::chrono::duration<double>{elapsed - then.elapsed}.count();
+    return static_cast<double>(status.runs - then.runs) /
+           std::chrono::duration<double>{elapsed - then.elapsed + 1ns}.count();
   };
   // A slow target's runs are counted when its batch ends, so the window has to reach back to some.
-  while (recent_.size() > 1 && elapsed - recent_[1].elapsed >= 2s && recent_[1].runs < statistics_.runs) {
+  while (recent_.size() > 1 && elapsed - recent_[1].elapsed >= 2s && recent_[1].runs < status.runs) {
     recent_.pop_front();
   }
   const Sample& then = recent_.front();
-  statistics_.runs_per_second = speed_since(first_);
-  statistics_.recent_runs_per_second = speed_since(then);
-  for (std::size_t id = 0; id < then.uses.size() && statistics_.mutations > then.mutations; ++id) {
-    OperatorUse& use = statistics_.operators[id];
+  status.runs_per_second = speed_since(first_);
+  status.recent_runs_per_second = speed_since(then);
+  for (std::size_t id = 0; id < then.uses.size() && status.mutations > then.mutations; ++id) {
+    OperatorUse& use = status.operators[id];
     use.recent_share = static_cast<double>(use.uses - then.uses[id]) /
-                       static_cast<double>(statistics_.mutations - then.mutations);
+                       static_cast<double>(status.mutations - then.mutations);
   }
-  if (statistics_.runs > recent_.back().runs) recent_.push_back(sample(elapsed));
+  if (status.runs > recent_.back().runs) recent_.push_back(sample(status, elapsed));
+  return status;
 }
 
 }  // namespace beagle

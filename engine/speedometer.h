@@ -6,18 +6,16 @@
 #include <vector>
 
 #include "engine/clock.h"
-#include "engine/statistics.h"
+#include "engine/status.h"
 
 namespace beagle {
 
-/// Works out the statistics that are rates: runs per second, and each operator's recent share.
+/// Works out the figures that are rates: runs per second, and each operator's recent share.
 class Speedometer {
  public:
-  explicit Speedometer(Statistics& statistics) : statistics_{statistics} {}
-
-  /// Takes the counters as they stand for those at the clock's start. Comes before update().
-  void start();
-  void update(CampaignClock::Duration elapsed);
+  /// Takes the counters for those at the clock's start. Comes first.
+  void start(const Status& status) { recent_.assign(1, first_ = sample(status, {})); }
+  [[nodiscard]] Status with_rates(Status status, CampaignClock::Duration elapsed);
 
  private:
   struct Sample {
@@ -27,9 +25,8 @@ class Speedometer {
     std::vector<std::uint64_t> uses;
   };
 
-  [[nodiscard]] Sample sample(CampaignClock::Duration elapsed) const;
+  [[nodiscard]] static Sample sample(const Status& status, CampaignClock::Duration elapsed);
 
-  Statistics& statistics_;
   Sample first_{};
   std::deque<Sample> recent_;
 };

@@ -10,7 +10,8 @@ class TimeShare {
  public:
   using Clock = std::chrono::steady_clock;
 
-  TimeShare(int parts, Clock::duration burst) : parts_{parts}, burst_{burst} {}
+  TimeShare(int parts, Clock::duration burst, Clock::time_point saving_since = Clock::time_point::min())
+      : parts_{parts}, burst_{burst}, next_{saving_since} {}
 
   [[nodiscard]] bool allows() const { return Clock::now() >= next_; }
   /// For work that began at `start` and has just ended.
@@ -22,7 +23,7 @@ class TimeShare {
  private:
   int parts_;
   Clock::duration burst_;
-  Clock::time_point next_ = Clock::time_point::min();
+  Clock::time_point next_;
 };
 
 }  // namespace beagle

@@ -25,7 +25,7 @@ struct SeedInfo {
   bool fuzzed = false;
 };
 
-enum class StageKind : std::uint8_t { kDeterministic, kHavoc, kSplice };
+enum class StageKind : std::uint8_t { kTrim, kComparisons, kDeterministic, kCustom, kHavoc, kSplice };
 
 /// What one stage of a visit did. Calibration, trimming and confirmation runs do not count.
 struct StageReport {
@@ -55,6 +55,8 @@ class QueueObserver : public Scheduler {
   virtual void report_paths(SeedId /*parent*/, std::span<const std::uint32_t> /*path_hashes*/) {}
 
   virtual void report_stage(const StageReport& /*stage*/) {}
+  /// The same for runs that a stage made between visits, on its own budget.
+  virtual void report_catch_up(const StageReport& /*stage*/) {}
   /// Ends every visit, also one that was abandoned or ran nothing.
   virtual void report_visit(SeedId /*seed*/) {}
 };

@@ -17,6 +17,7 @@
 #include "engine/mutation/dictionary.h"
 #include "engine/mutation/tokens.h"
 #include "engine/storage/file_names.h"
+#include "engine/storage/folder_reader.h"
 #include "engine/storage/state_file.h"
 #include "engine/triage/evidence.h"
 #include "llvm_mode/wrapper/command_line.h"
@@ -80,12 +81,11 @@ void parse_state(ByteView input) {
   const ByteView rest = input.subspan(1);
   StateReader reader{rest};
   CampaignObserver silent;
-  Statistics statistics;
   switch (input[0] % 8) {
     case 4:
       return static_cast<void>(read_state(as_file(rest), silent));
     case 5:
-      return load_counters(statistics, reader);
+      return static_cast<void>(saved_counters({{"counters", {rest.begin(), rest.end()}}}, {}));
     case 6:
       return Tokens{{}}.load(reader);
     case 7:
@@ -125,8 +125,7 @@ void parse_dictionary_file(ByteView input) {
 }
 
 void parse_stats(ByteView input) {
-  Statistics statistics;
-  recover_counters(statistics, as_file(input));
+  static_cast<void>(FuzzerStats{as_file(input)}.number("execs_done"));
   static_cast<void>(parse_name(as_text(input)));
 }
 

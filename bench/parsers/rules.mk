@@ -5,7 +5,7 @@ PARSER_SOURCES := bench/parsers/harness.cc $(call sources,base darwin schedulers
   $(filter-out %/main.cc,$(call sources,llvm_mode/wrapper)) \
   $(addprefix engine/,execution/afl_handshake.cc execution/server_link.cc execution/vital_signs.cc \
     findings/finding_history.cc mutation/dictionary.cc mutation/tokens.cc storage/file_names.cc \
-    storage/state_file.cc triage/evidence.cc triage/fault.cc)
+    storage/folder_reader.cc storage/state_file.cc triage/evidence.cc triage/fault.cc)
 
 $(BUILD)/harness: LOCAL_LIBS += -fsanitize=fuzzer
 $(BUILD)/harness: $(call objects,$(PARSER_SOURCES))

@@ -1,6 +1,7 @@
 #include "engine/corpus/corpus.h"
 
 #include <algorithm>
+#include <ctime>
 #include <utility>
 
 namespace beagle {
@@ -11,12 +12,10 @@ constexpr std::uint64_t kRebuildStepsPerRun = 32;
 
 }  // namespace
 
-Corpus::Corpus(Archive& archive, Schedulers& schedulers, Statistics& statistics, const Tuning& tuning)
-    : archive_{archive},
-      schedulers_{schedulers},
-      statistics_{statistics},
-      tuning_{tuning},
-      favoured_{[&schedulers](SeedId id) { return schedulers.energy->champion_rank(id); }} {}
+Corpus::Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning)
+    : archive_{archive}, schedulers_{schedulers}, tuning_{tuning}, favoured_{[&schedulers](SeedId id) {
+        return schedulers.energy->champion_rank(id);
+      }} {}
 
 void Corpus::add_seed(const std::string& file_name, ByteView bytes, const RunResult& result, bool variable) {
   const std::string field = seed_field(file_name);
@@ -28,14 +27,17 @@ void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, c
                       bool variable, bool new_edge) {
   const std::string fields = origin_fields(origin) + (new_edge ? ",+cov" : "");
   const auto path =
-      archive_.add({Shelf::kQueue, size(), fields, bytes, name_of(origin.stage), run, origin.confirmed_path});
-  const std::optional<SeedId> parent = origin.peer.empty() ? std::optional{origin.parent} : std::nullopt;
-  Entry& entry =
-      list({.id = size(), .parent = parent, .new_edge = new_edge, .peer = std::string{origin.peer}},
-           path.filename());
+      archive_.add({Shelf::kQueue, size(), fields, bytes, origin.operation, run, origin.confirmed_path});
+  ParsedName name{.id = size(), .new_edge = new_edge, .peer = std::string{origin.peer}};
+  if (origin.peer.empty()) {
+    name.parent = origin.parent;
+  } else {
+    name.source = origin.parent;
+  }
+  Entry& entry = list(name, path.filename());
   admit(entry, {bytes.begin(), bytes.end()}, result, variable);
-  edge_finds_ += entry.found && new_edge;
-  statistics_.last_find = CampaignClock::unix_time();
+  edge_finds_ += entry.found() && new_edge;
+  last_find_ = std::time(nullptr);
 }
 
 Entry& Corpus::list(const ParsedName& name, std::string file_name) {
@@ -46,26 +48,25 @@ Entry& Corpus::list(const ParsedName& name, std::string file_name) {
                                      .file_name = std::move(file_name),
                                      .parent = parent,
                                      .depth = depth,
-                                     .found = name.seed.empty() && name.peer.empty(),
-                                     .imported = !name.peer.empty(),
+                                     .seed = name.seed,
+                                     .peer = name.peer,
+                                     .source = name.source,
                                      .new_edge = name.new_edge});
 }
 
 void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool variable) {
   entry.bytes = std::move(bytes);
-  entry.edge_count = static_cast<std::uint32_t>(result.trace.size());
   entry.path_hash = result.path_hash;
   entry.cost = result.cost;
   entry.variable = variable;
   typical_.add(entry.cost);
 
-  ++statistics_.corpus_count;
-  statistics_.corpus_found += entry.found;
-  statistics_.corpus_imported += entry.imported;
-  statistics_.corpus_with_new_edges += entry.new_edge;
-  statistics_.corpus_variable += entry.variable;
-  statistics_.pending += !entry.fuzzed;
-  statistics_.max_depth = std::max(statistics_.max_depth, entry.depth);
+  ++counts_.usable;
+  counts_.found += entry.found();
+  counts_.imported += !entry.peer.empty();
+  counts_.variable += entry.variable;
+  counts_.pending += !entry.fuzzed;
+  counts_.max_depth = std::max(counts_.max_depth, entry.depth);
 
   const SeedInfo info{.id = entry.id,
                       .edges = edges_of(result.trace),
@@ -91,45 +92,45 @@ void Corpus::shorten(Entry& entry, Bytes bytes, Trace trace, std::uint64_t cost)
 
 void Corpus::mark_fuzzed(Entry& entry) {
   if (std::exchange(entry.fuzzed, true)) return;
-  --statistics_.pending;
-  statistics_.pending_favoured -= entry.favoured;
+  --counts_.pending;
+  counts_.pending_favoured -= entry.favoured;
 }
 
-void Corpus::update_favoured() {
-  if (!favoured_.stale() || statistics_.runs < next_rebuild_run_) return;
+void Corpus::update_favoured(std::uint64_t runs) {
+  if (!favoured_.stale() || runs < next_rebuild_run_) return;
   for (const SeedId id : favoured_.members()) entries_[id].favoured = false;
   const std::uint64_t steps = favoured_.rebuild();
-  if (tuning_.ration_favoured_set) next_rebuild_run_ = statistics_.runs + steps / kRebuildStepsPerRun;
+  if (tuning_.ration_favoured_set) next_rebuild_run_ = runs + steps / kRebuildStepsPerRun;
 
-  statistics_.corpus_favoured = static_cast<std::uint32_t>(favoured_.members().size());
-  statistics_.pending_favoured = 0;
+  counts_.pending_favoured = 0;
   for (const SeedId id : favoured_.members()) {
     entries_[id].favoured = true;
-    statistics_.pending_favoured += !entries_[id].fuzzed;
+    counts_.pending_favoured += !entries_[id].fuzzed;
   }
   schedulers_.seed->report_favoured(favoured_.members());
   schedulers_.energy->report_favoured(favoured_.members());
 }
 
 void Corpus::save(StateWriter& out) const {
-  for (const Entry& entry : entries_) {
-    out.put_flag(entry.fuzzed);
-    out.put_flag(entry.trimmed);
-    out.put(entry.deterministic.step);
-    out.put(entry.deterministic.offset);
-    out.put_list(entry.deterministic.effective);
-  }
+  for (const Entry& entry : entries_) out.put_flag(entry.fuzzed);
 }
 
 void Corpus::load(StateReader& in) {
   // Entries found after the last save have no record.
-  for (auto entry = entries_.begin(); entry != entries_.end() && !in.at_end(); ++entry) {
+  for (auto entry = entries_.begin(); entry != entries_.end() && !in.at_end(); ++entry)
     entry->fuzzed = in.get_flag();
-    entry->trimmed = in.get_flag();
-    in.get(entry->deterministic.step);
-    in.get(entry->deterministic.offset);
-    entry->deterministic.effective = in.get_list<std::uint8_t>();
-  }
+}
+
+void Corpus::describe(Status& status) const {
+  status.corpus_count = counts_.usable;
+  status.corpus_found = counts_.found;
+  status.corpus_imported = counts_.imported;
+  status.corpus_variable = counts_.variable;
+  status.corpus_favoured = static_cast<std::uint32_t>(favoured().size());
+  status.pending = counts_.pending;
+  status.pending_favoured = counts_.pending_favoured;
+  status.max_depth = counts_.max_depth;
+  status.last_find = last_find_;
 }
 
 std::span<const std::uint32_t> Corpus::edges_of(Trace trace) {

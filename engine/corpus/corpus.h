@@ -9,7 +9,7 @@
 #include "engine/corpus/entry.h"
 #include "engine/corpus/favoured_set.h"
 #include "engine/execution/batch.h"
-#include "engine/statistics.h"
+#include "engine/status.h"
 #include "engine/storage/archive.h"
 #include "engine/storage/file_names.h"
 #include "engine/tuning.h"
@@ -18,15 +18,21 @@
 
 namespace beagle {
 
-/// The queue. Every change reaches the output folder first, and then the schedulers and the statistics.
+/// The queue. Every change reaches the output folder first, and then the schedulers.
 /// References to entries stay valid.
 class Corpus {
  public:
-  Corpus(Archive& archive, Schedulers& schedulers, Statistics& statistics, const Tuning& tuning);
+  Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning);
 
   /// One more than the highest id. Some ids below it may not be usable().
   [[nodiscard]] SeedId size() const { return static_cast<SeedId>(entries_.size()); }
   [[nodiscard]] Entry& operator[](SeedId id) { return entries_[id]; }
+  [[nodiscard]] std::filesystem::path path_of(const Entry& entry) const {
+    return archive_.folder().path(Shelf::kQueue) / entry.file_name;
+  }
+  /// Entries that are usable(); and those of them that are no seeds.
+  [[nodiscard]] std::uint32_t count() const { return counts_.usable; }
+  [[nodiscard]] std::uint32_t finds() const { return counts_.found + counts_.imported; }
   /// As of the last update_favoured().
   [[nodiscard]] std::span<const SeedId> favoured() const { return favoured_.members(); }
   [[nodiscard]] const TypicalWork& typical() const { return typical_; }
@@ -48,8 +54,12 @@ class Corpus {
   /// Replaces the entry's bytes by fewer that give the same `trace`.
   void shorten(Entry& entry, Bytes bytes, Trace trace, std::uint64_t cost);
   void mark_fuzzed(Entry& entry);
-  /// Tells the schedulers of a changed favoured set. Comes before each choice of a seed.
-  void update_favoured();
+  /// Tells the schedulers of a changed favoured set. Comes before each choice of a seed. `runs` are the
+  /// campaign's.
+  void update_favoured(std::uint64_t runs);
+
+  void resume(const Status& earlier) { last_find_ = earlier.last_find; }
+  void describe(Status& status) const;
 
  private:
   std::span<const std::uint32_t> edges_of(Trace trace);
@@ -57,13 +67,17 @@ class Corpus {
 
   Archive& archive_;
   Schedulers& schedulers_;
-  Statistics& statistics_;
   const Tuning& tuning_;
   std::deque<Entry> entries_;
   FavouredSet favoured_;
   std::uint64_t next_rebuild_run_ = 0;
   TypicalWork typical_;
   std::uint64_t edge_finds_ = 0;
+  struct {
+    std::uint32_t usable = 0, found = 0, imported = 0, variable = 0, pending = 0, pending_favoured = 0,
+                  max_depth = 0;
+  } counts_;
+  std::int64_t last_find_ = 0;
   std::vector<std::uint32_t> edges_;
 };
 

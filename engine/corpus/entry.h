@@ -1,27 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/bytes.h"
 #include "schedulers/queue_observer.h"
 
 namespace beagle {
 
-/// How far the deterministic stages have got with an entry. They may take several visits.
-struct DeterministicProgress {
-  static constexpr std::uint8_t kDone = 0xff;
-
-  /// Counts the stages from flip1.
-  std::uint8_t step = 0;
-  std::uint32_t offset = 0;
-  /// The effector map: for each 8 bytes, whether inverting one of them changed the path. After a survey it
-  /// has a flag for each byte.
-  std::vector<std::uint8_t> effective;
-
-  [[nodiscard]] bool done() const { return step == kDone; }
+/// Who does the work that an entry needs only once, if other instances hold it too. Not saved: the next start
+/// may have other peers.
+struct Sharing {
+  /// It falls in this instance's share of the inputs.
+  bool ours = true;
+  /// Its finder is a running Beagle, which does that work itself.
+  bool attended = false;
+  /// The trimmed copy of that finder can be used here, as far as is known.
+  bool trimmed_there = false;
 };
 
 /// One file of the queue.
@@ -32,31 +29,33 @@ struct Entry {
   Bytes bytes{};
   std::optional<SeedId> parent{};
   std::uint32_t depth = 1;
-  /// Found by fuzzing, or taken from another fuzzer. A seed is neither.
-  bool found = false;
-  bool imported = false;
+  /// As in ParsedName: a seed's name, or the fuzzer that it was taken from and its id there.
+  std::string seed{}, peer{};
+  std::uint32_t source = 0;
   bool new_edge = false;
 
-  std::uint32_t edge_count = 0;
   std::uint32_t path_hash = 0;
   std::uint64_t cost = 0;
   bool variable = false;
 
   bool favoured = false;
   bool fuzzed = false;
-  bool trimmed = false;
-  /// It has had the input-to-state stage since this start. Not saved: the stage also refills havoc's
-  /// operands.
-  bool compared = false;
-  DeterministicProgress deterministic{};
-  /// Another instance does that work on it. Not saved: the next start may have other peers.
-  bool trimmed_elsewhere = false;
-  bool deterministic_elsewhere = false;
-  /// Its mutants have timed out repeatedly; and the runs that it has still to forgo for that.
-  bool times_out = false;
-  std::uint64_t timeout_debt = 0;
+  Sharing sharing{};
 
+  [[nodiscard]] bool found() const { return seed.empty() && peer.empty(); }
   [[nodiscard]] bool usable() const { return !bytes.empty(); }
+};
+
+/// What someone knows of each entry. References stay valid.
+template <typename T>
+struct PerEntry {
+  T& operator[](const Entry& entry) {
+    if (entry.id >= values.size()) values.resize(entry.id + std::size_t{1});
+    return values[entry.id];
+  }
+
+  /// By id. Entries past the end have the default.
+  std::deque<T> values;
 };
 
 }  // namespace beagle

@@ -133,7 +133,7 @@ std::optional<RunResult> AflExecutor::run_one(ByteView input, std::chrono::milli
 
 void AflExecutor::run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
   batch.clear_results();
-  for (std::size_t index = 0; index < batch.size() && hooks_.keep_going(); ++index) {
+  for (std::size_t index = 0; index < batch.size() && hooks_.batch_goes_on(); ++index) {
     const std::optional<RunResult> result = run_one(batch.input(index), timeout);
     if (!result) return;
     batch.add_result(as_much_as(detail, *result));

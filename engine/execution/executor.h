@@ -67,6 +67,10 @@ struct ExecutorHooks {
   std::function<bool()> keep_going = [] { return true; };
   /// One line for the user, such as why rewind gave way to fork.
   std::function<void(const std::string&)> notice = [](const std::string&) {};
+  /// Returning true ends a batch early too, but lets a fresh process and a start-up finish.
+  std::function<bool()> pause_due = [] { return false; };
+
+  [[nodiscard]] bool batch_goes_on() const { return keep_going() && !pause_due(); }
 };
 
 struct StackFrame {
@@ -103,6 +107,43 @@ struct RewindLosses {
   std::uint64_t trapped_calls = 0;
 };
 
+/// What can be asked of a program that loops over its inputs by itself.
+class Harness {
+ public:
+  virtual ~Harness() = default;
+
+  /// For a crash at `index` of the batch that ran last (confirm() does not count): the fewest inputs found
+  /// that crash one new process when run in order, the crashing input last. Empty if none does.
+  [[nodiscard]] virtual std::vector<Bytes> crash_sequence(std::size_t index,
+                                                          std::chrono::milliseconds timeout) = 0;
+
+  /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
+  [[nodiscard]] virtual bool has_mutator() const = 0;
+  /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is, with
+  /// a notice. Inputs are dropped from the end if they no longer fit, or the mutator keeps failing. If it
+  /// nearly always does, has_mutator() turns false.
+  virtual void mutate(Batch& batch, std::uint32_t seed) = 0;
+};
+
+/// What Beagle's own runtime can tell of a program.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+
+  /// Runs `input` in a fresh process, and gives its comparisons in the order made, valid until the next
+  /// call. Repeats are left out, and a busy site gives only its first ones. Empty if the target logs none.
+  [[nodiscard]] virtual std::span<const Comparison> comparisons(ByteView input,
+                                                                std::chrono::milliseconds timeout) = 0;
+
+  /// Runs `input` in a fresh process once more, to see where it crashes. Top frame first; under
+  /// AddressSanitizer that is the bad access. Empty if it does not crash, or the stack cannot be walked.
+  [[nodiscard]] virtual std::vector<StackFrame> crash_stack(ByteView input,
+                                                            std::chrono::milliseconds timeout) = 0;
+
+  /// Of the code loaded so far.
+  [[nodiscard]] virtual MapLayout map_layout() const = 0;
+};
+
 /// Runs the target on batches of inputs. It knows nothing of fuzzing beyond "is this coverage new?".
 class Executor {
  public:
@@ -117,48 +158,17 @@ class Executor {
   [[nodiscard]] virtual std::optional<RunResult> confirm(ByteView input, const RunResult& observed,
                                                          std::chrono::milliseconds timeout) = 0;
 
-  /// For a crash at `index` of the batch that ran last (confirm() does not count): the fewest inputs found
-  /// that crash one new process when run in order, the crashing input last. Empty if none does, or if this
-  /// executor carries no state from one input to the next.
-  [[nodiscard]] virtual std::vector<Bytes> crash_sequence(std::size_t /*index*/,
-                                                          std::chrono::milliseconds /*timeout*/) {
-    return {};
-  }
-
-  /// Runs `input` in a fresh process once more, to see where it crashes. Top frame first; under
-  /// AddressSanitizer that is the bad access. Empty if it does not crash, or the stack cannot be walked.
-  [[nodiscard]] virtual std::vector<StackFrame> crash_stack(ByteView /*input*/,
-                                                            std::chrono::milliseconds /*timeout*/) {
-    return {};
-  }
-
   /// Runs `input` in a fresh process, and keeps the counts as well as their buckets. Nothing if interrupted.
-  [[nodiscard]] virtual std::optional<RawCounts> raw_counts(ByteView /*input*/,
-                                                            std::chrono::milliseconds /*timeout*/) {
-    return std::nullopt;
-  }
-
-  /// Runs `input` in a fresh process, and gives its comparisons in the order made, valid until the next
-  /// call. Repeats are left out, and a busy site gives only its first ones. Empty if the target logs none.
-  [[nodiscard]] virtual std::span<const Comparison> comparisons(ByteView /*input*/,
-                                                                std::chrono::milliseconds /*timeout*/) {
-    return {};
-  }
+  [[nodiscard]] virtual std::optional<RawCounts> raw_counts(ByteView input,
+                                                            std::chrono::milliseconds timeout) = 0;
 
   /// The constants that the code loaded so far compares with, each once: strings, then little-endian
   /// integers. It reads the program's files.
-  [[nodiscard]] virtual std::vector<Bytes> program_tokens() const { return {}; }
+  [[nodiscard]] virtual std::vector<Bytes> program_tokens() const = 0;
 
-  /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
-  [[nodiscard]] virtual bool has_mutator() const { return false; }
-  /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is, with
-  /// a notice. Inputs are dropped from the end if they no longer fit, or the mutator keeps failing. If it
-  /// nearly always does, has_mutator() turns false.
-  virtual void mutate(Batch& /*batch*/, std::uint32_t /*seed*/) {}
-
-  /// Of the code loaded so far. Empty for a program that afl-cc did not build.
-  [[nodiscard]] virtual MapLayout map_layout() const { return {}; }
-
+  /// Null for an executor that lacks the ability.
+  [[nodiscard]] virtual Harness* harness() { return nullptr; }
+  [[nodiscard]] virtual Inspector* inspector() { return nullptr; }
   [[nodiscard]] virtual RewindLosses rewind_losses() const { return {}; }
 
   /// May change during a campaign.

@@ -26,7 +26,7 @@ std::optional<RunResult> FreshExecutor::run_fresh(ByteView input, std::chrono::m
 }
 
 bool FreshExecutor::run_next_fresh(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
-  if (!target_->hooks().keep_going()) return false;
+  if (!target_->hooks().batch_goes_on()) return false;
   const std::optional<RunResult> result = run_fresh(batch.input(batch.results().size()), timeout);
   if (result) batch.add_result(as_much_as(detail, *result));
   return result.has_value();

@@ -8,7 +8,7 @@
 namespace beagle {
 
 /// A new process for each input: `fork` and `spawn`. The executors that reuse processes fall back on it.
-class FreshExecutor : public Executor {
+class FreshExecutor : public Executor, public Inspector {
  public:
   /// Needs a started target.
   FreshExecutor(std::unique_ptr<Target> target, ExecMode mode) : target_{std::move(target)}, mode_{mode} {}
@@ -24,6 +24,7 @@ class FreshExecutor : public Executor {
                                                         std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::vector<Bytes> program_tokens() const override { return target_->program_tokens(); }
   [[nodiscard]] MapLayout map_layout() const override { return target_->channel().map_layout(); }
+  [[nodiscard]] Inspector* inspector() override { return this; }
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
 

@@ -71,7 +71,7 @@ bool PersistentExecutor::advance(Batch& batch, Detail detail, std::chrono::milli
   const RunResult result = target().result_of(progress.ending);
   if (result.outcome == Outcome::kCrash) crashes_.push_back({progress.finished, worker_start_});
   batch.add_result(as_much_as(detail, result));
-  return target().hooks().keep_going();
+  return target().hooks().batch_goes_on();
 }
 
 void PersistentExecutor::note_idle_worker() {

@@ -14,7 +14,7 @@ namespace beagle {
 
 /// Runs inputs back to back in the program's own loop. A worker is replaced before its history is forgotten,
 /// so any crash can be replayed from the start of its process.
-class PersistentExecutor final : public FreshExecutor {
+class PersistentExecutor final : public FreshExecutor, public Harness {
  public:
   explicit PersistentExecutor(std::unique_ptr<Target> started);
 
@@ -25,6 +25,7 @@ class PersistentExecutor final : public FreshExecutor {
                                                         std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::vector<Bytes> crash_sequence(std::size_t index,
                                                   std::chrono::milliseconds timeout) override;
+  [[nodiscard]] Harness* harness() override { return this; }
   [[nodiscard]] bool has_mutator() const override {
     return target().has(wire::kHasMutator) && !mutator_health_.given_up();
   }

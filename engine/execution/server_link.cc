@@ -28,13 +28,6 @@ constexpr auto kPatience = 10s;
 /// A program can fill a few hundred megabytes in this time, and no more.
 constexpr auto kMemoryCheckInterval = 40ms;
 
-void make_pipe(UniqueFd& read_end, UniqueFd& write_end) {
-  std::array<int, 2> ends{};
-  check(::pipe2(ends.data(), O_CLOEXEC), "create a pipe to the target");
-  read_end.reset(ends[0]);
-  write_end.reset(ends[1]);
-}
-
 /// A stretch of time in which a child has shown no progress.
 struct Stall {
   std::uint64_t mark;
@@ -61,37 +54,31 @@ Ending ending_of(Reply reply, int crash_exit_code) {
   return {WIFEXITED(status) && WEXITSTATUS(status) == crash_exit_code ? Outcome::kCrash : Outcome::kOk};
 }
 
-ServerLink::ServerLink(std::uint64_t resident_limit) : resident_limit_{resident_limit} {
-  // Holding the control pipe's far end too means that a write never raises SIGPIPE.
-  make_pipe(control_read_, control_write_);
-  make_pipe(status_read_, status_write_);
-}
-
 void ServerLink::send(std::uint32_t word) {
-  if (retry_on_signal([&] { return ::write(control_write_.get(), &word, sizeof word); }) < 0) {
+  if (retry_on_signal([&] { return ::write(control_.writer.get(), &word, sizeof word); }) < 0) {
     throw system_failure("write to the target");
   }
 }
 
 Reply ServerLink::receive(nanoseconds wait) {
-  pollfd readable{status_read_.get(), POLLIN, 0};
+  pollfd readable{status_.reader.get(), POLLIN, 0};
   const timespec limit{static_cast<time_t>(wait / 1s), static_cast<long>((wait % 1s).count())};
   if (check(retry_on_signal([&] { return ::ppoll(&readable, 1, &limit, nullptr); }), "wait for the target") ==
       0) {
     return {Reply::Kind::kTimedOut};
   }
   std::uint32_t word = 0;
-  const ssize_t size = retry_on_signal([&] { return ::read(status_read_.get(), &word, sizeof word); });
+  const ssize_t size = retry_on_signal([&] { return ::read(status_.reader.get(), &word, sizeof word); });
   return {size == sizeof word ? Reply::Kind::kWord : Reply::Kind::kServerGone, word};
 }
 
 bool ServerLink::receive_bytes(std::span<std::uint8_t> bytes) {
-  pollfd readable{status_read_.get(), POLLIN, 0};
+  pollfd readable{status_.reader.get(), POLLIN, 0};
   while (!bytes.empty()) {
     if (retry_on_signal([&] { return ::poll(&readable, 1, static_cast<int>(kPatience / 1ms)); }) <= 0)
       return false;
     const ssize_t size =
-        retry_on_signal([&] { return ::read(status_read_.get(), bytes.data(), bytes.size()); });
+        retry_on_signal([&] { return ::read(status_.reader.get(), bytes.data(), bytes.size()); });
     if (size <= 0) return false;
     bytes = bytes.subspan(static_cast<std::size_t>(size));
   }

@@ -7,7 +7,7 @@
 #include <functional>
 #include <span>
 
-#include "base/unique_fd.h"
+#include "base/process.h"
 #include "engine/execution/batch.h"
 
 namespace beagle {
@@ -36,12 +36,12 @@ struct Pulse {
 class ServerLink {
  public:
   /// `resident_limit` is for each child, in bytes; 0 for none.
-  explicit ServerLink(std::uint64_t resident_limit);
+  explicit ServerLink(std::uint64_t resident_limit) : resident_limit_{resident_limit} {}
 
   /// The server's ends. Call handed_over() once it has them, so that its death shows.
-  [[nodiscard]] int control_end() const { return control_read_.get(); }
-  [[nodiscard]] int status_end() const { return status_write_.get(); }
-  void handed_over() { status_write_.reset(); }
+  [[nodiscard]] int control_end() const { return control_.reader.get(); }
+  [[nodiscard]] int status_end() const { return status_.writer.get(); }
+  void handed_over() { status_.writer.reset(); }
 
   /// Harmless if the server has gone: the reply tells.
   void send(std::uint32_t word);
@@ -66,10 +66,8 @@ class ServerLink {
 
   std::uint64_t resident_limit_;
   std::chrono::steady_clock::time_point last_memory_check_;
-  UniqueFd control_read_;
-  UniqueFd control_write_;
-  UniqueFd status_read_;
-  UniqueFd status_write_;
+  /// Holding the control pipe's far end too means that a write never raises SIGPIPE.
+  Pipe control_, status_;
 };
 
 }  // namespace beagle

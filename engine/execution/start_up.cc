@@ -11,6 +11,7 @@
 
 #include "base/elf_file.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "engine/execution/waiting.h"
 
@@ -120,10 +121,7 @@ UserError failure_to_start(const TargetOptions& options, bool deferred, Reply re
                       .cause = "Its start-up code is slow, or waits for something.",
                       .remedy = try_alone + " AFL_FORKSRV_INIT_TMOUT sets the limit, in milliseconds."}};
   }
-  std::array<int, 2> ends{};
-  check(::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK), "create a pipe to the target");
-  const UniqueFd listener{ends[0]};
-  const UniqueFd speaker{ends[1]};
+  const auto [listener, speaker] = Pipe{O_NONBLOCK};
   launch(speaker.get());
   const std::string said = first_words(listener.get());
   const std::string silent_cause =

@@ -17,18 +17,15 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <filesystem>
-#include <fstream>
 #include <string>
 
 #include "base/close_between.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "base/wire/protocol.h"
 
 namespace beagle {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr int kLifelineFd = 200;
 
@@ -61,17 +58,9 @@ void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
   or_exit(::setrlimit(resource, &limit));
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 [[noreturn]] void execute(const Launch& launch) {
-  const std::vector<char*> arguments = pointers_to(launch.arguments);
-  const std::vector<char*> environment = pointers_to(launch.environment);
+  const std::vector<char*> arguments = null_terminated(launch.arguments);
+  const std::vector<char*> environment = null_terminated(launch.environment);
   or_exit(::setsid());
   for (int signal = 1; signal < NSIG; ++signal)
     std::signal(signal, SIG_DFL);  // Fails for SIGKILL and its like.
@@ -134,25 +123,6 @@ bool await_next_sweep() {
   pollfd lifeline{kLifelineFd, POLLIN, 0};
   char release = 0;
   return ::poll(&lifeline, 1, kSweepIntervalMs) <= 0 || ::read(kLifelineFd, &release, 1) == 1;
-}
-
-std::vector<pid_t> own_children() {
-  std::vector<pid_t> children;
-  if (std::ifstream list{"/proc/thread-self/children"}) {
-    for (pid_t child = 0; list >> child;) children.push_back(child);
-    return children;
-  }
-  // Not every kernel keeps that list. Waiting for a process fails unless it is a child.
-  std::error_code error;
-  for (fs::directory_iterator entry{"/proc", error}; entry != fs::directory_iterator{};
-       entry.increment(error)) {
-    const auto process = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-    siginfo_t info{};
-    if (process > 0 && ::waitid(P_PID, static_cast<id_t>(process), &info, WEXITED | WNOHANG | WNOWAIT) == 0) {
-      children.push_back(process);
-    }
-  }
-  return children;
 }
 
 /// The children of those that it ends become ours in turn, so it goes on until none is left.

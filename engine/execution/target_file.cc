@@ -4,11 +4,11 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <sstream>
 #include <string_view>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/wire/afl.h"
 #include "base/wire/module.h"
@@ -19,39 +19,6 @@ namespace beagle {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_program(const fs::path& path) {
-  std::error_code error;
-  return fs::is_regular_file(path, error) && ::access(path.c_str(), X_OK) == 0;
-}
-
-fs::path search_path(const std::string& name) {
-  const char* const variable = std::getenv("PATH");
-  std::istringstream folders{variable != nullptr ? variable : "/usr/bin:/bin"};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path candidate = fs::path{folder} / name;
-    if (is_program(candidate)) return candidate;
-  }
-  throw UserError{{.problem = "Cannot find the program " + quote(name) + ".",
-                   .cause = "It is in no folder of PATH.",
-                   .remedy = is_program(name)
-                                 ? "For the one in this folder, write " + quote("./" + name) + "."
-                                 : "Give its path after '--'."}};
-}
-
-fs::path locate(const std::string& name) {
-  if (name.find('/') == std::string::npos) return search_path(name);
-  if (is_program(name)) return name;
-  std::error_code error;
-  if (!fs::exists(name, error)) {
-    throw UserError{{.problem = "Cannot find the program " + quote(name) + ".",
-                     .cause = "There is no such file.",
-                     .remedy = "Check the path after '--', and that the program has been built."}};
-  }
-  throw UserError{{.problem = "Cannot run " + quote(name) + ".",
-                   .cause = "It is not an executable file.",
-                   .remedy = "Name the program itself after '--', or make it executable with 'chmod +x'."}};
-}
 
 /// Whether the file holds `text` with its closing NUL.
 bool holds(const Bytes& file, const char* text) {
@@ -105,10 +72,10 @@ Sanitizers sanitizers_of(const fs::path& program) { return SanitizedBuild::of(pr
 
 TargetFile inspect_target(const TargetOptions& options) {
   const std::string& name = options.command.at(0);
-  const fs::path path = locate(name);
+  const fs::path path = require_program(name);
   const Bytes bytes = read_file(path);
   const SanitizedBuild build = SanitizedBuild::of(path, bytes);
-  TargetFile file{.path = fs::absolute(path),
+  TargetFile file{.path = path,
                   .runtime = runtime_in(bytes),
                   .persistent = options.force_persistent || holds(bytes, BEAGLE_PERSISTENT_SIGNATURE),
                   .deferred = options.force_deferred || holds(bytes, BEAGLE_DEFERRED_SIGNATURE),

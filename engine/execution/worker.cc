@@ -83,7 +83,7 @@ Reply Worker::carry_out(const wire::Request& request, std::chrono::nanoseconds t
   if (alive() || start()) {
     target_.worker_server().send(wire::kStart);
     reply = target_.worker_server().await(
-        id_, [this, timeout] { return pulse(timeout); }, target_.hooks().keep_going);
+        id_, [this, timeout] { return pulse(timeout); }, [this] { return target_.hooks().batch_goes_on(); });
     note_start_up_time();
   }
   return reply;

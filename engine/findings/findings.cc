@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <ctime>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "engine/findings/crash_exploration.h"
 
 namespace beagle {
 namespace {
@@ -26,32 +26,37 @@ constexpr std::string_view kSequenceLabel = ",label:sequence";
 
 }  // namespace
 
-Findings::Findings(Runner& runner, Archive& archive, Statistics& statistics, const CampaignClock& clock,
-                   const CampaignOptions& options, const Tuning& tuning, CampaignObserver& observer)
-    : runner_{runner},
+Findings::Findings(Evaluator& evaluator, Archive& archive, const CampaignOptions& options,
+                   const Tuning& tuning, CampaignObserver& observer, BugKeeper& bugs)
+    : evaluator_{evaluator},
       archive_{archive},
-      statistics_{statistics},
-      clock_{clock},
       options_{options},
       tuning_{tuning},
       observer_{observer},
-      crashes_{Shelf::kCrashes, kMaxCrashes, statistics.saved_crashes},
-      hangs_{Shelf::kHangs, kMaxHangs, statistics.saved_hangs},
-      unconfirmed_{Shelf::kUnconfirmed, kMaxCrashes, statistics.unconfirmed_crashes},
-      waiting_{archive.folder()} {}
+      bugs_{bugs},
+      crashes_{Shelf::kCrashes, kMaxCrashes},
+      hangs_{Shelf::kHangs, kMaxHangs},
+      unconfirmed_{Shelf::kUnconfirmed, kMaxCrashes},
+      waiting_{archive.folder()},
+      confirming_timeouts_{kCampaignTimePerTimeoutTime, std::chrono::hours{1}, TimeShare::Clock::now()} {}
 
 bool Findings::wanted(const Kind& kind, Trace trace) const {
   // Without coverage there is no telling two findings apart.
   return kind.count < kind.limit && (!options_.target.instrumented || kind.history.is_new(trace));
 }
 
-void Findings::note_find(const Candidate& candidate) {
-  if (!options_.crash_exploration) return;
-  ++statistics_.total_crashes;
-  record_confirmed({candidate.input, as_it_ran(candidate.result), candidate.origin, candidate.run});
+void Findings::count(const RunResult& result) {
+  ++(result.outcome == Outcome::kCrash ? total_crashes_ : total_timeouts_);
+}
+
+bool Findings::record_fresh(const Candidate& candidate) {
+  if (candidate.result.outcome == Outcome::kOk) return false;
+  count(candidate.result);
+  return record_confirmed(candidate);
 }
 
 bool Findings::judge(const Candidate& candidate, std::size_t index) {
+  count(candidate.result);
   return candidate.result.outcome == Outcome::kCrash ? judge_crash(candidate, index)
                                                      : judge_timeout(candidate);
 }
@@ -59,7 +64,6 @@ bool Findings::judge(const Candidate& candidate, std::size_t index) {
 /// A run that was cut short has shown only the start of its path. One that looks like a slow input may be
 /// endless, and one that looks like a hang may crash later, so samples of both are confirmed too.
 bool Findings::judge_timeout(const Candidate& candidate) {
-  ++statistics_.total_timeouts;
   const Trace trace = candidate.result.trace;
   const bool is_new = !options_.target.instrumented || timeouts_.is_new(trace);
   const bool sampled = hangs_.history.is_new(trace)
@@ -67,18 +71,17 @@ bool Findings::judge_timeout(const Candidate& candidate) {
                            : std::has_single_bit(++repeated_hangs_) && may_confirm_timeout();
   if (!is_new && !sampled) return false;
   timeouts_.add(trace);
-  waiting_.push(runner_.as_run(candidate.input), candidate.origin, candidate.run, is_new);
+  waiting_.push(evaluator_.as_run(candidate.input), candidate.origin, candidate.run, is_new);
   return confirm_timeouts();
 }
 
 bool Findings::judge_crash(const Candidate& candidate, std::size_t index) {
-  ++statistics_.total_crashes;
-  const ByteView bytes = runner_.as_run(candidate.input);
+  const ByteView bytes = evaluator_.as_run(candidate.input);
   if (!wanted(crashes_, candidate.result.trace)) {
-    observer_.passed_over(bytes, candidate.result);
+    bugs_.crash_passed_over(bytes, candidate.result);
     return false;
   }
-  const std::optional<RunResult> fresh = runner_.confirm(bytes, candidate.result);
+  const std::optional<RunResult> fresh = evaluator_.confirm(bytes, candidate.result);
   if (!fresh || fresh->outcome != Outcome::kCrash) {
     keep_unconfirmed({bytes, candidate.result, candidate.origin, candidate.run}, index);
     return false;
@@ -91,7 +94,7 @@ bool Findings::judge_crash(const Candidate& candidate, std::size_t index) {
 
 void Findings::keep_unconfirmed(const Candidate& candidate, std::size_t index) {
   if (!wanted(unconfirmed_, candidate.result.trace)) return;
-  const std::vector<Bytes> sequence = runner_.crash_sequence(index);
+  const std::vector<Bytes> sequence = evaluator_.crash_sequence(index);
   if (sequence.empty()) return store(unconfirmed_, FindingKind::kUnconfirmedCrash, candidate);
   archive_.folder().save_sequence(id_field(unconfirmed_.next_id), sequence);
   store(unconfirmed_, FindingKind::kSequenceCrash, candidate);
@@ -101,7 +104,7 @@ bool Findings::record_confirmed(const Candidate& candidate) {
   const bool crash = candidate.result.outcome == Outcome::kCrash;
   Kind& kind = crash ? crashes_ : hangs_;
   if (!wanted(kind, candidate.result.trace)) {
-    if (crash) observer_.passed_over(candidate.input, candidate.result);
+    if (crash) bugs_.crash_passed_over(candidate.input, candidate.result);
     return false;
   }
   const bool swollen = candidate.result.outcome == Outcome::kOutOfMemory;
@@ -110,12 +113,12 @@ bool Findings::record_confirmed(const Candidate& candidate) {
         : swollen ? FindingKind::kOutOfMemory
                   : FindingKind::kHang,
         candidate);
-  if (crash && options_.stop_at_first_crash) runner_.stop(StopReason::kFirstCrash);
+  if (crash && options_.stop_at_first_crash) evaluator_.stop(StopReason::kFirstCrash);
   return crash;
 }
 
 bool Findings::may_confirm_timeout() const {
-  return !tuning_.ration_timeouts || time_on_timeouts_ * kCampaignTimePerTimeoutTime <= clock_.elapsed();
+  return !tuning_.ration_timeouts || confirming_timeouts_.allows();
 }
 
 std::optional<bool> Findings::confirm_next_timeout() {
@@ -124,12 +127,12 @@ std::optional<bool> Findings::confirm_next_timeout() {
   // The user may have deleted or replaced it.
   if (std::error_code error; fs::file_size(timeout.path, error) <= wire::kMaxInputSize) {
     const Bytes bytes = read_file(timeout.path);
-    const CampaignClock::Duration start = clock_.elapsed();
+    const TimeShare::Clock::time_point start = TimeShare::Clock::now();
     const std::optional<RunResult> fresh =
-        runner_.confirm(bytes, {.outcome = Outcome::kTimeout, .trace = {}});
-    time_on_timeouts_ += clock_.elapsed() - start;
+        evaluator_.confirm(bytes, {.outcome = Outcome::kTimeout, .trace = {}});
+    confirming_timeouts_.charge(start);
     if (!fresh) return std::nullopt;
-    statistics_.total_crashes += fresh->outcome == Outcome::kCrash;
+    total_crashes_ += fresh->outcome == Outcome::kCrash;
     if (fresh->outcome != Outcome::kOk)
       crashed = record_confirmed({bytes, *fresh, timeout.origin, timeout.run});
   }
@@ -144,15 +147,13 @@ bool Findings::confirm_timeouts() {
     if (!saved_crash) break;
     crashed |= *saved_crash;
   }
-  statistics_.waiting_timeouts = static_cast<std::uint32_t>(waiting_.size());
   return crashed;
 }
 
 void Findings::confirm_last_timeouts() {
-  runner_.allow_closing_time(kClosingTime * runner_.hang_timeout());
+  evaluator_.allow_closing_time(kClosingTime * evaluator_.hang_timeout());
   while (waiting_.size() > 0 && confirm_next_timeout().has_value()) {
   }
-  statistics_.waiting_timeouts = static_cast<std::uint32_t>(waiting_.size());
 }
 
 void Findings::store(Kind& kind, FindingKind label, const Candidate& candidate) {
@@ -165,32 +166,48 @@ void Findings::store(Kind& kind, FindingKind label, const Candidate& candidate) 
   if (label == FindingKind::kSequenceCrash) fields += kSequenceLabel;
   if (label == FindingKind::kUnconfirmedCrash) fields += ",label:unconfirmed";
   const fs::path path = archive_.add(
-      {kind.shelf, kind.next_id, fields, candidate.input, name_of(candidate.origin.stage), candidate.run});
+      {kind.shelf, kind.next_id, fields, candidate.input, candidate.origin.operation, candidate.run});
 
   ++kind.next_id;
   ++kind.count;
   kind.history.add(candidate.result.trace);
-  if (label == FindingKind::kSequenceCrash) ++statistics_.sequence_crashes;
-  if (kind.shelf == Shelf::kHangs) statistics_.last_hang = CampaignClock::unix_time();
-  if (label == FindingKind::kCrash) {
-    statistics_.last_crash = CampaignClock::unix_time();
-    statistics_.runs_since_crash = 0;
-  }
+  if (label == FindingKind::kSequenceCrash) ++sequences_;
+  kind.last = std::time(nullptr);
+  if (label == FindingKind::kCrash) run_of_last_crash_ = evaluator_.runs();
   observer_.finding(label, path);
+  bugs_.finding_saved(path);
   if (kind.count == kind.limit) {
     observer_.warning(format("%s has reached its limit of %u files; no more will be saved there.",
                              quote(path.parent_path().native()).c_str(), kind.limit));
   }
 }
 
-void Findings::resume() {
+void Findings::describe(Status& status) const {
+  status.total_crashes = total_crashes_;
+  status.total_timeouts = total_timeouts_;
+  status.saved_crashes = crashes_.count;
+  status.saved_hangs = hangs_.count;
+  status.unconfirmed_crashes = unconfirmed_.count;
+  status.sequence_crashes = sequences_;
+  status.waiting_timeouts = static_cast<std::uint32_t>(waiting_.size());
+  status.last_crash = crashes_.last;
+  status.last_hang = hangs_.last;
+  status.runs_since_crash = evaluator_.runs() - run_of_last_crash_;
+}
+
+void Findings::resume(const Status& earlier) {
+  total_crashes_ = earlier.total_crashes;
+  total_timeouts_ = earlier.total_timeouts;
+  run_of_last_crash_ = earlier.runs - earlier.runs_since_crash;
+  crashes_.last = earlier.last_crash;
+  hangs_.last = earlier.last_hang;
   for (Kind* kind : {&crashes_, &hangs_, &unconfirmed_}) {
     for (const fs::path& path : archive_.folder().list(kind->shelf)) {
       const std::optional<ParsedName> name = parse_name(path.filename().native());
       if (!name) continue;
       ++kind->count;
       kind->next_id = std::max(kind->next_id, name->id + 1);
-      statistics_.sequence_crashes += path.native().ends_with(kSequenceLabel);
+      sequences_ += path.native().ends_with(kSequenceLabel);
     }
   }
   waiting_.resume();
@@ -205,9 +222,9 @@ void Findings::replay_crashes() {
     if (!parse_name(path.filename().native()) || fs::file_size(path, error) > wire::kMaxInputSize) continue;
     batch.clear();
     batch.add(read_file(path));
-    runner_.replay(batch);
-    if (runner_.stopping()) return;
-    const RunResult result = options_.crash_exploration ? as_it_ran(batch.results()[0]) : batch.results()[0];
+    evaluator_.replay(batch, Detail::kNovelty);
+    if (evaluator_.stopping()) return;
+    const RunResult& result = batch.results()[0];
     if (result.outcome == Outcome::kCrash) crashes_.history.add(result.trace);
   }
 }

@@ -4,11 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "engine/evaluation/evaluator.h"
 #include "engine/findings/finding_history.h"
 #include "engine/findings/timeout_queue.h"
-#include "engine/runner.h"
+#include "engine/observer.h"
+#include "engine/options.h"
 #include "engine/storage/archive.h"
 #include "engine/storage/file_names.h"
+#include "engine/time_share.h"
 #include "engine/tuning.h"
 
 namespace beagle {
@@ -26,22 +29,24 @@ struct Candidate {
 /// functions that return a bool say whether they saved a crash in crashes/.
 class Findings {
  public:
-  Findings(Runner& runner, Archive& archive, Statistics& statistics, const CampaignClock& clock,
-           const CampaignOptions& options, const Tuning& tuning, CampaignObserver& observer);
+  Findings(Evaluator& evaluator, Archive& archive, const CampaignOptions& options, const Tuning& tuning,
+           CampaignObserver& observer, BugKeeper& bugs);
 
   /// For a crash or timeout at `index` of the batch that ran last.
   bool judge(const Candidate& candidate, std::size_t index);
-  /// For a crash or timeout that a fresh process has just shown. Its input is from Runner::as_run().
-  bool record_confirmed(const Candidate& candidate);
-  /// For each find that a fresh process has just shown, since under -C it is a crash too.
-  void note_find(const Candidate& candidate);
+  /// For any run that a fresh process has just made, and that has not been counted. Its input is from
+  /// Evaluator::as_run().
+  bool record_fresh(const Candidate& candidate);
+  /// For a crash or timeout that is to get no file.
+  void count(const RunResult& result);
   /// Tries the timeouts that are waiting, as far as their share of the time allows.
   bool confirm_timeouts();
   /// The same once the campaign has stopped, for a few seconds.
   void confirm_last_timeouts();
 
   /// Counts the files of an earlier start, and replays its crashes so that they are not saved again.
-  void resume();
+  void resume(const Status& earlier);
+  void describe(Status& status) const;
   /// What cannot be replayed: the coverage of the hangs and of the unconfirmed crashes.
   void save(StateWriter& out) const;
   void load(StateReader& in);
@@ -51,11 +56,14 @@ class Findings {
   struct Kind {
     Shelf shelf;
     std::uint32_t limit;
-    std::uint32_t& count;
+    std::uint32_t count = 0;
+    /// When the last was saved.
+    std::int64_t last = 0;
     std::uint32_t next_id = 0;
     FindingHistory history{};
   };
 
+  bool record_confirmed(const Candidate& candidate);
   bool judge_crash(const Candidate& candidate, std::size_t index);
   bool judge_timeout(const Candidate& candidate);
   /// Nothing if it was interrupted.
@@ -66,23 +74,22 @@ class Findings {
   void store(Kind& kind, FindingKind label, const Candidate& candidate);
   void replay_crashes();
 
-  Runner& runner_;
+  Evaluator& evaluator_;
   Archive& archive_;
-  Statistics& statistics_;
-  const CampaignClock& clock_;
   const CampaignOptions& options_;
   const Tuning& tuning_;
   CampaignObserver& observer_;
+  BugKeeper& bugs_;
 
-  Kind crashes_;
-  Kind hangs_;
-  Kind unconfirmed_;
+  Kind crashes_, hangs_, unconfirmed_;
+  std::uint64_t total_crashes_ = 0, total_timeouts_ = 0, run_of_last_crash_ = 0;
+  std::uint32_t sequences_ = 0;
   /// Timeouts that have been tried or are waiting, whether or not they are hangs.
   FindingHistory timeouts_;
   TimeoutQueue waiting_;
   /// Timeouts that looked like a saved hang.
   std::uint64_t repeated_hangs_ = 0;
-  CampaignClock::Duration time_on_timeouts_{};
+  TimeShare confirming_timeouts_;
 };
 
 }  // namespace beagle

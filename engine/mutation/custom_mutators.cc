@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,8 +21,7 @@ std::uint8_t* copy_into(Bytes& buffer, ByteView input) {
 
 }  // namespace
 
-CustomMutator::CustomMutator(const fs::path& path, std::uint32_t seed)
-    : library_{path, "AFL_CUSTOM_MUTATOR_LIBRARY"} {
+CustomMutator::CustomMutator(const fs::path& path, std::uint32_t seed) : library_{path, kMutatorsVariable} {
   library_.find(init_, queue_get_, queue_new_entry_, fuzz_count_, fuzz_, post_process_, deinit_);
   const char* remedy = "Define it, with extern \"C\" in C++.";
   if (!init_) library_.refuse("It has no afl_custom_init().", remedy);
@@ -40,14 +40,14 @@ CustomMutator::~CustomMutator() {
 }
 
 std::optional<std::string> CustomMutator::ignored_hooks() const {
-  std::string names;
+  std::vector<std::string> names;
   for (const char* hook : {"describe", "fuzz_send", "havoc_mutation", "havoc_mutation_probability",
                            "init_trim", "introspection", "post_run", "post_trim", "trim"}) {
     const std::string name = std::string{"afl_custom_"} + hook;
-    if (library_.symbol(name.c_str()) != nullptr) names += (names.empty() ? "" : ", ") + name;
+    if (library_.symbol(name.c_str()) != nullptr) names.push_back(name);
   }
   if (names.empty()) return std::nullopt;
-  return "Beagle does not call these hooks of " + library_.description() + ": " + names + ".";
+  return "Beagle does not call these hooks of " + library_.description() + ": " + join(names, ", ") + ".";
 }
 
 bool CustomMutator::accepts(const fs::path& entry) {
@@ -78,13 +78,20 @@ ByteView CustomMutator::post_process(ByteView input) {
   return library_.checked(result, size, post_process_.name);
 }
 
-CustomMutators::CustomMutators(const std::vector<fs::path>& mutator_libraries,
-                               const std::optional<fs::path>& post_library, std::uint32_t seed) {
-  for (const fs::path& path : mutator_libraries) {
+CustomMutators::CustomMutators(const MutatorLibraries& libraries, std::uint32_t seed) {
+  const auto anchored = [](const std::string& path) {
+    return fs::exists(path) ? fs::absolute(path).native() : path;
+  };
+  std::istringstream list{libraries.mutators};
+  for (std::string path; std::getline(list, path, ';');) {
+    if (path.empty()) continue;
     mutators_.push_back(std::make_unique<CustomMutator>(path, seed));
+    assignments_ += (assignments_.empty() ? kMutatorsVariable + std::string{"="} : ";") + anchored(path);
   }
-  if (!post_library) return;
-  post_library_.emplace(*post_library, "AFL_POST_LIBRARY");
+  if (!mutators_.empty()) assignments_ += "\n";
+  if (libraries.post_processor.empty()) return;
+  assignments_ += format("%s=%s\n", kPostLibraryVariable, anchored(libraries.post_processor).c_str());
+  post_library_.emplace(libraries.post_processor, kPostLibraryVariable);
   post_library_->find(postprocess_);
   if (!postprocess_) {
     post_library_->refuse("It has no afl_postprocess().", "Define it, with extern \"C\" in C++.");

@@ -55,12 +55,21 @@ class CustomMutator {
   Bytes partner_;
 };
 
+inline constexpr const char* kMutatorsVariable = "AFL_CUSTOM_MUTATOR_LIBRARY";
+inline constexpr const char* kPostLibraryVariable = "AFL_POST_LIBRARY";
+
+/// As those two variables name them: several with ';' between, and one.
+struct MutatorLibraries {
+  std::string mutators{}, post_processor{};
+};
+
 /// Every library that the user named.
 class CustomMutators {
  public:
-  CustomMutators(const std::vector<std::filesystem::path>& mutator_libraries,
-                 const std::optional<std::filesystem::path>& post_library, std::uint32_t seed);
+  CustomMutators(const MutatorLibraries& libraries, std::uint32_t seed);
 
+  /// The variables that load the same from any folder, one assignment a line.
+  [[nodiscard]] const std::string& assignments() const { return assignments_; }
   [[nodiscard]] const std::vector<std::unique_ptr<CustomMutator>>& all() const { return mutators_; }
 
   [[nodiscard]] bool post_processes() const;
@@ -70,6 +79,7 @@ class CustomMutators {
 
  private:
   std::vector<std::unique_ptr<CustomMutator>> mutators_;
+  std::string assignments_;
   std::optional<UserLibrary> post_library_;
   UserLibrary::Function<const std::uint8_t*(std::uint8_t*, std::uint32_t*)> postprocess_{"afl_postprocess"};
   Bytes input_;

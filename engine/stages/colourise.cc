@@ -25,7 +25,7 @@ class Colouriser {
  public:
   Colouriser(Visit& visit, uint32_t path_hash, uint32_t budget)
       : visit_{visit}, path_hash_{path_hash}, budget_{budget}, bytes_{visit.entry().bytes}, colours_{bytes_} {
-    for (uint8_t& byte : colours_) byte = recolour(byte, visit.bench().rng);
+    for (uint8_t& byte : colours_) byte = recolour(byte, visit.rng());
   }
 
   Bytes run() && {
@@ -74,7 +74,6 @@ class Colouriser {
   /// Runs the input with each of `ranges` painted, or once with all of them. Gives fewer answers if the visit
   /// is over.
   std::vector<bool> keeps_path(std::span<const Range> ranges, bool together) {
-    const Origin origin{.stage = Stage::kColourise, .parent = visit_.entry().id};
     const std::size_t step = together ? ranges.size() : 1;
     std::vector<bool> answers;
     while (!ranges.empty() && !visit_.over()) {
@@ -86,9 +85,9 @@ class Colouriser {
         batch.commit(bytes_.size());
         if (budget_ > 0) --budget_;
       }
-      visit_.run(Detail::kPathHash, [&](std::size_t) { return origin; });
+      visit_.run(Detail::kPathHash);
       for (const RunResult& result : visit_.batch().results()) {
-        answers.push_back(result.outcome == Outcome::kOk && result.path_hash == path_hash_);
+        answers.push_back(visit_.takes_path(result, path_hash_));
       }
     }
     return answers;
@@ -105,7 +104,6 @@ class Colouriser {
 }  // namespace
 
 Bytes colourise(Visit& visit, uint32_t budget) {
-  visit.begin_stage(Stage::kColourise, budget);
   const std::optional<RunResult> own = visit.run_unchanged();
   if (!own) return visit.entry().bytes;
   return Colouriser{visit, own->path_hash, budget}.run();

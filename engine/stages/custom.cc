@@ -1,63 +1,87 @@
-#include "engine/stages/custom.h"
+// Gives the mutators of the user's libraries and of the harness as many turns as havoc is planned to have.
 
 #include <algorithm>
+
+#include "engine/stages/stage.h"
 
 namespace beagle {
 namespace {
 
-void run_batch(Visit& visit) {
-  const Origin origin{.stage = Stage::kCustom, .parent = visit.entry().id};
-  visit.run(Detail::kNovelty, [&](std::size_t) { return origin; });
-}
+constexpr Operation kCustom{"custom", "custom", StageKind::kCustom};
 
-void run_library(Visit& visit, CustomMutator& mutator, std::uint32_t runs) {
-  Workbench& bench = visit.bench();
-  const Entry& entry = visit.entry();
-  runs = mutator.mutant_count(entry.bytes).value_or(runs);
-  visit.begin_stage(Stage::kCustom, runs);
-  while (runs > 0 && !visit.over()) {
-    visit.begin_batch();
-    // A library may be slow and may give nothing, so the turns between two looks at the clock are few.
-    for (std::size_t turns = 0; turns < 256 && runs > 0 && visit.has_room(); ++turns, --runs) {
-      const SeedId partner = bench.schedulers.seed->select_partner(entry.id, bench.rng).value_or(entry.id);
-      const ByteView mutant = mutator.mutate(entry.bytes, bench.corpus[partner].bytes);
-      if (mutant.empty()) {
-        bench.runner.count_dropped();
-      } else {
-        visit.batch().add(mutant);
+/// It has two places in the order, of which one is `active`: before havoc, or `alone` in place of all that
+/// mutates.
+class CustomStage : public Stage {
+ public:
+  CustomStage(Visit& visit, bool active, bool alone)
+      : Stage{visit, "custom", {&kCustom, 1}}, evaluator_{visit.evaluator()}, active_{active}, alone_{alone} {
+    if (active) libraries_ = evaluator_.mutators().all();
+  }
+
+  void added(const Entry& entry) override {
+    Corpus& corpus = visit_.corpus();
+    for (const auto& library : libraries_) {
+      library->note_entry(corpus.path_of(entry),
+                          entry.parent ? std::optional{corpus.path_of(corpus[*entry.parent])} : std::nullopt);
+    }
+  }
+
+  void prepare(VisitRequest& /*request*/) override {
+    const auto accepts = [&](const auto& library) {
+      return library->accepts(visit_.corpus().path_of(visit_.entry()));
+    };
+    if (std::ranges::all_of(libraries_, accepts)) return;
+    evaluator_.count_dropped();
+    visit_.abandon();
+  }
+
+  void run(const VisitPlan& plan) override {
+    if (!active_ || !evaluator_.has_custom_mutator()) return;
+    visit_.begin(kCustom);
+    for (const auto& library : libraries_) {
+      if (plan.havoc_runs > 0 && library->mutates() && !visit_.over()) run_library(*library, plan.havoc_runs);
+    }
+    for (std::size_t runs = plan.havoc_runs; runs > 0 && evaluator_.harness_mutates() && !visit_.over();) {
+      for (visit_.begin_batch(); runs > 0 && visit_.has_room(); --runs)
+        visit_.batch().add(visit_.entry().bytes);
+      evaluator_.mutate_in_harness(visit_.batch(), static_cast<std::uint32_t>(visit_.rng().next()));
+      visit_.run(Detail::kNovelty);
+    }
+    if (alone_) visit_.abandon();
+  }
+
+ private:
+  void run_library(CustomMutator& library, std::uint32_t runs) {
+    const Entry& entry = visit_.entry();
+    for (runs = library.mutant_count(entry.bytes).value_or(runs); runs > 0 && !visit_.over();
+         evaluator_.poll()) {
+      visit_.begin_batch();
+      // A library may be slow and may give nothing, so the turns between two looks at the clock are few.
+      for (std::size_t turns = 0; turns < 256 && runs > 0 && visit_.has_room(); ++turns, --runs) {
+        const Entry& partner = visit_.corpus()[visit_.select_partner().value_or(entry.id)];
+        if (const ByteView mutant = library.mutate(entry.bytes, partner.bytes); !mutant.empty()) {
+          visit_.batch().add(mutant);
+        } else {
+          evaluator_.count_dropped();
+        }
       }
-    }
-    if (visit.batch().empty()) {
-      bench.runner.poll();
-    } else {
-      run_batch(visit);
+      visit_.run(Detail::kNovelty);
     }
   }
-}
 
-void run_harness_mutator(Visit& visit, std::size_t runs) {
-  visit.begin_stage(Stage::kCustom, runs);
-  while (runs > 0 && !visit.over()) {
-    visit.begin_batch();
-    for (; runs > 0 && visit.has_room(); --runs) visit.batch().add(visit.entry().bytes);
-    visit.bench().runner.executor().mutate(visit.batch(),
-                                           static_cast<std::uint32_t>(visit.bench().rng.next()));
-    run_batch(visit);
-  }
-}
+  Evaluator& evaluator_;
+  const bool active_, alone_;
+  std::span<const std::unique_ptr<CustomMutator>> libraries_;
+};
 
 }  // namespace
 
-bool has_custom_mutator(const CustomMutators& mutators, const Executor& executor) {
-  return executor.has_mutator() || std::ranges::any_of(mutators.all(), &CustomMutator::mutates);
+std::unique_ptr<Stage> custom_stage(Visit& visit, const CampaignOptions& options) {
+  return std::make_unique<CustomStage>(visit, !options.custom_mutators_only, false);
 }
 
-void run_custom_mutators(Visit& visit, const CustomMutators& mutators, std::uint32_t runs) {
-  if (runs == 0) return;
-  for (const auto& mutator : mutators.all()) {
-    if (mutator->mutates() && !visit.over()) run_library(visit, *mutator, runs);
-  }
-  if (visit.bench().runner.executor().has_mutator()) run_harness_mutator(visit, runs);
+std::unique_ptr<Stage> custom_only_stage(Visit& visit, const CampaignOptions& options) {
+  return std::make_unique<CustomStage>(visit, options.custom_mutators_only, true);
 }
 
 }  // namespace beagle

@@ -1,10 +1,12 @@
-#include "engine/stages/deterministic.h"
+// Walks an entry with AFL's bit flips, arithmetic, interesting values and tokens, over as many visits as its
+// budget needs.
 
 #include <algorithm>
 #include <array>
 
 #include "engine/mutation/redundancy.h"
 #include "engine/mutation/words.h"
+#include "engine/stages/stage.h"
 #include "engine/stages/survey.h"
 
 namespace beagle {
@@ -21,26 +23,48 @@ constexpr std::size_t kEffectorMostPercent = 90;
 /// Beyond this many user tokens, each is tried only by chance.
 constexpr uint32_t kMaxUserTokens = 200;
 
-class DeterministicStages {
+/// How far the walk of an entry has got.
+struct Progress {
+  static constexpr std::uint8_t kDone = 0xff;
+
+  /// Counts the operations from flip1.
+  std::uint8_t step = 0;
+  std::uint32_t offset = 0;
+  /// The effector map: for each 8 bytes, whether inverting one of them changed the path. After a survey it
+  /// has a flag for each byte.
+  std::vector<std::uint8_t> effective;
+
+  [[nodiscard]] bool done() const { return step == kDone; }
+};
+
+constexpr Operation operation(std::string_view name) {
+  return {name, "deterministic", StageKind::kDeterministic};
+}
+constexpr std::array kOperations{operation("flip1"),  operation("flip2"),   operation("flip4"),
+                                 operation("flip8"),  operation("flip16"),  operation("flip32"),
+                                 operation("arith8"), operation("arith16"), operation("arith32"),
+                                 operation("int8"),   operation("int16"),   operation("int32"),
+                                 operation("ext_UO"), operation("ext_UI"),  operation("ext_AO")};
+/// Places among them.
+constexpr std::size_t kFlip1 = 0, kFlip8 = 3, kUserInsert = 13;
+
+/// One visit's part of the walk. The tries at the last offset are finished in spite of the budget, or a large
+/// dictionary could keep it there for good.
+class Walk {
  public:
-  DeterministicStages(Visit& visit, std::uint64_t budget)
+  Walk(Visit& visit, Progress& progress, std::uint64_t budget)
       : visit_{visit},
         input_{visit.entry().bytes},
         size_{static_cast<uint32_t>(input_.size())},
-        progress_{visit.entry().deterministic},
+        progress_{progress},
         budget_{budget},
-        spotter_{visit.bench(), input_} {}
+        spotter_{visit, input_} {}
 
   void run();
 
  private:
-  struct Step {
-    Stage stage;
-    /// Tries every change that starts at one offset.
-    void (DeterministicStages::*try_offset)(uint32_t);
-    /// For the estimate on screen.
-    uint32_t tries_per_byte;
-  };
+  /// Tries every change that starts at one offset.
+  using Step = void (Walk::*)(uint32_t);
 
   /// The part of an Origin that differs within a stage.
   struct Change {
@@ -51,16 +75,14 @@ class DeterministicStages {
     bool telling = false;
   };
 
-  bool run_step(const Step& step) {
-    stage_ = step.stage;
-    visit_.begin_stage(stage_,
-                       std::uint64_t{step.tries_per_byte} * (size_ - std::min(size_, progress_.offset)));
+  bool run_step(Step step) {
+    visit_.begin(kOperations[progress_.step]);
     visit_.begin_batch();
     // Only an insertion fits at the very end.
-    const uint32_t end = stage_ == Stage::kUserInsert ? size_ + 1 : size_;
+    const uint32_t end = progress_.step == kUserInsert ? size_ + 1 : size_;
     uint32_t offset = progress_.offset;
     for (; offset < end && budget_ > 0; ++offset) {
-      (this->*step.try_offset)(offset);
+      (this->*step)(offset);
       if (cut_short_) break;
     }
     flush();
@@ -89,10 +111,10 @@ class DeterministicStages {
 
   void flush() {
     if (changes_.empty()) return;
-    const bool watches_paths =
-        !surveyed() && (stage_ == Stage::kFlip1 || (stage_ == Stage::kFlip8 && size_ >= kEffectorLeastSize));
+    const bool watches_paths = !surveyed() && (progress_.step == kFlip1 ||
+                                               (progress_.step == kFlip8 && size_ >= kEffectorLeastSize));
     visit_.run(watches_paths ? Detail::kPathHash : Detail::kNovelty, [&](std::size_t i) {
-      return Origin{.stage = stage_,
+      return Origin{.operation = visit_.operation(),
                     .parent = visit_.entry().id,
                     .position = changes_[i].position,
                     .value = changes_[i].value,
@@ -108,7 +130,7 @@ class DeterministicStages {
   }
 
   void note_path(uint32_t position, uint32_t path) {
-    if (stage_ == Stage::kFlip1) {
+    if (progress_.step == kFlip1) {
       spotter_.note(position, path == own_path_ ? std::nullopt : std::optional{path});
     } else if (path != own_path_) {
       progress_.effective[position / kEffectorBlock] = 1;
@@ -120,10 +142,11 @@ class DeterministicStages {
 
   /// False if the visit ended first.
   bool begin_with_survey() {
-    const std::uint64_t runs_before = visit_.bench().statistics.runs;
+    const std::uint64_t runs_before = visit_.evaluator().runs();
+    visit_.begin(kOperations[kFlip8]);
     std::vector<uint8_t> matters = survey(visit_, own_path_, budget_);
-    budget_ -= std::min(budget_, visit_.bench().statistics.runs - runs_before);
-    if (visit_.bench().runner.stopping()) return false;
+    budget_ -= std::min(budget_, visit_.evaluator().runs() - runs_before);
+    if (visit_.evaluator().stopping()) return false;
     progress_.effective = std::move(matters);
     return true;
   }
@@ -217,33 +240,31 @@ class DeterministicStages {
   }
 
   void overwrite_user_tokens(uint32_t offset) {
-    const std::span<const Bytes> tokens = visit_.bench().tokens.user();
+    const std::span<const Bytes> tokens = visit_.tokens().user();
     const auto count = static_cast<uint32_t>(tokens.size());
     for (const Bytes& token : tokens) {
-      if (count <= kMaxUserTokens || visit_.bench().rng.below(count) < kMaxUserTokens)
-        overwrite(offset, token);
+      if (count <= kMaxUserTokens || visit_.rng().below(count) < kMaxUserTokens) overwrite(offset, token);
     }
   }
 
   void insert_user_tokens(uint32_t offset) {
     if (surveyed() && offset < size_ && !worth_changing(offset, 1)) return;
-    for (const Bytes& token : visit_.bench().tokens.user()) {
+    for (const Bytes& token : visit_.tokens().user()) {
       if (size_ + token.size() <= wire::kMaxInputSize) add({offset}, token, 0);
     }
   }
 
   void overwrite_learnt_tokens(uint32_t offset) {
-    for (const Tokens::Learnt& token : visit_.bench().tokens.best_learnt()) overwrite(offset, token.bytes);
+    for (const Tokens::Learnt& token : visit_.tokens().best_learnt()) overwrite(offset, token.bytes);
   }
 
   Visit& visit_;
   const ByteView input_;
   const uint32_t size_;
-  DeterministicProgress& progress_;
+  Progress& progress_;
   std::uint64_t budget_;
   TokenSpotter spotter_;
   uint32_t own_path_ = 0;
-  Stage stage_ = Stage::kFlip1;
   /// One for each input of the batch.
   std::vector<Change> changes_;
   bool cut_short_ = false;
@@ -251,46 +272,66 @@ class DeterministicStages {
   uint32_t first_unrun_ = UINT32_MAX;
 };
 
-void DeterministicStages::run() {
-  using Self = DeterministicStages;
-  const auto user_tokens = static_cast<uint32_t>(visit_.bench().tokens.user().size());
-  const std::array<Step, 15> steps{{
-      {Stage::kFlip1, &Self::flip_bits<1>, 8},
-      {Stage::kFlip2, &Self::flip_bits<2>, 8},
-      {Stage::kFlip4, &Self::flip_bits<4>, 8},
-      {Stage::kFlip8, &Self::flip_word<uint8_t>, 1},
-      {Stage::kFlip16, &Self::flip_word<uint16_t>, 1},
-      {Stage::kFlip32, &Self::flip_word<uint32_t>, 1},
-      {Stage::kArith8, &Self::arithmetic<uint8_t>, 2 * kMaxArithmetic},
-      {Stage::kArith16, &Self::arithmetic<uint16_t>, 4 * kMaxArithmetic},
-      {Stage::kArith32, &Self::arithmetic<uint32_t>, 4 * kMaxArithmetic},
-      {Stage::kInt8, &Self::interesting<uint8_t>, 9},
-      {Stage::kInt16, &Self::interesting<uint16_t>, 2 * 19},
-      {Stage::kInt32, &Self::interesting<uint32_t>, 2 * 27},
-      {Stage::kUserOverwrite, &Self::overwrite_user_tokens, std::min(user_tokens, kMaxUserTokens)},
-      {Stage::kUserInsert, &Self::insert_user_tokens, user_tokens},
-      {Stage::kAutoOverwrite, &Self::overwrite_learnt_tokens, 0},
-  }};
+void Walk::run() {
+  using Self = Walk;
+  const std::array<Step, kOperations.size()> steps{
+      &Self::flip_bits<1>,          &Self::flip_bits<2>,          &Self::flip_bits<4>,
+      &Self::flip_word<uint8_t>,    &Self::flip_word<uint16_t>,   &Self::flip_word<uint32_t>,
+      &Self::arithmetic<uint8_t>,   &Self::arithmetic<uint16_t>,  &Self::arithmetic<uint32_t>,
+      &Self::interesting<uint8_t>,  &Self::interesting<uint16_t>, &Self::interesting<uint32_t>,
+      &Self::overwrite_user_tokens, &Self::insert_user_tokens,    &Self::overwrite_learnt_tokens};
 
-  visit_.begin_stage(Stage::kCalibrate, 1);
+  visit_.begin({kCalibrate, "calibration", StageKind::kDeterministic});
   const std::optional<RunResult> own = visit_.run_unchanged();
   if (!own) return;
   own_path_ = own->path_hash;
-  const bool bounded = budget_ != VisitPlan::kUnlimited && visit_.bench().tuning.survey_bytes;
+  const bool bounded = budget_ != VisitPlan::kUnlimited && visit_.tuning().survey_bytes;
   if (bounded && progress_.effective.empty() && !begin_with_survey()) return;
   begin_effector_map();
   for (; progress_.step < steps.size(); ++progress_.step, progress_.offset = 0) {
     if (!run_step(steps[progress_.step])) return;
-    if (stage_ == Stage::kFlip8 && !surveyed()) finish_effector_map();
+    if (progress_.step == kFlip8 && !surveyed()) finish_effector_map();
   }
-  progress_ = {.step = DeterministicProgress::kDone, .effective = {}};
+  progress_ = {.step = Progress::kDone, .effective = {}};
 }
+
+class DeterministicStage : public Stage {
+ public:
+  DeterministicStage(Visit& visit, bool main) : Stage{visit, "deterministic", kOperations}, main_{main} {}
+
+  void prepare(VisitRequest& request) override {
+    const Sharing& sharing = visit_.entry().sharing;
+    request.deterministic_done =
+        progress_[visit_.entry()].done() || !sharing.ours || (sharing.attended && !main_);
+  }
+
+  void run(const VisitPlan& plan) override {
+    Progress& progress = progress_[visit_.entry()];
+    if (plan.deterministic_runs > 0 && !progress.done())
+      Walk{visit_, progress, plan.deterministic_runs}.run();
+  }
+
+  void save(StateWriter& out) const override {
+    for (const Progress& progress : progress_.values) {
+      FieldWriter{out}(progress.step, progress.offset);
+      out.put_list(progress.effective);
+    }
+  }
+  void load(StateReader& in) override {
+    while (!in.at_end() && progress_.values.size() < visit_.corpus().size())
+      progress_.values.push_back({in.get<uint8_t>(), in.get<uint32_t>(), in.get_list<uint8_t>()});
+  }
+
+ private:
+  /// -M: it walks its peers' finds too, since they run with -d.
+  const bool main_;
+  PerEntry<Progress> progress_;
+};
 
 }  // namespace
 
-void run_deterministic_stages(Visit& visit, std::uint64_t budget) {
-  if (budget == 0 || visit.over() || visit.entry().deterministic.done()) return;
-  DeterministicStages{visit, budget}.run();
+std::unique_ptr<Stage> deterministic_stage(Visit& visit, const CampaignOptions& options) {
+  return std::make_unique<DeterministicStage>(visit, options.sync.main);
 }
 
 }  // namespace beagle

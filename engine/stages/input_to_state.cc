@@ -1,10 +1,14 @@
-#include "engine/stages/input_to_state.h"
+// Logs an entry's comparisons and, where one operand came from the input, writes the other there. It also
+// feeds havoc with operands and tokens. It keeps a budget of its own.
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/hash.h"
+#include "engine/mutation/patches.h"
 #include "engine/stages/colourise.h"
+#include "engine/stages/stage.h"
 
 namespace beagle {
 namespace {
@@ -44,77 +48,150 @@ uint64_t hash(const Patch& patch) {
               patch.bytes.bytes());
 }
 
-}  // namespace
+constexpr Operation kOperations[] = {{"colour", "comparison", StageKind::kComparisons},
+                                     {"compare", "comparison", StageKind::kComparisons}};
+constexpr const Operation& kColour = kOperations[0];
+constexpr const Operation& kCompare = kOperations[1];
 
-void InputToState::run(Visit& visit) {
-  const Runner& runner = bench_.runner;
-  if (!first_work_) first_work_ = runner.work();
-  Entry& entry = visit.entry();
-  if (entry.compared || visit.over() || !affords(entry)) return;
-  entry.compared = true;
-  const uint64_t work_before = runner.work();
-  const uint64_t finds_before = bench_.corpus.edge_finds();
-  solve(visit);
-  spent_ += runner.work() - work_before;
-  finds_ += bench_.corpus.edge_finds() - finds_before;
+class InputToState : public Stage {
+ public:
+  InputToState(Visit& visit, const CampaignOptions& options)
+      : Stage{visit, "comparisons", kOperations},
+        evaluator_{visit.evaluator()},
+        corpus_{visit.corpus()},
+        enabled_{options.techniques.comparisons && !options.classic},
+        colourises_{options.techniques.colourisation} {}
+
+  void run(const VisitPlan& plan) override {
+    if (!enabled_ || plan.havoc_runs == 0) return;
+    if (!first_work_) first_work_ = evaluator_.work();
+    if (waits(visit_.entry()) && affords(visit_.entry())) take_turn();
+  }
+
+  /// Spends what is left on entries that still wait for their turn, if they are favoured or reached a new
+  /// edge.
+  void catch_up() override {
+    while (first_work_ && !evaluator_.stopping()) {
+      Entry* const entry = next_in_line();
+      if (entry == nullptr || !affords(*entry)) return;
+      visit_.start(*entry, false);
+      take_turn();
+      visit_.report();
+    }
+  }
+
+ private:
+  /// One way to read a comparison: which side is `found` is a guess unless the other is a constant.
+  struct Reading {
+    /// The site and the side.
+    uint64_t source;
+    /// Equal for readings that ask the same of an input.
+    uint64_t goal;
+    OperandPair pair;
+    bool constant;
+  };
+
+  struct Attempt {
+    Patch patch;
+    uint64_t goal;
+    /// The lowest go first.
+    uint64_t rank;
+  };
+
+  void take_turn();
+  [[nodiscard]] bool waits(const Entry& entry);
+  [[nodiscard]] Entry* next_in_line();
+  [[nodiscard]] bool affords(const Entry& entry) const;
+  void solve();
+  /// By source.
+  std::vector<Reading> log(ByteView input, const Entry& entry);
+  void remember(std::span<const Reading> readings, ByteView input);
+  std::vector<Attempt> plan(PatchFinder& finder, std::span<const Reading> readings,
+                            std::span<const Reading> colourised);
+  void try_all(std::span<const Attempt> attempts);
+
+  Evaluator& evaluator_;
+  Corpus& corpus_;
+  const bool enabled_, colourises_;
+  /// Since this start. Not saved: the stage also refills havoc's operands.
+  PerEntry<bool> had_turn_;
+  /// Runs made towards each goal since it last gave a find.
+  std::unordered_map<uint64_t, uint32_t> tries_;
+  /// Entries before it have had their turn, or get one only if they are favoured or visited.
+  SeedId next_entry_ = 0;
+  /// Evaluator::work() when fuzzing began.
+  std::optional<uint64_t> first_work_;
+  /// The stage's work since then, logging included, and its finds with a new edge.
+  uint64_t spent_ = 0;
+  uint64_t finds_ = 0;
+};
+
+void InputToState::take_turn() {
+  had_turn_[visit_.entry()] = true;
+  const uint64_t work_before = evaluator_.work();
+  const uint64_t finds_before = corpus_.edge_finds();
+  solve();
+  spent_ += evaluator_.work() - work_before;
+  finds_ += corpus_.edge_finds() - finds_before;
 }
 
-void InputToState::catch_up() {
-  while (first_work_ && !bench_.runner.stopping()) {
-    Entry* const entry = next_in_line();
-    if (entry == nullptr || !affords(*entry)) return;
-    Visit visit{bench_, *entry};
-    run(visit);
-  }
+/// Every instance logs the seeds, which is where its havoc gets operands from. An import is left to another
+/// instance. But that one may have stopped, or be unable to log, so what is left of the least share goes to
+/// the favoured ones.
+bool InputToState::waits(const Entry& entry) {
+  if (had_turn_[entry]) return false;
+  if (entry.peer.empty() || (entry.sharing.ours && !entry.sharing.attended)) return true;
+  const auto work = static_cast<double>(evaluator_.work() - first_work_.value_or(0));
+  return entry.favoured && static_cast<double>(spent_) < kLeastShare * work;
 }
 
 /// The newest favoured entry goes first, so that a chain of comparisons is followed to its end.
 Entry* InputToState::next_in_line() {
-  Corpus& corpus = bench_.corpus;
-  corpus.update_favoured();
+  corpus_.update_favoured(evaluator_.runs());
   std::optional<SeedId> newest;
-  for (const SeedId id : corpus.favoured()) {
-    if (id > newest && !corpus[id].compared) newest = id;
+  for (const SeedId id : corpus_.favoured()) {
+    if (id > newest && waits(corpus_[id])) newest = id;
   }
-  if (newest) return &corpus[*newest];
-  for (; next_entry_ < corpus.size(); ++next_entry_) {
-    Entry& entry = corpus[next_entry_];
-    if (entry.new_edge && !entry.compared && entry.usable()) return &entry;
+  if (newest) return &corpus_[*newest];
+  for (; next_entry_ < corpus_.size(); ++next_entry_) {
+    Entry& entry = corpus_[next_entry_];
+    if (entry.new_edge && waits(entry) && entry.usable()) return &entry;
   }
   return nullptr;
 }
 
 /// The stage's share of the work follows its share of the finds that reach new edges.
 bool InputToState::affords(const Entry& entry) const {
-  const auto work = static_cast<double>(bench_.runner.work() - first_work_.value_or(0));
-  const auto all_finds = static_cast<double>(bench_.corpus.edge_finds() + 1);
+  const auto work = static_cast<double>(evaluator_.work() - first_work_.value_or(0));
+  const auto all_finds = static_cast<double>(corpus_.edge_finds() + 1);
   const double share = std::clamp(static_cast<double>(finds_) / all_finds, kLeastShare, kGreatestShare);
   const double allowance = kAllowance - (entry.favoured ? 0 : kReserve);
-  return static_cast<double>(spent_) < allowance * bench_.corpus.typical().work() + share * work;
+  return static_cast<double>(spent_) < allowance * corpus_.typical().work() + share * work;
 }
 
-void InputToState::solve(Visit& visit) {
-  const Entry& entry = visit.entry();
+void InputToState::solve() {
+  const Entry& entry = visit_.entry();
   const std::vector<Reading> readings = log(entry.bytes, entry);
   if (readings.empty()) return;
   if (tries_.size() > kMaxGoals) tries_.clear();
   remember(readings, entry.bytes);
 
-  const double part = std::clamp(kSlowness * bench_.corpus.typical().pace(entry.cost), kLeastPart, 1.0);
+  const double part = std::clamp(kSlowness * corpus_.typical().pace(entry.cost), kLeastPart, 1.0);
+  visit_.begin(kColour);
   const Bytes colourised =
-      colourises_ ? colourise(visit, static_cast<uint32_t>(kColouriseRuns * part)) : entry.bytes;
-  if (visit.over()) return;
+      colourises_ ? colourise(visit_, static_cast<uint32_t>(kColouriseRuns * part)) : entry.bytes;
+  if (visit_.over()) return;
   PatchFinder finder{entry.bytes, colourised};
   std::vector<Attempt> attempts =
       plan(finder, readings, colourised == entry.bytes ? readings : log(colourised, entry));
   attempts.resize(std::min(attempts.size(), static_cast<std::size_t>(kMaxAttempts * part)));
-  try_all(visit, attempts);
+  try_all(attempts);
 }
 
 std::vector<InputToState::Reading> InputToState::log(ByteView input, const Entry& entry) {
   spent_ += work_of_logging(entry);
   std::vector<Reading> readings;
-  for (const Comparison& comparison : bench_.runner.comparisons(input)) {
+  for (const Comparison& comparison : evaluator_.comparisons(input, kCompare.name)) {
     const bool integer = comparison.kind == Comparison::Kind::kInteger;
     const auto read = [&](uint64_t side, ByteView found, ByteView wanted) {
       const uint64_t source = uint64_t{comparison.site} << 2 | uint64_t{integer} << 1 | side;
@@ -137,18 +214,18 @@ void InputToState::remember(std::span<const Reading> readings, ByteView input) {
   const auto in_input = [&](const Operand& operand) {
     return ::memmem(input.data(), input.size(), operand.bytes().data(), operand.size()) != nullptr;
   };
-  Operands& operands = bench_.tokens.operands();
+  Operands& operands = visit_.tokens().operands();
   operands.begin_run();
   for (const Reading& reading : readings) {
     const OperandPair& pair = reading.pair;
     if (pair.found == pair.wanted) continue;
     if (pair.integer) {
-      if (reading.constant) operands.add(reading.goal, pair, bench_.rng);
+      if (reading.constant) operands.add(reading.goal, pair, visit_.rng());
     } else if (reading.constant || !in_input(pair.wanted)) {
-      operands.add(reading.goal, pair, bench_.rng);
+      operands.add(reading.goal, pair, visit_.rng());
       const bool first_seen = tries_.try_emplace(reading.goal).second;
       if (first_seen && (reading.constant || in_input(pair.found)))
-        bench_.tokens.learn(pair.wanted.bytes(), bench_.rng);
+        visit_.tokens().learn(pair.wanted.bytes(), visit_.rng());
     }
   }
 }
@@ -164,7 +241,7 @@ std::vector<InputToState::Attempt> InputToState::plan(PatchFinder& finder, std::
     if (attempts.size() >= kMaxCandidates) break;
     const auto known = tries_.find(reading.goal);
     uint32_t tries = known == tries_.end() ? 0 : known->second;
-    if (tries > kPatience && bench_.rng.below(tries) >= kPatience) continue;
+    if (tries > kPatience && visit_.rng().below(tries) >= kPatience) continue;
     if (std::exchange(located, reading.source) != reading.source) {
       operands.clear();
       auto other = std::ranges::lower_bound(colourised, reading.source, {}, &Reading::source);
@@ -184,27 +261,33 @@ std::vector<InputToState::Attempt> InputToState::plan(PatchFinder& finder, std::
   return attempts;
 }
 
-void InputToState::try_all(Visit& visit, std::span<const Attempt> attempts) {
-  const Entry& entry = visit.entry();
-  visit.begin_stage(Stage::kCompare, attempts.size());
+void InputToState::try_all(std::span<const Attempt> attempts) {
+  const Entry& entry = visit_.entry();
+  visit_.begin(kCompare);
   // Patches may be far slower than the entry, as when they change a size.
   const uint64_t limit =
-      bench_.runner.work() + static_cast<uint64_t>(kMaxAttempts * kSlowness * bench_.corpus.typical().work());
-  while (!attempts.empty() && !visit.over() && bench_.runner.work() < limit) {
-    visit.begin_batch();
-    Batch& batch = visit.batch();
-    while (batch.size() < attempts.size() && visit.has_room()) {
+      evaluator_.work() + static_cast<uint64_t>(kMaxAttempts * kSlowness * corpus_.typical().work());
+  while (!attempts.empty() && !visit_.over() && evaluator_.work() < limit) {
+    visit_.begin_batch();
+    Batch& batch = visit_.batch();
+    while (batch.size() < attempts.size() && visit_.has_room()) {
       batch.commit(attempts[batch.size()].patch.apply(entry.bytes, batch.next_input()));
     }
-    const std::span<const Verdict> verdicts = visit.run(Detail::kNovelty, [&](std::size_t i) {
-      return Origin{.stage = Stage::kCompare, .parent = entry.id, .position = attempts[i].patch.position};
+    const std::span<const Gain> gains = visit_.run(Detail::kNovelty, [&](std::size_t i) {
+      return Origin{.operation = kCompare.name, .parent = entry.id, .position = attempts[i].patch.position};
     });
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    for (std::size_t i = 0; i < gains.size(); ++i) {
       uint32_t& tries = tries_[attempts[i].goal];
-      tries = verdicts[i].new_edge ? 0 : tries + 1;
+      tries = gains[i].new_edge ? 0 : tries + 1;
     }
     attempts = attempts.subspan(batch.size());
   }
+}
+
+}  // namespace
+
+std::unique_ptr<Stage> input_to_state_stage(Visit& visit, const CampaignOptions& options) {
+  return std::make_unique<InputToState>(visit, options);
 }
 
 }  // namespace beagle

@@ -18,7 +18,6 @@ constexpr uint32_t kBytesPerPath = 2;
 std::vector<uint32_t> invert_each(Visit& visit, std::span<const uint32_t> starts, uint32_t length) {
   const ByteView input = visit.entry().bytes;
   std::vector<uint32_t> paths;
-  visit.begin_stage(Stage::kFlip8, starts.size());
   while (paths.size() < starts.size() && !visit.over()) {
     const std::span<const uint32_t> rest = starts.subspan(paths.size());
     visit.begin_batch();
@@ -30,7 +29,7 @@ std::vector<uint32_t> invert_each(Visit& visit, std::span<const uint32_t> starts
       batch.commit(input.size());
     }
     visit.run(Detail::kPathHash, [&](std::size_t i) {
-      return Origin{.stage = Stage::kFlip8, .parent = visit.entry().id, .position = rest[i]};
+      return Origin{.operation = visit.operation(), .parent = visit.entry().id, .position = rest[i]};
     });
     for (const RunResult& result : visit.batch().results()) paths.push_back(result.path_hash);
   }
@@ -62,7 +61,7 @@ void TokenSpotter::note(uint32_t position, std::optional<uint32_t> path) {
 }
 
 void TokenSpotter::learn_until(uint32_t end) {
-  if (path_) bench_.tokens.learn(input_.subspan(start_, end - start_), bench_.rng);
+  if (path_) visit_.tokens().learn(input_.subspan(start_, end - start_), visit_.rng());
 }
 
 std::vector<std::uint8_t> survey(Visit& visit, uint32_t own_path, std::uint64_t budget) {
@@ -73,7 +72,7 @@ std::vector<std::uint8_t> survey(Visit& visit, uint32_t own_path, std::uint64_t 
 
   std::vector<std::uint8_t> matters(input.size());
   std::unordered_map<uint32_t, uint32_t> bytes_by_path;
-  TokenSpotter spotter{visit.bench(), input};
+  TokenSpotter spotter{visit, input};
   for (uint32_t at = 0, next = 0; at < input.size(); ++at) {
     const uint32_t path = next < paths.size() && positions[next] == at ? paths[next++] : own_path;
     spotter.note(at, path == own_path ? std::nullopt : std::optional{path});

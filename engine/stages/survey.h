@@ -12,7 +12,7 @@ namespace beagle {
 /// keyword that is compared whole.
 class TokenSpotter {
  public:
-  TokenSpotter(Workbench& bench, ByteView input) : bench_{bench}, input_{input} {}
+  TokenSpotter(Visit& visit, ByteView input) : visit_{visit}, input_{input} {}
 
   /// For each byte in turn. Nothing stands for the input's own path.
   void note(std::uint32_t position, std::optional<std::uint32_t> path);
@@ -20,7 +20,7 @@ class TokenSpotter {
  private:
   void learn_until(std::uint32_t end);
 
-  Workbench& bench_;
+  Visit& visit_;
   ByteView input_;
   std::optional<std::uint32_t> path_;
   std::uint32_t start_ = 0;

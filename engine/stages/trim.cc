@@ -1,26 +1,16 @@
-#include "engine/stages/trim.h"
+// Removes the blocks of an entry that make no difference to its path, at its first visit.
 
 #include <algorithm>
 #include <bit>
+
+#include "engine/stages/stage.h"
 
 namespace beagle {
 namespace {
 
 constexpr std::size_t kLeastBlock = 4;
 constexpr std::size_t kFirstFraction = 16;
-
-/// A format that holds offsets can hardly be trimmed at all, and the fine passes are most of the runs.
-std::uint32_t finest_fraction(const Workbench& bench) {
-  constexpr std::uint64_t kBytesPerTrimmedByte = 32;
-  const Statistics& so_far = bench.statistics;
-  const bool pays = so_far.bytes_trimmed * kBytesPerTrimmedByte >= so_far.bytes_before_trim;
-  return pays ? bench.tuning.trim_finest_fraction : bench.tuning.futile_trim_fraction;
-}
-
-bool fits(const Visit& visit, std::size_t length) {
-  const CampaignOptions& options = visit.bench().runner.options();
-  return length >= options.min_length && length <= options.max_length;
-}
+constexpr Operation kTrim{"trim", "trim", StageKind::kTrim};
 
 /// AFL's trimming, in which each try depends on the one before. To fill a batch, it guesses that the next
 /// tries will all end as the last did, and throws away what follows a wrong guess. The result is that of
@@ -31,10 +21,8 @@ class Trimmer {
       : visit_{visit}, path_hash_{path_hash}, bytes_{visit.entry().bytes} {}
 
   /// Gives what is left, and the cost of running it.
-  std::pair<Bytes, std::uint64_t> run() && {
-    const std::uint32_t finest = finest_fraction(visit_.bench());
+  std::pair<Bytes, std::uint64_t> run(std::uint32_t finest) && {
     for (std::size_t block = block_for(kFirstFraction); block >= block_for(finest); block /= 2) {
-      visit_.begin_stage(Stage::kTrim, bytes_.size() / block);
       // The first block always stays.
       for (offset_ = block; offset_ < bytes_.size() && !visit_.over();) try_batch(block);
     }
@@ -59,15 +47,13 @@ class Trimmer {
          at < bytes_.size() && visit_.batch().size() < guesses_ && visit_.has_room(); at += block) {
       add_without(expect_cuts_ ? offset_ : at, at + block);
     }
-    const Origin origin{.stage = Stage::kTrim, .parent = visit_.entry().id};
-    visit_.probe(
-        Detail::kPathHash, [&](std::size_t) { return origin; }, visit_.bench().tuning.judge_trimming);
+    visit_.probe(Detail::kPathHash, visit_.tuning().judge_trimming);
 
     for (const RunResult& result : visit_.batch().results()) {
       const std::size_t removed = std::min(block, bytes_.size() - offset_);
       // What is too short has run with padding, which the file would lack.
-      const bool cut = result.outcome == Outcome::kOk && result.path_hash == path_hash_ &&
-                       fits(visit_, bytes_.size() - removed);
+      const bool cut =
+          visit_.takes_path(result, path_hash_) && visit_.evaluator().fits(bytes_.size() - removed);
       if (cut) {
         cost_ = result.cost;
         const auto first = bytes_.begin() + static_cast<std::ptrdiff_t>(offset_);
@@ -95,25 +81,64 @@ class Trimmer {
   std::size_t guesses_ = kFirstGuesses;
 };
 
+class TrimStage : public Stage {
+ public:
+  TrimStage(Visit& visit, bool enabled) : Stage{visit, "trim", {&kTrim, 1}}, enabled_{enabled} {}
+
+  void prepare(VisitRequest& /*request*/) override {
+    Entry& entry = visit_.entry();
+    // Runs that are cut to fit would say nothing about the rest of it.
+    if (!enabled_ || trimmed_[entry] || entry.sharing.trimmed_there ||
+        !visit_.evaluator().fits(entry.bytes.size()))
+      return;
+    if (entry.bytes.size() > kLeastBlock) {
+      visit_.begin(kTrim);
+      // The entry's own hash may be from a run that also set up something for the life of its process.
+      const std::optional<RunResult> whole = visit_.run_unchanged();
+      if (!whole) return;
+      const std::vector<Hit> trace(whole->trace.begin(), whole->trace.end());
+      auto [shorter, cost] = Trimmer{visit_, whole->path_hash}.run(finest_fraction());
+      bytes_before_ += entry.bytes.size();
+      bytes_removed_ += entry.bytes.size() - shorter.size();
+      if (shorter.size() < entry.bytes.size())
+        visit_.corpus().shorten(entry, std::move(shorter), trace, cost);
+    }
+    trimmed_[entry] = !visit_.evaluator().stopping();
+  }
+
+  void save(StateWriter& out) const override {
+    for (const bool trimmed : trimmed_.values) out.put_flag(trimmed);
+  }
+  void load(StateReader& in) override {
+    while (!in.at_end() && trimmed_.values.size() < visit_.corpus().size())
+      trimmed_.values.push_back(in.get_flag());
+  }
+  void resume(const Status& earlier) override {
+    bytes_before_ = earlier.bytes_before_trim;
+    bytes_removed_ = earlier.bytes_trimmed;
+  }
+  void describe(Status& status) const override {
+    status.bytes_before_trim = bytes_before_;
+    status.bytes_trimmed = bytes_removed_;
+  }
+
+ private:
+  /// A format that holds offsets can hardly be trimmed at all, and the fine passes are most of the runs.
+  [[nodiscard]] std::uint32_t finest_fraction() const {
+    constexpr std::uint64_t kBytesPerRemovedByte = 32;
+    const bool pays = bytes_removed_ * kBytesPerRemovedByte >= bytes_before_;
+    return pays ? visit_.tuning().trim_finest_fraction : visit_.tuning().futile_trim_fraction;
+  }
+
+  const bool enabled_;
+  PerEntry<bool> trimmed_;
+  std::uint64_t bytes_before_ = 0, bytes_removed_ = 0;
+};
+
 }  // namespace
 
-void trim(Visit& visit) {
-  Entry& entry = visit.entry();
-  Workbench& bench = visit.bench();
-  // Runs that are cut to fit would say nothing about the rest of it.
-  if (!fits(visit, entry.bytes.size())) return;
-  if (entry.bytes.size() > kLeastBlock) {
-    visit.begin_stage(Stage::kTrim, 0);
-    // The entry's own hash may be from a run that also set up something for the life of its process.
-    const std::optional<RunResult> whole = visit.run_unchanged();
-    if (!whole) return;
-    const std::vector<Hit> trace(whole->trace.begin(), whole->trace.end());
-    auto [shorter, cost] = Trimmer{visit, whole->path_hash}.run();
-    bench.statistics.bytes_before_trim += entry.bytes.size();
-    bench.statistics.bytes_trimmed += entry.bytes.size() - shorter.size();
-    if (shorter.size() < entry.bytes.size()) bench.corpus.shorten(entry, std::move(shorter), trace, cost);
-  }
-  entry.trimmed = !bench.runner.stopping();
+std::unique_ptr<Stage> trim_stage(Visit& visit, const CampaignOptions& options) {
+  return std::make_unique<TrimStage>(visit, options.trim);
 }
 
 }  // namespace beagle

@@ -13,102 +13,90 @@ constexpr std::size_t kCautiousBatch = 64;
 
 }  // namespace
 
-Visit::Visit(Workbench& bench, Entry& entry)
-    : bench_{bench},
-      entry_{entry},
-      wants_paths_{bench.schedulers.seed->wants_paths() || bench.schedulers.energy->wants_paths()},
-      tally_{.seed = entry.id},
-      pace_{entry.fuzzed && !entry.times_out ? wire::kMaxBatchInputs : kCautiousBatch} {}
+Visit::Visit(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, Schedulers& schedulers, Tokens& tokens,
+             Rng& rng, Housekeeper& housekeeper, const Tuning& tuning)
+    : evaluator_{evaluator},
+      assessor_{assessor},
+      corpus_{corpus},
+      schedulers_{schedulers},
+      tokens_{tokens},
+      rng_{rng},
+      housekeeper_{housekeeper},
+      tuning_{tuning},
+      wants_paths_{schedulers.seed->wants_paths() || schedulers.energy->wants_paths()} {
+  evaluator.limit_lengths(batch_);
+}
 
-void Visit::begin_stage(Stage stage, std::uint64_t total) {
-  bench_.statistics.stage = stage;
-  bench_.statistics.stage_done = 0;
-  bench_.statistics.stage_total = total;
+void Visit::start(Entry& entry, bool planned) {
+  entry_ = &entry;
+  planned_ = planned;
+  abandoned_ = false;
+  tally_ = {.seed = entry.id};
+  pace_ = entry.fuzzed && !slowness_[entry].times_out ? wire::kMaxBatchInputs : kCautiousBatch;
+  timeouts_ = timeouts_in_a_row_ = 0;
+}
+
+void Visit::begin(const Operation& operation) {
+  if (operation.kind != tally_.stage) report();
+  tally_.stage = operation.kind;
+  operation_ = operation.name;
 }
 
 void Visit::begin_batch() {
-  batch().clear();
-  batch_limit_ = std::clamp<std::uint64_t>(bench_.runner.runs_left(), 1, pace_);
+  batch_.clear();
+  batch_limit_ = std::clamp<std::uint64_t>(evaluator_.runs_left(), 1, pace_);
 }
 
-std::span<const Verdict> Visit::run(Detail detail, const OriginOf& origin_of) {
-  const std::span<const Verdict> verdicts =
-      execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail, origin_of, Purpose::kFuzz);
-  count_finds(verdicts);
-  return verdicts;
-}
-
-void Visit::probe(Detail detail, const OriginOf& origin_of, bool judge) {
-  const StageReport before = tally_;
-  count_finds(execute(detail, origin_of, judge ? Purpose::kProbe : Purpose::kProbeUnjudged));
-  tally_ = before;
-}
-
-/// A slow target would take minutes over a batch, with its crashes unsaved and the screen still. So it gets
-/// the batch in pieces. Their size comes from the clock, but they find exactly what the whole batch would.
-/// Only a scheduler that counts paths could tell the difference, and under one the batch stays whole.
-std::span<const Verdict> Visit::execute(Detail detail, const OriginOf& origin_of, Purpose purpose) {
-  Runner& runner = bench_.runner;
-  if (batch().size() == pace_ && !entry_.times_out) pace_ *= 4;
-  if (batch().size() <= runner.runs_per_heartbeat() || wants_paths_) {
-    return execute_piece(batch(), detail, origin_of, purpose);
+std::span<const Gain> Visit::run(Detail detail, const OriginOf& origin_of) {
+  execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail, origin_of, true, wants_paths_);
+  for (std::size_t i = 0; i < gains_.size(); ++i) {
+    tally_.unique_crashes += gains_[i].unique_crash;
+    tally_.finds += gains_[i].find;
+    if (gains_[i].find) tally_.last_find_run = tally_.runs + i + 1;
   }
-
-  Batch& piece = bench_.piece;
-  bench_.verdicts.clear();
-  for (std::size_t first = 0; first < batch().size() && !abandoned_ && !runner.interrupted();
-       first += piece.size()) {
-    piece.clear();
-    const std::size_t end = std::min(batch().size(), first + runner.runs_per_heartbeat());
-    for (std::size_t i = first; i < end; ++i) piece.add(batch().input(i));
-    const std::span<const Verdict> verdicts = execute_piece(
-        piece, detail, [&](std::size_t i) { return origin_of(first + i); }, purpose);
-    bench_.verdicts.insert(bench_.verdicts.end(), verdicts.begin(), verdicts.end());
-    for (const RunResult& result : piece.results()) batch().add_result(result);
-  }
-  return bench_.verdicts;
+  tally_.runs += gains_.size();
+  return gains_;
 }
 
-std::span<const Verdict> Visit::execute_piece(Batch& piece, Detail detail, const OriginOf& origin_of,
-                                              Purpose purpose) {
-  if (bench_.before_batch) bench_.before_batch();
-  bench_.runner.run(piece, detail, bench_.statistics.stage);
-  bench_.statistics.stage_done += piece.results().size();
-  if (bench_.observer.take_skip_request()) abandoned_ = true;
-  count_timeouts(piece.results());
-  if (purpose == Purpose::kFuzz && wants_paths_) report_paths();
-  if (purpose == Purpose::kProbeUnjudged) return {};
-  return bench_.triage.judge(piece, origin_of);
+void Visit::probe(Detail detail, bool assessed) { execute(detail, {}, assessed, false); }
+
+/// Each piece is assessed at once, or a slow target's crashes would stay unsaved for minutes. But the pieces'
+/// sizes come from the clock, and a scheduler that counts paths could tell: it hears of the whole batch
+/// before any find.
+void Visit::execute(Detail detail, const OriginOf& origin_of, bool assessed, bool with_paths) {
+  const OriginOf plain = [this](std::size_t) { return origin(); };
+  if (batch_.size() == pace_ && !slowness_[*entry_].times_out) pace_ *= 4;
+  gains_.clear();
+  for (bool more = true; more;) {
+    if (!housekeeper_.between_batches()) abandon();
+    const std::size_t first = batch_.results().size();
+    evaluator_.advance(batch_, detail, operation_);
+    count_timeouts(batch_.results().subspan(first));
+    more = batch_.results().size() < batch_.size() && !abandoned_ && !evaluator_.interrupted();
+    if (with_paths && more) continue;
+    if (with_paths) report_paths();
+    if (assessed) assessor_.assess(batch_, origin_of ? origin_of : plain, gains_);
+  }
+  const auto kept = std::ranges::count_if(gains_, [](Gain gain) { return gain.find || gain.unique_crash; });
+  evaluator_.yield_of(operation_).finds += static_cast<std::uint64_t>(kept);
 }
 
 std::optional<RunResult> Visit::run_unchanged() {
   begin_batch();
-  batch().add(entry_.bytes);
-  probe(
-      Detail::kTrace, [&](std::size_t) { return Origin{.parent = entry_.id}; }, true);
-  if (batch().results().empty() || batch().results()[0].outcome != Outcome::kOk) return std::nullopt;
-  return batch().results()[0];
+  batch_.add(entry_->bytes);
+  execute(
+      Detail::kTrace, [&](std::size_t) { return Origin{.parent = entry_->id}; }, true, false);
+  if (batch_.results().empty() || !evaluator_.objective().explores(batch_.results()[0])) return std::nullopt;
+  return batch_.results()[0];
 }
 
 void Visit::report_paths() {
-  bench_.path_hashes.clear();
-  for (const RunResult& result : batch().results()) bench_.path_hashes.push_back(result.path_hash);
+  path_hashes_.clear();
+  for (const RunResult& result : batch_.results()) path_hashes_.push_back(result.path_hash);
   for (QueueObserver* scheduler :
-       std::initializer_list<QueueObserver*>{bench_.schedulers.seed.get(), bench_.schedulers.energy.get()}) {
-    if (scheduler->wants_paths()) scheduler->report_paths(entry_.id, bench_.path_hashes);
+       std::initializer_list<QueueObserver*>{schedulers_.seed.get(), schedulers_.energy.get()}) {
+    if (scheduler->wants_paths()) scheduler->report_paths(entry_->id, path_hashes_);
   }
-}
-
-void Visit::count_finds(std::span<const Verdict> verdicts) {
-  StageYield& yield = bench_.statistics.stages[static_cast<std::size_t>(bench_.statistics.stage)];
-  for (std::size_t i = 0; i < verdicts.size(); ++i) {
-    if (!verdicts[i].find && !verdicts[i].unique_crash) continue;
-    ++yield.finds;
-    tally_.unique_crashes += verdicts[i].unique_crash;
-    tally_.finds += verdicts[i].find;
-    if (verdicts[i].find) tally_.last_find_run = tally_.runs + i + 1;
-  }
-  tally_.runs += verdicts.size();
 }
 
 void Visit::count_timeouts(std::span<const RunResult> results) {
@@ -118,26 +106,28 @@ void Visit::count_timeouts(std::span<const RunResult> results) {
       continue;
     }
     if (++timeouts_in_a_row_ > kMaxTimeoutsInARow) abandoned_ = true;
+    Slowness& slowness = slowness_[*entry_];
     // One timeout may be the machine's fault, and should not change the course of a campaign.
-    if ((++timeouts_ == 1 && !entry_.times_out) || !bench_.tuning.ration_timeouts) continue;
-    entry_.timeout_debt += bench_.runner.runs_per_timeout();
-    entry_.times_out = true;
+    if ((++timeouts_ == 1 && !slowness.times_out) || !tuning_.ration_timeouts) continue;
+    slowness.debt += evaluator_.runs_per_timeout();
+    slowness.times_out = true;
     abandoned_ = true;
   }
 }
 
-void Visit::report(StageKind kind) {
+void Visit::report() {
   if (tally_.runs == 0) return;
-  tally_.stage = kind;
-  bench_.schedulers.seed->report_stage(tally_);
-  bench_.schedulers.energy->report_stage(tally_);
-  tally_ = {.seed = entry_.id};
+  const auto event = planned_ ? &QueueObserver::report_stage : &QueueObserver::report_catch_up;
+  (*schedulers_.seed.*event)(tally_);
+  (*schedulers_.energy.*event)(tally_);
+  tally_ = {.seed = entry_->id, .stage = tally_.stage};
 }
 
-bool Visit::forgo(std::uint64_t planned) {
-  const bool all = entry_.timeout_debt > planned;
-  entry_.timeout_debt -= std::min(entry_.timeout_debt, planned);
-  return all;
+void Visit::pay_debt(const VisitPlan& plan) {
+  const std::uint64_t planned = plan.havoc_runs + std::uint64_t{plan.splice_attempts} * plan.splice_runs;
+  std::uint64_t& debt = slowness_[*entry_].debt;
+  if (debt > planned) abandon();
+  debt -= std::min(debt, planned);
 }
 
 }  // namespace beagle

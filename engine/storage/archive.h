@@ -5,8 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/clock.h"
-#include "engine/statistics.h"
+#include "engine/status.h"
 #include "engine/storage/output_folder.h"
 
 namespace beagle {
@@ -14,7 +13,7 @@ namespace beagle {
 /// Saves new inputs, and notes in finds.csv when each was found.
 class Archive {
  public:
-  Archive(OutputFolder& folder, const Statistics& statistics, const CampaignClock& clock);
+  Archive(OutputFolder& folder, std::function<Status()> status);
 
   struct Item {
     Shelf shelf;
@@ -22,7 +21,7 @@ class Archive {
     /// The file's name after the id.
     std::string fields;
     ByteView bytes;
-    std::string_view stage;
+    std::string_view operation;
     /// The number of the run that found it; 0 for a seed.
     std::uint64_t run;
     /// For the journal: see Origin.
@@ -35,8 +34,7 @@ class Archive {
 
  private:
   OutputFolder& folder_;
-  const Statistics& statistics_;
-  const CampaignClock& clock_;
+  std::function<Status()> status_;
   LogFile log_;
 };
 

@@ -32,7 +32,7 @@ std::string origin_fields(const Origin& origin) {
   if (!origin.peer.empty()) return "sync:" + std::string{origin.peer} + "," + fields;
   if (origin.partner) fields += format("+%06u", *origin.partner);
   fields += ",op:";
-  fields += name_of(origin.stage);
+  fields += origin.operation;
   if (origin.depth) fields += format(",rep:%u", *origin.depth);
   if (origin.position) fields += format(",pos:%u", *origin.position);
   if (origin.value) fields += format(",val:%s%+d", origin.big_endian ? "be:" : "", *origin.value);

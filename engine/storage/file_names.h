@@ -5,15 +5,14 @@
 #include <string>
 #include <string_view>
 
-#include "engine/statistics.h"
-
 // AFL's names for saved inputs, such as "id:000012,src:000003,op:havoc,rep:4,+cov". They hold no time, so
 // two equal campaigns write equal folders.
 namespace beagle {
 
 /// How an input was made.
 struct Origin {
-  Stage stage = Stage::kCalibrate;
+  /// As in Operation.
+  std::string_view operation = "calibrate";
   std::uint32_t parent = 0;
   std::optional<std::uint32_t> partner{};
   /// The depth of a havoc stack.

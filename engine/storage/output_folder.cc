@@ -102,11 +102,6 @@ std::string host_name() {
   return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
 }
 
-std::string_view name_of(Shelf shelf) {
-  constexpr std::array<std::string_view, 5> kNames = {"queue", "crashes", "hangs", "unconfirmed", "timeouts"};
-  return kNames[static_cast<std::size_t>(shelf)];
-}
-
 OutputFolder::OutputFolder(fs::path root, const std::function<bool()>& wait)
     : root_{std::move(root)}, private_{root_ / ".state"} {
   std::error_code ignored;  // make_folder() fails next, and names the folder that the user typed.
@@ -138,12 +133,6 @@ UserError OutputFolder::in_use() const {
   return UserError{{.problem = "The output folder " + quote(root_.native()) + " is in use.",
                     .cause = owner + " is running in it.",
                     .remedy = "Stop that one, or give this one another folder with -o."}};
-}
-
-bool OutputFolder::holds_campaign(const fs::path& root) {
-  std::error_code error;
-  const fs::path queue = root / name_of(Shelf::kQueue);
-  return fs::is_directory(queue, error) && !fs::is_empty(queue, error);
 }
 
 std::optional<fs::path> OutputFolder::move_campaign_aside(std::span<const fs::path> workers) {

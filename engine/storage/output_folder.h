@@ -12,13 +12,9 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/unique_fd.h"
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
-
-/// The folders that hold saved inputs.
-enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed, kTimeouts };
-
-[[nodiscard]] std::string_view name_of(Shelf shelf);
 
 /// As a folder's owner file names this host. Empty if it cannot be learnt.
 [[nodiscard]] std::string host_name();
@@ -44,11 +40,8 @@ class OutputFolder {
   /// it, calls `wait`, which may take its time, until that says to give up.
   explicit OutputFolder(std::filesystem::path root, const std::function<bool()>& wait = {});
 
-  /// Whether `root` has a queue with something in it.
-  [[nodiscard]] static bool holds_campaign(const std::filesystem::path& root);
-
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }
-  [[nodiscard]] std::filesystem::path path(Shelf shelf) const { return root_ / name_of(shelf); }
+  [[nodiscard]] std::filesystem::path path(Shelf shelf) const { return root_ / shelf; }
   [[nodiscard]] std::filesystem::path state_path() const { return private_ / "campaign"; }
 
   /// Moves a campaign's files and the folders of its `workers`, and nothing else, into a new folder under

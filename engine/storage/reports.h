@@ -5,36 +5,34 @@
 #include <string>
 #include <vector>
 
-#include "engine/clock.h"
-#include "engine/coverage/seen_coverage.h"
+#include "engine/evaluation/evaluator.h"
 #include "engine/options.h"
-#include "engine/statistics.h"
+#include "engine/status.h"
 #include "engine/storage/output_folder.h"
 #include "schedulers/registry.h"
 
 namespace beagle {
 
 /// The text of fuzzer_stats: AFL's keys, AFL++'s spellings of them, Beagle's own and then `extra`.
-[[nodiscard]] std::string fuzzer_stats_text(const Statistics& statistics, const CampaignOptions& options,
+[[nodiscard]] std::string fuzzer_stats_text(const Status& status, const CampaignOptions& options,
                                             const std::vector<SchedulerStatistic>& extra);
 
 /// Writes the files that tell people and tools how a campaign is going.
 class Reports {
  public:
-  Reports(OutputFolder& folder, const CampaignOptions& options, const Statistics& statistics,
-          const Schedulers& schedulers, const SeenCoverage& seen);
+  Reports(OutputFolder& folder, const CampaignOptions& options, const Schedulers& schedulers,
+          Evaluator& evaluator);
 
   /// Rewrites fuzzer_stats; and, if they are due or this is the `last` time, the other files.
-  void write(bool last);
+  void write(const Status& status, bool last);
 
  private:
-  void write_plot_row();
-  void write_bitmap();
-  void write_best_distribution();
+  void write_plot_row(const Status& status);
+  void write_bitmap(const Status& status);
+  void write_best_distribution(const Status& status);
 
   OutputFolder& folder_;
   const CampaignOptions& options_;
-  const Statistics& statistics_;
   const Schedulers& schedulers_;
   const SeenCoverage& seen_;
   LogFile plot_;
@@ -45,12 +43,12 @@ class Reports {
 /// Rows are spaced by runs, ever more widely, so a second and a month both give a few hundred.
 class Measurements {
  public:
-  Measurements(const OutputFolder& folder, const Statistics& statistics, const CampaignClock& clock);
+  Measurements(const OutputFolder& folder, const Status& status);
 
   void note_selection(std::size_t length);
-  void write_if_due();
+  [[nodiscard]] bool due(std::uint64_t runs) const { return runs >= next_runs_; }
   /// Ends the present interval.
-  void write();
+  void write(const Status& status);
 
  private:
   struct Lengths {
@@ -60,10 +58,8 @@ class Measurements {
     std::size_t most = 0;
   };
 
-  void begin_interval();
+  void begin_interval(const Status& status);
 
-  const Statistics& statistics_;
-  const CampaignClock& clock_;
   LogFile history_;
   LogFile selections_;
   std::uint64_t next_runs_ = 0;

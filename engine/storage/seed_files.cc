@@ -10,6 +10,7 @@
 #include "base/text_file.h"
 #include "base/wire/limits.h"
 #include "engine/storage/file_names.h"
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
 namespace {
@@ -66,23 +67,6 @@ class SeedWalk {
   std::set<std::pair<dev_t, ino_t>> entered_;
 };
 
-/// A folder of seeds may have a subfolder that just happens to be called "queue".
-bool is_instance(const fs::path& folder) {
-  std::error_code error;
-  return fs::is_directory(folder / "queue", error) &&
-         (fs::exists(folder / "fuzzer_stats", error) || fs::exists(folder / "hangs", error));
-}
-
-/// The queues of the campaign in `folder`, or else the folder itself.
-std::vector<fs::path> queues_if_campaign(const fs::path& folder) {
-  if (is_instance(folder)) return {folder / "queue"};
-  std::vector<fs::path> queues;
-  for (const fs::path& path : list_folder(folder)) {
-    if (is_instance(path)) queues.push_back(path / "queue");
-  }
-  return queues.empty() ? std::vector{folder} : queues;
-}
-
 }  // namespace
 
 void SkippedSeeds::add(const fs::path& path, const std::string& reason) {
@@ -129,10 +113,7 @@ bool read_seed(const fs::path& path, Bytes& bytes, SkippedSeeds& skipped) {
 
 std::vector<SeedFile> seeds_of_campaign(const fs::path& folder, SkippedSeeds& skipped) {
   SeedWalk walk{skipped};
-  std::error_code error;
-  if (!fs::is_directory(folder, error)) return {};
-  for (const fs::path& queue : queues_if_campaign(folder)) {
-    if (queue == folder) break;
+  for (const fs::path& queue : queues_in(folder)) {
     const std::vector<fs::path> files = list_folder(queue);
     for (const fs::path& file : files) {
       const std::optional<ParsedName> name = parse_name(file.filename().native());
@@ -162,7 +143,8 @@ std::vector<SeedFile> read_seeds(const fs::path& source, const fs::path& output,
   SeedWalk walk{skipped};
   if (fs::is_directory(status)) {
     walk.mark(output);
-    for (const fs::path& folder : queues_if_campaign(source)) {
+    const std::vector<fs::path> queues = queues_in(source);
+    for (const fs::path& folder : queues.empty() ? std::vector{source} : queues) {
       walk.mark(folder);
       walk.read_folder(folder);
     }

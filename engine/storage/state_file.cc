@@ -1,12 +1,12 @@
 #include "engine/storage/state_file.h"
 
 #include <algorithm>
-#include <charconv>
+#include <bit>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/text_file.h"
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
 namespace {
@@ -27,6 +27,23 @@ std::uint64_t checksum(ByteView bytes) {
   return sum;
 }
 
+/// The first release kept what the stages knew of each entry in one section, with the queue's own.
+void split_corpus_section(SavedState& state) {
+  const auto old = state.extract("corpus");
+  if (!old) return;
+  StateWriter visited, trim, deterministic;
+  for (StateReader in{old.mapped()}; !in.at_end();) {
+    visited.put_flag(in.get_flag());
+    trim.put_flag(in.get_flag());
+    deterministic.put(in.get<std::uint8_t>());
+    deterministic.put(in.get<std::uint32_t>());
+    deterministic.put_list(in.get_list<std::uint8_t>());
+  }
+  state["visited"] = visited.bytes();
+  state[stage_section("trim")] = trim.bytes();
+  state[stage_section("deterministic")] = deterministic.bytes();
+}
+
 SavedState decode_sections(ByteView bytes) {
   StateReader::require(bytes.size() >= 8);
   const ByteView body = bytes.first(bytes.size() - 8);
@@ -38,6 +55,7 @@ SavedState decode_sections(ByteView bytes) {
     const std::string name = in.get_text();
     state[name] = in.get_list<std::uint8_t>();
   }
+  split_corpus_section(state);
   return state;
 }
 
@@ -52,31 +70,13 @@ void refuse_newer_format(ByteView bytes, const fs::path& path) {
                    .remedy = "Use that release, or start a campaign in a new folder with this one as -i."}};
 }
 
-/// Calls `visit` on each plain counter, in the order of the file.
-template <typename AnyStatistics, typename Visit>
-void for_each_counter(AnyStatistics& s, Visit visit) {
-  for (auto* counter : {&s.random_seed, &s.runs, &s.runs_since_crash, &s.cycles_done, &s.cycles_without_finds,
-                        &s.mutations, &s.stacked_finds, &s.selections, &s.selected_bytes,
-                        &s.bytes_before_trim, &s.bytes_trimmed, &s.total_crashes, &s.total_timeouts}) {
-    visit(*counter);
-  }
-  for (auto* date : {&s.last_find, &s.last_crash, &s.last_hang}) visit(*date);
-}
-
-/// Reads rows of a name and two numbers, and hands each to `take`.
-template <typename Take>
-void load_rows(StateReader& in, Take take) {
-  for (auto count = in.get<std::uint64_t>(); count > 0; --count) {
-    const std::string name = in.get_text();
-    const auto first = in.get<std::uint64_t>();
-    take(name, first, in.get<std::uint64_t>());
-  }
-}
-
-void save_row(StateWriter& out, std::string_view name, std::uint64_t first, std::uint64_t second) {
-  out.put_text(name);
-  out.put(first);
-  out.put(second);
+/// Calls `visit` on each field that is saved, all of which are numbers of 64 bits.
+void for_each_saved(auto& status, auto visit) {
+  for_each_field([&, left = kSavedFields](auto member, auto...) mutable {
+    if constexpr (sizeof(status.*member) == sizeof(std::uint64_t)) {
+      if (left-- > 0) visit(status.*member);
+    }
+  });
 }
 
 }  // namespace
@@ -106,49 +106,37 @@ SavedState read_state(const fs::path& path, CampaignObserver& observer) {
   }
 }
 
-void save_counters(const Statistics& statistics, StateWriter& out) {
-  for_each_counter(statistics, [&](auto counter) { out.put(counter); });
-  out.put<std::int64_t>(statistics.run_time.count());
-  out.put<std::int64_t>(statistics.timeout.count());
-  out.put<std::uint64_t>(kStageCount);
-  for (std::size_t i = 0; i < kStageCount; ++i) {
-    save_row(out, name_of(static_cast<Stage>(i)), statistics.stages[i].runs, statistics.stages[i].finds);
+void save_counters(const Status& status, StateWriter& out) {
+  for_each_saved(status, [&](auto field) { out.put(std::bit_cast<std::uint64_t>(field)); });
+  out.put<std::uint64_t>(status.yields.size());
+  for (const Yield& yield : status.yields) {
+    out.put_text(yield.name);
+    FieldWriter{out}(yield.runs, yield.finds);
   }
-  out.put<std::uint64_t>(statistics.operators.size());
-  for (const OperatorUse& use : statistics.operators) save_row(out, use.name, use.uses, use.finds);
+  out.put<std::uint64_t>(status.operators.size());
+  for (const OperatorUse& use : status.operators) {
+    out.put_text(use.name);
+    FieldWriter{out}(use.uses, use.finds);
+  }
 }
 
-void load_counters(Statistics& statistics, StateReader& in) {
-  for_each_counter(statistics, [&](auto& counter) { in.get(counter); });
-  statistics.run_time = std::chrono::milliseconds{in.get<std::int64_t>()};
-  statistics.timeout = std::chrono::milliseconds{in.get<std::int64_t>()};
-  load_rows(in, [&](const std::string& name, std::uint64_t runs, std::uint64_t finds) {
-    for (std::size_t i = 0; i < kStageCount; ++i) {
-      if (name == name_of(static_cast<Stage>(i))) statistics.stages[i] = {runs, finds};
-    }
-  });
-  load_rows(in, [&](const std::string& name, std::uint64_t uses, std::uint64_t finds) {
-    for (OperatorUse& use : statistics.operators) {
-      if (name == use.name) use = {.name = name, .uses = uses, .finds = finds};
-    }
-  });
-}
-
-void recover_counters(Statistics& statistics, const fs::path& fuzzer_stats) {
-  std::error_code error;
-  if (!fs::is_regular_file(fuzzer_stats, error)) return;
-  for (const std::string& line : text_lines(read_file(fuzzer_stats))) {
-    const std::size_t colon = line.find(": ");
-    if (colon == std::string::npos) continue;
-    const auto read = [&](std::string_view key, auto& value) {
-      if (line.starts_with(key)) std::from_chars(line.data() + colon + 2, line.data() + line.size(), value);
-    };
-    std::uint32_t seconds = 0;
-    read("execs_done ", statistics.runs);
-    read("cycles_done ", statistics.cycles_done);
-    read("run_time ", seconds);
-    if (seconds != 0) statistics.run_time = std::chrono::seconds{seconds};
+Status saved_counters(const SavedState& state, const fs::path& folder) {
+  Status status;
+  if (const auto saved = state.find("counters"); saved != state.end()) {
+    StateReader in{saved->second};
+    const auto number = [&] { return in.get<std::uint64_t>(); };
+    for_each_saved(status, [&]<typename T>(T& field) { field = std::bit_cast<T>(number()); });
+    for (auto left = number(); left > 0; --left)
+      status.yields.push_back({in.get_text(), {}, number(), number()});
+    for (auto left = number(); left > 0; --left)
+      status.operators.push_back({in.get_text(), number(), number()});
+  } else if (holds_campaign(folder)) {
+    const FuzzerStats stats{folder / kStatsFile};
+    status.runs = stats.number("execs_done");
+    status.cycles_done = stats.number("cycles_done");
+    status.run_time = std::chrono::seconds{static_cast<std::uint32_t>(stats.number("run_time"))};
   }
+  return status;
 }
 
 }  // namespace beagle

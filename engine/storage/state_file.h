@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/state.h"
 #include "engine/observer.h"
-#include "engine/statistics.h"
+#include "engine/status.h"
 
 namespace beagle {
 
@@ -24,12 +24,12 @@ using SavedState = std::map<std::string, Bytes>;
 /// is of a newer format.
 [[nodiscard]] SavedState read_state(const std::filesystem::path& path, CampaignObserver& observer);
 
-/// The counters that go on across a resume. Operators are matched by name.
-void save_counters(const Statistics& statistics, StateWriter& out);
-void load_counters(Statistics& statistics, StateReader& in);
+[[nodiscard]] inline std::string stage_section(std::string_view name) { return "stage." + std::string{name}; }
 
-/// For a campaign without usable state, such as one of AFL's: takes the runs, cycles and time from its
-/// fuzzer_stats, if it has any.
-void recover_counters(Statistics& statistics, const std::filesystem::path& fuzzer_stats);
+/// The figures that go on across a resume.
+void save_counters(const Status& status, StateWriter& out);
+/// Those in `state`. For a campaign without usable state, such as one of AFL's: the runs, cycles and time in
+/// the fuzzer_stats of its `folder`.
+[[nodiscard]] Status saved_counters(const SavedState& state, const std::filesystem::path& folder);
 
 }  // namespace beagle

@@ -6,17 +6,20 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/options.h"
-#include "engine/stages/visit.h"
+#include "engine/findings/assessor.h"
 #include "engine/sync/sources.h"
 
 namespace beagle {
+
+/// The operation of its runs.
+inline constexpr std::string_view kSync = "sync";
 
 /// Runs other fuzzers' inputs in batches, keeps those that are new here, and decides which of the work that
 /// an entry needs only once falls to this instance.
 class Importer {
  public:
-  Importer(Workbench& bench, const CampaignOptions& options, const Sources& sources);
+  Importer(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, const SyncOptions& options,
+           const Sources& sources);
 
   /// Takes stock of the entries that were loaded, once the sources are known.
   void begin();
@@ -30,13 +33,16 @@ class Importer {
   bool note_contents(ByteView bytes);
   void divide_work(Entry& entry);
 
-  Workbench& bench_;
+  Evaluator& evaluator_;
+  Assessor& assessor_;
+  Corpus& corpus_;
   const SyncOptions& options_;
   const Sources& sources_;
   Batch batch_;
   Bytes bytes_;
   /// Of each input in the batch.
   std::vector<Origin> origins_;
+  std::vector<Gain> gains_;
   std::unordered_set<std::size_t> contents_;
   /// By the source's label and its own id.
   std::map<std::pair<std::string, std::uint32_t>, SeedId> imported_;

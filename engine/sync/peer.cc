@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/unique_fd.h"
+#include "engine/storage/folder_reader.h"
 #include "engine/storage/journal.h"
 
 namespace beagle {
@@ -30,7 +31,7 @@ std::optional<JournalHeader> header_of(const UniqueFd& journal) {
 }  // namespace
 
 Peer::Peer(std::string label, const std::filesystem::path& root, std::uint32_t next_id, Filter skips)
-    : Source{std::move(label), root / "queue"},
+    : Source{std::move(label), root / Shelf::kQueue},
       journal_{root / kJournalPath},
       skips_{std::move(skips)},
       offered_{.next_id = next_id},

@@ -27,25 +27,26 @@ class Stopwatch {
 
 }  // namespace
 
-Sync::Sync(Workbench& bench, const CampaignOptions& options, OutputFolder& folder)
-    : bench_{bench},
+Sync::Sync(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, const SyncOptions& options,
+           OutputFolder& folder)
+    : evaluator_{evaluator},
       main_marker_{folder.root() / "is_main_node"},
-      sources_{options.sync, folder},
-      importer_{bench, options, sources_},
+      sources_{options, folder},
+      importer_{evaluator, assessor, corpus, options, sources_},
       // The first two are what sync costs when nothing is new: 1% at most.
       looking_{200, 25ms},
       listing_{200, 20ms},
       importing_{2, 1s} {
-  if (options.sync.with_peers) folder.keep_journal();
+  if (options.with_peers) folder.keep_journal();
   ::unlink(main_marker_.c_str());  // A killed main instance has left it.
-  if (options.sync.main) folder.save_report(main_marker_, {});
+  if (options.main) folder.save_report(main_marker_, {});
 }
 
 Sync::~Sync() { ::unlink(main_marker_.c_str()); }
 
 void Sync::begin() {
   {
-    const Stopwatch stopwatch{bench_.statistics.sync_time};
+    const Stopwatch stopwatch{time_};
     sources_.discover();
     importer_.begin();
   }
@@ -55,7 +56,7 @@ void Sync::begin() {
   for (std::size_t i = 0; i < sources_.size(); ++i) settling |= sources_[i].has_offers();
   if (!settling) return;
   const Clock::time_point end = Clock::now() + Inbox::kSettlingTime;
-  for (; Clock::now() < end && !bench_.runner.stopping(); bench_.runner.poll()) {
+  for (; Clock::now() < end && !evaluator_.stopping(); evaluator_.poll()) {
     std::this_thread::sleep_for(20ms);
   }
   exchange();
@@ -68,15 +69,15 @@ void Sync::between_batches() {
 void Sync::between_visits() {
   between_batches();
   if (!importing_.allows()) return;
-  const Stopwatch stopwatch{bench_.statistics.sync_time};
+  const Stopwatch stopwatch{time_};
   const Clock::time_point start = Clock::now();
   importer_.adopt_trimmed();
   importing_.charge(start);
 }
 
 void Sync::exchange() {
-  for (bool more = true, first = true; more && !bench_.runner.stopping(); first = false) {
-    const Stopwatch stopwatch{bench_.statistics.sync_time};
+  for (bool more = true, first = true; more && !evaluator_.stopping(); first = false) {
+    const Stopwatch stopwatch{time_};
     if (first) look();
     more = importing_.allows() && ((listing_.allows() && list_next()) || import_next());
   }
@@ -132,17 +133,17 @@ bool Sync::import_next() {
 }
 
 void Sync::load(StateReader& in) {
-  bench_.statistics.sync_time = std::chrono::nanoseconds{in.get<std::int64_t>()};
+  time_ = std::chrono::nanoseconds{in.get<std::int64_t>()};
   sources_.load(in);
 }
 
 void Sync::save(StateWriter& out) const {
-  out.put<std::int64_t>(bench_.statistics.sync_time.count());
+  out.put<std::int64_t>(time_.count());
   sources_.save(out);
 }
 
 void Sync::write_cursors(bool last) {
-  const Stopwatch stopwatch{bench_.statistics.sync_time};
+  const Stopwatch stopwatch{time_};
   const Clock::time_point start = Clock::now();
   sources_.write_cursors(last ? SIZE_MAX : kCursorsPerCheckpoint);
   looking_.charge(start);

@@ -14,16 +14,22 @@ namespace beagle {
 class Sync {
  public:
   /// Opens the campaign to its peers. Comes before any entry is saved.
-  Sync(Workbench& bench, const CampaignOptions& options, OutputFolder& folder);
+  Sync(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, const SyncOptions& options,
+       OutputFolder& folder);
   Sync(const Sync&) = delete;
   Sync& operator=(const Sync&) = delete;
   ~Sync();
 
   /// Once the queue is loaded: imports what is there already, as far as a few seconds allow.
   void begin();
-  /// Does what is due, which is nearly always nothing. Ends the life of the last batch's verdicts.
+  /// Does what is due, which is nearly always nothing.
   void between_batches();
   void between_visits();
+
+  /// Spent here, earlier starts included.
+  [[nodiscard]] std::chrono::milliseconds time() const {
+    return std::chrono::floor<std::chrono::milliseconds>(time_);
+  }
 
   /// Comes before begin().
   void load(StateReader& in);
@@ -40,7 +46,8 @@ class Sync {
   bool list_next();
   bool import_next();
 
-  Workbench& bench_;
+  Evaluator& evaluator_;
+  std::chrono::nanoseconds time_{};
   const std::filesystem::path main_marker_;
   Sources sources_;
   Importer importer_;

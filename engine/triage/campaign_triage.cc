@@ -30,40 +30,51 @@ constexpr auto kGrace = 400ms;
 constexpr std::size_t kMostKeptCrashes = 1000;
 
 /// A twentieth of the workers' time, and at most half a core.
-int parts_for(std::size_t workers) { return std::max(20 / static_cast<int>(workers), 2); }
+int parts_for(const JobOptions& options) {
+  return std::max(20 / static_cast<int>(options.workers.value_or(1)), 2);
+}
 
 }  // namespace
 
-CampaignTriage::CampaignTriage(const CampaignOptions& campaign, CampaignTriageOptions options)
-    : options_{std::move(options)},
-      grouping_{parts_for(options_.workers), 1s},
-      waiting_{parts_for(options_.workers), 0s},
-      refining_{parts_for(options_.workers), 1s},
-      saving_{100, 100ms} {
+CampaignTriage::CampaignTriage(const JobOptions& options, CampaignObserver& observer)
+    : options_{options},
+      observer_{observer},
+      grouping_{parts_for(options), 1s},
+      waiting_{parts_for(options), 0s},
+      refining_{parts_for(options), 1s},
+      saving_{100, 100ms} {}
+
+void CampaignTriage::open(const fs::path& home, Instances instances) {
+  home_ = home;
+  instances_ = std::move(instances);
+  const CampaignOptions& campaign = options_.campaign;
   Invocation invocation = Invocation::here(campaign.target);
   invocation.hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms));
   invocation.build = Program{invocation.program()}.likeness();
-  invocation.detect_leaks = options_.detect_leaks |= invocation.build.sanitizers.has(Sanitizer::kLeak);
-  Origins::record(options_.home, options_.instances(), invocation);
-  if (!options_.enabled) return;
+  invocation.detect_leaks = detect_leaks_ =
+      options_.detect_leaks || invocation.build.sanitizers.has(Sanitizer::kLeak);
+  if (options_.detect_leaks && !invocation.build.sanitizers.can_detect_leaks())
+    observer_.warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
+  Origins::record(home_, instances_(), invocation);
+  if (!options_.triage) return;
 
   // Waiting for one slow input takes seconds, which a short campaign can spare only at its end.
   waiting_.charge(Clock::now(), kCrashPatience * invocation.hang_limit);
-  BugList list = BugList::load_if_sound(options_.home);
-  for (const std::string& note : std::exchange(list.notes, {})) options_.notice(note);
+  BugList list = BugList::load_if_sound(home_);
+  for (const std::string& note : std::exchange(list.notes, {})) observer_.notice(note);
   triager_.emplace(std::move(list),
                    CheckerOptions{.usual = std::move(invocation),
                                   .role = CheckerOptions::Role::kFuzzed,
                                   .keep_going = [this] { return keep_going_(); }},
-                   options_.on_change);
+                   [this](const Bug& bug) { observer_.bug_changed(bug); });
   // The campaign confirms its earlier timeouts itself.
   add_saved_findings(false);
   triager_->save();
 }
 
 void CampaignTriage::add_saved_findings(bool with_timeouts) {
-  std::vector<fs::path> folders = options_.instances();
-  folders.push_back(options_.home);
+  std::vector<fs::path> folders = instances_();
+  folders.push_back(home_);
   for (const fs::path& folder : folders) {
     for (Suspect& suspect : saved_findings(folder)) {
       const auto is_copy = [&](const auto& seed) { return seed.second == suspect.path; };
@@ -83,12 +94,13 @@ void CampaignTriage::crash_passed_over(ByteView input, const RunResult& crash) {
 }
 
 void CampaignTriage::seed_crashed(const fs::path& path, ByteView bytes) {
+  ++crashing_seeds_;
   seeds_.emplace_back(path, keep("seed", bytes));
   if (triager_) triager_->add({path, Suspect::Record::kCrashed, Bytes{bytes.begin(), bytes.end()}});
 }
 
 fs::path CampaignTriage::keep(const char* kind, ByteView input) const {
-  fs::path file = options_.home / kUnexaminedFolder / format("%s-%016" PRIx64, kind, fnv1a(input));
+  fs::path file = home_ / kUnexaminedFolder / format("%s-%016" PRIx64, kind, fnv1a(input));
   std::error_code ignored;  // Writing fails next, and names the file.
   fs::create_directory(file.parent_path(), ignored);
   write_file_atomically(file, input);
@@ -111,9 +123,9 @@ void CampaignTriage::sift() {
 
 /// A leak ends no run, so it is looked for in the inputs that did something new.
 void CampaignTriage::add_queue() {
-  const std::vector<fs::path> folders = options_.instances();
+  const std::vector<fs::path> folders = instances_();
   for (const fs::path& folder : folders) {
-    for (const fs::path& path : inputs_at(folder / "queue")) {
+    for (const fs::path& path : inputs_at(folder / Shelf::kQueue)) {
       const std::optional<ParsedName> name = parse_name(path.filename().native());
       const bool copy = name && std::ranges::any_of(folders, [&](const fs::path& other) {
                           return other.filename() == name->peer;
@@ -129,17 +141,16 @@ void CampaignTriage::add_queue() {
 bool CampaignTriage::can_run_beside_campaign() {
   if (beside_ == Beside::kWorks) return true;
   std::vector<fs::path> entries;
-  for (const fs::path& folder : options_.instances()) {
-    if (entries.empty()) entries = inputs_at(folder / "queue");
+  for (const fs::path& folder : instances_()) {
+    if (entries.empty()) entries = inputs_at(folder / Shelf::kQueue);
   }
   if (entries.empty() || !grouping_.allows()) return false;
   const Clock::time_point start = Clock::now();
-  const bool fails =
-      triager_->fails_on(read_file(beside_ == Beside::kUntried ? entries.front() : entries.back()));
+  const bool fails = triager_->fails_on(beside_ == Beside::kUntried ? entries.front() : entries.back());
   grouping_.charge(start, std::max<Clock::duration>(Clock::now() - start, fails ? 2s : 0s));
   if (!keep_going_()) return false;
   if (fails && beside_ == Beside::kUntried)
-    options_.notice(
+    observer_.notice(
         "The target fails when a second copy is started, so its findings wait for the campaign's end.");
   beside_ = fails ? Beside::kFails : Beside::kWorks;
   return !fails;
@@ -155,7 +166,7 @@ void CampaignTriage::save() {
 
 void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
   if (!triager_) return;
-  if (options_.detect_leaks && Clock::now() >= next_queue_scan_) add_queue();
+  if (detect_leaks_ && Clock::now() >= next_queue_scan_) add_queue();
   const auto left = [&](std::initializer_list<Work> kinds) {
     return std::ranges::any_of(kinds, [&](Work work) { return triager_->left(work) > 0; });
   };
@@ -199,7 +210,7 @@ std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_
   triager_->campaign_stopped();
   // Besides the timeouts, a worker may have been killed between saving a finding and telling of it.
   add_saved_findings(true);
-  if (options_.detect_leaks) add_queue();
+  if (detect_leaks_) add_queue();
   std::optional<Clock::time_point> grace_end;
   keep_going_ = [&] {
     if (!grace_end && stop_requested()) grace_end = Clock::now() + kGrace;
@@ -235,7 +246,7 @@ std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_
     std::set<std::string> needed;
     for (const Bug& bug : list.bugs)
       needed.insert(bug.invocation.target.environment.begin(), bug.invocation.target.environment.end());
-    Origins::forget_variables(options_.home, needed);
+    Origins::forget_variables(home_, needed);
   }
   return list;
 }

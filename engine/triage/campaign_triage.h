@@ -7,45 +7,34 @@
 #include <string>
 #include <vector>
 
-#include "engine/observer.h"
-#include "engine/options.h"
+#include "engine/job.h"
 #include "engine/time_share.h"
 #include "engine/triage/crash_sieve.h"
 #include "engine/triage/triager.h"
 
 namespace beagle {
 
-struct CampaignTriageOptions {
-  /// The folder of the list, which the caller has locked.
-  std::filesystem::path home;
-  /// Gives the folders, as they are by then, whose findings belong in the list.
-  std::function<std::vector<std::filesystem::path>()> instances;
-  /// False only keeps what a later afl-triage needs.
-  bool enabled = true;
-  bool detect_leaks = false;
-  /// An exit status rests on the verdict, so hangs get as much time at the end as crashes.
-  bool gated = false;
-  std::size_t workers = 1;
-  /// A bug is new, has come back or is gone.
-  std::function<void(const Bug&)> on_change = [](const Bug&) {};
-  std::function<void(const std::string&)> notice = [](const std::string&) {};
-};
-
 /// Turns a campaign's findings into bugs, in a share of its time. It draws no random number and counts no
 /// run, so the campaign makes the same choices as without it.
-class CampaignTriage {
+class CampaignTriage : public BugKeeper {
  public:
-  /// Comes before the campaign's first run.
-  CampaignTriage(const CampaignOptions& campaign, CampaignTriageOptions options);
+  /// Gives the folders, as they are by then, whose findings belong in the list.
+  using Instances = std::function<std::vector<std::filesystem::path>()>;
 
-  void finding_saved(const std::filesystem::path& path);
-  /// A crash that is not saved, because earlier ones had its coverage.
-  void crash_passed_over(ByteView input, const RunResult& crash);
-  /// `bytes` is what was run.
-  void seed_crashed(const std::filesystem::path& path, ByteView bytes);
+  /// Both must outlive it.
+  CampaignTriage(const JobOptions& options, CampaignObserver& observer);
 
-  /// Does what its share of the time allows, while no input is running.
-  void take_time(const std::function<bool()>& keep_going);
+  /// Comes before the campaign's first run. `home` is the folder of the list, which the caller has locked.
+  void open(const std::filesystem::path& home, Instances instances);
+  void opened(const std::filesystem::path& folder) override {
+    open(folder, [folder] { return std::vector{folder}; });
+  }
+  void seed_crashed(const std::filesystem::path& path, ByteView bytes) override;
+  void finding_saved(const std::filesystem::path& path) override;
+  void crash_passed_over(ByteView input, const RunResult& crash) override;
+  void take_time(const std::function<bool()>& keep_going) override;
+
+  [[nodiscard]] std::size_t crashing_seeds() const { return crashing_seeds_; }
   /// Does what is left, within limits, once the campaign's copy of the target has ended. Gives nothing if it
   /// is not enabled.
   [[nodiscard]] std::optional<BugList> finish(const std::function<bool()>& stop_requested);
@@ -63,7 +52,12 @@ class CampaignTriage {
   std::filesystem::path keep(const char* kind, ByteView input) const;
   void keep_unsifted();
 
-  CampaignTriageOptions options_;
+  const JobOptions& options_;
+  CampaignObserver& observer_;
+  std::filesystem::path home_;
+  Instances instances_;
+  bool detect_leaks_ = false;
+  std::size_t crashing_seeds_ = 0;
   std::function<bool()> keep_going_ = [] { return true; };
   std::optional<Triager> triager_;
   CrashSieve sieve_;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/evaluation/evaluator.h"
 #include "engine/triage/evidence.h"
 
 namespace beagle {
@@ -180,8 +181,7 @@ std::vector<Frame> Examiner::stack_from_runtime(ByteView input, std::chrono::mil
   if (input.size() > wire::kMaxInputSize || ElfFile{replayer_.program()}.has_section(".interp")) return {};
   std::vector<Frame> stack;
   try {
-    const SeenCoverage seen;
-    for (const StackFrame& frame : make_executor(target_, seen)->crash_stack(input, limit)) {
+    for (const StackFrame& frame : Evaluator{{.target = target_, .timeout = limit}, {}}.crash_stack(input)) {
       if (frame.library.empty())
         stack.push_back({replayer_.program(), frame.address - (stack.empty() ? 0 : 1)});
     }

@@ -35,20 +35,16 @@ std::string read_at(const UniqueFd& file, std::size_t offset, std::size_t size) 
 }  // namespace
 
 PipeCapture::PipeCapture() {
-  std::array<int, 2> ends{};
-  check(::pipe2(ends.data(), O_CLOEXEC), "create a pipe to the target");
-  ours_.reset(ends[0]);
-  theirs_.reset(ends[1]);
-  check(::fcntl(ours_.get(), F_SETFL, O_NONBLOCK), "create a pipe to the target");
-  ::fcntl(ours_.get(), F_SETPIPE_SZ, kKept);  // If refused, a deep stack waits for its reader.
+  check(::fcntl(pipe_.reader.get(), F_SETFL, O_NONBLOCK), "create a pipe to the target");
+  ::fcntl(pipe_.reader.get(), F_SETPIPE_SZ, kKept);  // If refused, a deep stack waits for its reader.
 }
 
 bool PipeCapture::drain(std::chrono::milliseconds patience) {
-  pollfd readable{ours_.get(), POLLIN, 0};
+  pollfd readable{pipe_.reader.get(), POLLIN, 0};
   if (::poll(&readable, 1, static_cast<int>(patience.count())) <= 0) return false;
   std::array<char, 1U << 16> buffer;
   for (std::size_t taken = 0; taken <= kKept; taken += buffer.size()) {
-    const ssize_t size = ::read(ours_.get(), buffer.data(), buffer.size());
+    const ssize_t size = ::read(pipe_.reader.get(), buffer.data(), buffer.size());
     if (size <= 0) break;
     text_.append(buffer.data(), static_cast<std::size_t>(size));
   }

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <string>
 
-#include "base/unique_fd.h"
+#include "base/process.h"
 
 // The ways in which a replayed program is heard. Each keeps only the end of what it is told.
 namespace beagle {
@@ -17,7 +17,7 @@ class PipeCapture {
  public:
   PipeCapture();
 
-  [[nodiscard]] int their_end() const { return theirs_.get(); }
+  [[nodiscard]] int their_end() const { return pipe_.writer.get(); }
 
   /// Takes in what has come, waiting at most `patience` for it to start. Gives false if nothing has.
   bool drain(std::chrono::milliseconds patience = {});
@@ -26,8 +26,7 @@ class PipeCapture {
   [[nodiscard]] std::string take();
 
  private:
-  UniqueFd ours_;
-  UniqueFd theirs_;
+  Pipe pipe_;
   std::string text_;
 };
 

@@ -26,13 +26,6 @@ using namespace std::chrono_literals;
 
 constexpr int kSamples = 12;
 
-fs::path locate(const std::string& name) {
-  if (const std::optional<fs::path> path = find_program(name)) return *path;
-  throw UserError{{.problem = "Cannot run the program " + quote(name) + ".",
-                   .cause = "There is no executable file of that name.",
-                   .remedy = "Check that it has been built, and give its path after '--'."}};
-}
-
 std::string& assignment_to(Launch& launch, const std::string& name) {
   const auto entry = launch.find_variable(name);
   return entry != launch.environment.end() ? *entry : launch.environment.emplace_back(name + "=");
@@ -122,7 +115,7 @@ Replayer::Replayer(const TargetOptions& target, bool detect_leaks, std::function
       input_file_{target_},
       reports_{target_.input_file ? fs::absolute(fs::temp_directory_path())
                                   : input_file_.path().parent_path().parent_path()},
-      launch_{make_launch(target_, locate(target.command.at(0)), input_file_.path())},
+      launch_{make_launch(target_, require_program(target.command.at(0)), input_file_.path())},
       build_{SanitizedBuild::of(launch_.program)},
       keep_going_{std::move(keep_going)} {
   send_reports_to(reports_.path() / "report");

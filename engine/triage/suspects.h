@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
 
@@ -33,23 +34,6 @@ struct Suspect {
 
 /// Where a campaign keeps the crashes that have no file of their own until they have been examined.
 inline constexpr const char* kUnexaminedFolder = ".state/unexamined";
-
-/// The output folders of AFL, AFL++ or Beagle at `path`: itself if it is one, then the instances inside it.
-[[nodiscard]] std::vector<std::filesystem::path> campaign_folders(const std::filesystem::path& path);
-
-/// The one whose target stands for all: Beagle's own before AFL's, which needs another build. Needs one.
-[[nodiscard]] std::filesystem::path leading_instance(const std::vector<std::filesystem::path>& instances);
-
-/// Where -j lists a worker's bugs: in OUT for OUT/worker2, and in OUT/NAME for OUT/NAME-worker2. Any other
-/// instance is its own home.
-[[nodiscard]] std::filesystem::path team_home(const std::filesystem::path& instance);
-
-/// Whether `folder` is one of those in which a campaign saves inputs.
-[[nodiscard]] bool is_shelf(const std::filesystem::path& folder);
-
-/// The inputs at `path`, a file or a folder with its subfolders, in the order of their names. Hidden files
-/// and AFL's README.txt are left out.
-[[nodiscard]] std::vector<std::filesystem::path> inputs_at(const std::filesystem::path& path);
 
 /// With the record that its folder and its name tell.
 [[nodiscard]] Suspect suspect_at(const std::filesystem::path& file);

@@ -118,6 +118,12 @@ void Triager::step(Work work) {
   changed();
 }
 
+Bytes Triager::read_input(const fs::path& file) {
+  const Bytes contents = read_small_file(file, kLargestInput);
+  const ByteView input = queue_reader_.as_run(file, contents);
+  return {input.begin(), input.end()};
+}
+
 Invocation Triager::origin_of(const fs::path& file) {
   if (const std::shared_ptr<const Invocation> origin =
           origins_.of_file(fs::absolute(file).lexically_normal())) {
@@ -172,7 +178,7 @@ Check Triager::look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>&
   for (const std::string& name : bug.found_in) {
     const fs::path file = list_.folder / name;
     try {
-      input = read_small_file(file, kLargestInput);
+      input = read_input(file);
     } catch (const UserError&) {
       continue;  // If it is a finding and is still there, grouping it says so.
     }
@@ -238,7 +244,7 @@ void Triager::group(const Suspect& suspect, Work work) {
   };
   Bytes input;
   try {
-    input = suspect.bytes ? *suspect.bytes : read_small_file(suspect.path, kLargestInput);
+    input = suspect.bytes ? *suspect.bytes : read_input(suspect.path);
   } catch (const UserError& error) {
     const Diagnosis& why = error.diagnosis();
     if (std::error_code code; fs::exists(suspect.path, code) || code)
@@ -300,10 +306,10 @@ std::optional<std::string> Triager::group_unsaved(const Bytes& input, const std:
   return std::nullopt;
 }
 
-bool Triager::fails_on(ByteView input) {
+bool Triager::fails_on(const fs::path& entry) {
   Invocation usual = checker_.usual();
   usual.detect_leaks = false;
-  const Examination seen = checker_.laboratory().examine(usual, input, usual.hang_limit);
+  const Examination seen = checker_.laboratory().examine(usual, read_input(entry), usual.hang_limit);
   return seen.fault && seen.fault->kind != kLeak;
 }
 

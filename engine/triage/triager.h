@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "engine/evaluation/queue_reader.h"
 #include "engine/triage/bug_list.h"
 #include "engine/triage/checker.h"
 #include "engine/triage/origins.h"
@@ -53,8 +54,8 @@ class Triager {
   /// Minimises one bug's input and measures its reliability, in about `budget`. Needs left_to_refine().
   void refine_next(std::chrono::nanoseconds budget);
 
-  /// Whether the usual program fails even on `input`, which is known to be harmless.
-  [[nodiscard]] bool fails_on(ByteView input);
+  /// Whether the usual program fails even on a queue's `entry`, which is known to be harmless.
+  [[nodiscard]] bool fails_on(const std::filesystem::path& entry);
   [[nodiscard]] bool has_shown_fault() const { return has_shown_fault_; }
   /// Until this is called for a campaign, its own copy of the program may be what keeps a replay from showing
   /// a fault, say by a lock or a port. Those replays are now due again.
@@ -72,6 +73,8 @@ class Triager {
 
  private:
   [[nodiscard]] std::deque<Suspect>& queue(Work work) { return queues_.at(static_cast<std::size_t>(work)); }
+  /// What the target got of it.
+  [[nodiscard]] Bytes read_input(const std::filesystem::path& file);
   [[nodiscard]] Invocation origin_of(const std::filesystem::path& file);
   /// The program, or a library on its stack, has changed since the bug last showed.
   [[nodiscard]] bool rebuilt(const Bug& bug);
@@ -89,6 +92,7 @@ class Triager {
   std::function<void(const Bug&)> on_change_;
   BugIndex index_;
   Origins origins_;
+  QueueReader queue_reader_;
   bool of_campaign_;
   bool beside_campaign_ = of_campaign_;
   bool has_shown_fault_ = false;

@@ -7,10 +7,10 @@
 #include <charconv>
 #include <cstdio>
 #include <memory>
-#include <sstream>
 #include <string>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "llvm_mode/wrapper/settings.h"
 
@@ -78,12 +78,7 @@ bool clang_has_ubsan_runtime() {
 fs::path find_compiler(Compiler compiler) {
   const char* chosen = variable(variable_for(compiler));
   const std::string command = chosen != nullptr ? chosen : default_command(compiler);
-  const char* search = command.find('/') == std::string::npos ? variable("PATH") : nullptr;
-  std::istringstream folders{search != nullptr ? search : ":"};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path candidate = fs::path{folder} / command;
-    if (::access(candidate.c_str(), X_OK) == 0 && !same_file(candidate, "/proc/self/exe")) return candidate;
-  }
+  if (const std::optional<fs::path> found = find_program(command, "/proc/self/exe")) return *found;
   const std::string wanted = compiler.gcc ? "GCC" : format("clang %d", BEAGLE_LLVM_MAJOR);
   throw UserError{{.problem = "Cannot run the compiler " + quote(command) + ".",
                    .cause = "It is not installed, or it is this wrapper itself.",

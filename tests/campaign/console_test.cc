@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/cores.h"
 #include "tests/support/workspace.h"
-#include "tools/cli/cores.h"
 
 // What afl-fuzz says, and how it takes signals.
 namespace beagle::test {

@@ -106,6 +106,18 @@ TEST_F(Campaign, TheSameSeedAndRunsGiveTheSameQueue) {
   }
 }
 
+TEST_F(Campaign, TheSameSeedGivesTheSameQueueInEveryMode) {
+  use_demo_parser();
+  const auto queue = [&](const std::string& mode) {
+    succeed("rm -rf out; afl-fuzz -i seeds -o out -t 5000 -E 1200 -s 7 --exec " + mode + " -- ./target @@");
+    EXPECT_EQ(work_.statistic("exec_mode"), mode);
+    return work_.saved("out/queue");
+  };
+  const auto rewound = queue("rewind");
+  EXPECT_GT(rewound.size(), 20);
+  EXPECT_EQ(queue("fork"), rewound);
+}
+
 std::vector<std::string> names_of(const std::map<std::string, std::string>& files) {
   std::vector<std::string> names;
   names.reserve(files.size());

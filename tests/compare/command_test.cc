@@ -41,7 +41,7 @@ TEST_F(Harvesting, OurOwnLogDatesTheFindsAndTheBudgetCutsThemOff) {
   save("finds.csv", 9s,
        "time_ms,runs,folder,id,stage\n500,70,queue,1,havoc\n750,90,crashes,0,havoc\n9000,1001,queue,2,"
        "havoc\n");
-  const Harvest result = harvest(command_, {Budget::Unit::kRuns, 1000});
+  const Haul result = harvest(command_, {Budget::Unit::kRuns, 1000});
   EXPECT_EQ(result.runs, 1003);
   EXPECT_THAT(result.corpus, ElementsAre(found("id:0,orig:a", 0, 0), found("id:1", 0.5, 70)));
   EXPECT_THAT(result.crashes, ElementsAre(found("id:0", 0.75, 90)));
@@ -51,7 +51,7 @@ TEST_F(Harvesting, AflPlusPlusNamesDateTheFinds) {
   save("default/queue/id:1,time:2500,execs:40,op:havoc", 9s);
   for (const char* name : {"queue/.state/auto_extras/a", "crashes/README.txt", "plot_data"})
     save(std::string{"default/"} + name);
-  const Harvest result = harvest(command_, {Budget::Unit::kSeconds, 10});
+  const Haul result = harvest(command_, {Budget::Unit::kSeconds, 10});
   EXPECT_THAT(result.corpus, ElementsAre(found("id:1,time:2500,execs:40,op:havoc", 2.5, 40)));
   EXPECT_TRUE(result.crashes.empty());
 }
@@ -62,7 +62,7 @@ TEST_F(Harvesting, AFlatCorpusIsDatedByItsFilesAndCountedByItsLog) {
   save("crash-cc", 10s);
   save("timeout-dd", 2s);
   test::write_text(command_.log, "#2\tINITED cov: 3\n#800\tNEW cov: 9\n    #9000 0x55 in main\n");
-  const Harvest result = harvest(command_, {Budget::Unit::kSeconds, 10});
+  const Haul result = harvest(command_, {Budget::Unit::kSeconds, 10});
   EXPECT_THAT(result.corpus, ElementsAre(found("bb", 1, 80), found("aa", 5, 400)));
   EXPECT_THAT(result.crashes, ElementsAre(found("crash-cc", 10, 800)));
   EXPECT_TRUE(result.has_artifact);

@@ -137,7 +137,7 @@ class ThreeConfigurations : public testing::Test {
   Plan plan_;
   Results results_;
   Analysis analysis_;
-  Report report_;
+  Summary report_;
 };
 
 TEST_F(ThreeConfigurations, OnlyDeclaredComparisonsAreCorrectedAndJudged) {

@@ -27,7 +27,7 @@ class Feedback : public Workshop {
   /// constant.
   static std::vector<std::string> logged(Rig& rig, const std::string& input) {
     std::vector<std::string> lines;
-    for (const Comparison& each : rig.executor->comparisons(as_bytes(input), kAmple)) {
+    for (const Comparison& each : rig.executor->inspector()->comparisons(as_bytes(input), kAmple)) {
       const char sign = each.kind == Comparison::Kind::kBytes ? '~' : each.ordered ? '<' : '=';
       lines.push_back(std::string{as_text(each.left)} + sign + std::string{as_text(each.right)} +
                       (each.constant ? "" : "?"));

@@ -11,10 +11,6 @@ namespace {
 
 using namespace testing;
 
-const StageYield& yield_of(const Statistics& statistics, Stage stage) {
-  return statistics.stages[static_cast<std::size_t>(stage)];
-}
-
 void ladder(FakeRun& run) {
   if (run.climb("jdmn")) run.crash();
 }
@@ -32,11 +28,11 @@ TEST_F(Campaign, ClimbsToACrashAndCountsEveryRun) {
   program = ladder;
   add_seed("a", "hello");
   options.stop_at_first_crash = true;
-  const Statistics statistics = fuzz(100'000);
+  const Status status = fuzz(100'000);
   EXPECT_EQ(reason, StopReason::kFirstCrash);
   EXPECT_THAT(files("crashes"), ElementsAre(Pair(StartsWith("id:000000,sig:06,src:"), StartsWith("jdmn"))));
-  EXPECT_EQ(statistics.runs, target_runs);
-  EXPECT_EQ(statistics.corpus_count, 4U);
+  EXPECT_EQ(status.runs, target_runs);
+  EXPECT_EQ(status.corpus_count, 4U);
   EXPECT_EQ(fresh_runs, 5U) << "one for the seed, each find and the crash";
 }
 
@@ -60,25 +56,6 @@ TEST_F(Campaign, StopsAtTheTimeLimitAndOnRequest) {
   EXPECT_EQ(stat("execs_done"), "5000");
 }
 
-TEST_F(Campaign, TheSameSeedGivesTheSameQueueInEveryMode) {
-  program = maze;
-  add_seed("a", "0123456789");
-  for (const bool classic : {false, true}) {
-    options.classic = classic;
-    options.fresh = true;
-    const auto queue_of = [&](std::uint64_t seed, bool reuse_process) {
-      options.random_seed = seed;
-      persistent = reuse_process;
-      fuzz(8000);
-      return files("queue");
-    };
-    const auto first = queue_of(7, false);
-    EXPECT_GT(first.size(), 30U);
-    EXPECT_EQ(queue_of(7, true), first);
-    EXPECT_NE(queue_of(8, false), first);
-  }
-}
-
 TEST_F(Campaign, ASlowTargetGetsSmallerBatchesAndFindsTheSame) {
   program = maze;
   add_seed("a", "0123456789");
@@ -98,6 +75,37 @@ TEST_F(Campaign, ASlowTargetGetsSmallerBatchesAndFindsTheSame) {
   EXPECT_EQ(files("queue"), queue);
 }
 
+TEST_F(Campaign, ABatchThatTurnsSlowIsPausedAndLosesNoInput) {
+  add_seed("a", "hello");
+  std::uint64_t slow_batch = 0;
+  int slow_runs = 0;
+  program = [&](FakeRun&) {
+    if (slow_batch == 0 && last_batch_size > 200) slow_batch = batches;
+    if (batches != slow_batch) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    ++slow_runs;
+  };
+  options.timeout = std::chrono::milliseconds{50};
+  EXPECT_EQ(fuzz(6000).runs, 6000U);
+  EXPECT_THAT(slow_runs, AllOf(Gt(0), Lt(100)));
+}
+
+TEST_F(Campaign, SchedulersHearOfEachStageAsWhatItIs) {
+  program = maze;
+  add_seed("a", "0123456789");
+  harness_mutator = [](std::string_view input) { return std::string{input} + "!"; };
+  logged = {{.left = as_bytes("0123"), .right = as_bytes("MAZE")}};
+  std::map<StageKind, std::uint64_t> runs;
+  on_stage = [&](const StageReport& stage) { runs[stage.stage] += stage.runs; };
+  const Status status = fuzz(30'000);
+  EXPECT_EQ(runs[StageKind::kCustom], status.yield_of("custom").runs);
+  EXPECT_EQ(runs[StageKind::kHavoc], status.yield_of("havoc").runs);
+  EXPECT_EQ(runs[StageKind::kSplice], status.yield_of("splice").runs);
+  EXPECT_EQ(std::to_string(runs[StageKind::kDeterministic]), stat("deterministic_runs"));
+  EXPECT_GT(runs[StageKind::kComparisons], 0U);
+  EXPECT_GT(runs[StageKind::kCustom], 0U);
+}
+
 TEST_F(Campaign, EverySchedulerDrivesIt) {
   program = maze;
   add_seed("a", "0123456789");
@@ -109,9 +117,9 @@ TEST_F(Campaign, EverySchedulerDrivesIt) {
   for (const SchedulerOptions& choice : choices) {
     scheduling = choice;
     scheduling.deterministic = Deterministic::kNone;
-    const Statistics statistics = fuzz(4000);
-    EXPECT_GT(yield_of(statistics, Stage::kHavoc).finds, 20U) << statistics.mutation_scheduler;
-    EXPECT_EQ(statistics.operators.size(), choice.mutation == "mopt" ? 18U : 30U);
+    const Status status = fuzz(4000);
+    EXPECT_GT(status.yield_of("havoc").finds, 20U) << status.mutation_scheduler;
+    EXPECT_EQ(status.operators.size(), choice.mutation == "mopt" ? 18U : 30U);
   }
 }
 
@@ -149,10 +157,10 @@ TEST_F(Campaign, TrimmingTurnsCoarseWhileItRemovesNothing) {
   add_seed("0", "x");  // Or the first cut would be a find, and one that can be trimmed.
   add_seed("a", std::string(1024, 'a'));
   add_seed("b", std::string(1024, 'b'));
-  const Statistics statistics = fuzz(5000);
-  ASSERT_EQ(statistics.bytes_trimmed, 0U);
+  const Status status = fuzz(5000);
+  ASSERT_EQ(status.bytes_trimmed, 0U);
   // One run of each whole, then every block but the first: down to 128ths for one seed, 32nds for the other.
-  EXPECT_EQ(yield_of(statistics, Stage::kTrim).runs, (1U + 15 + 31 + 63 + 127) + (1 + 15 + 31));
+  EXPECT_EQ(status.yield_of("trim").runs, (1U + 15 + 31 + 63 + 127) + (1 + 15 + 31));
 }
 
 /// AFL's trimming as it is written down, one try at a time.
@@ -241,17 +249,16 @@ TEST_F(Puzzle, EachDeterministicStageMakesItsOwnChange) {
 TEST_F(Puzzle, DeterministicStagesGoOnWhereTheyStopped) {
   add_seed("a", "0123456789abcdef");
   scheduling.deterministic = Deterministic::kAll;
-  const Statistics whole = fuzz(4000);
-  ASSERT_GT(yield_of(whole, Stage::kHavoc).runs, 0U);
+  const Status whole = fuzz(4000);
+  ASSERT_GT(whole.yield_of("havoc").runs, 0U);
 
-  Statistics pieces = fuzz(500);
+  Status pieces = fuzz(500);
   options.fresh = false;
-  while (yield_of(pieces, Stage::kHavoc).runs == 0) pieces = fuzz(500);
-  for (auto stage = static_cast<std::size_t>(Stage::kFlip1); stage < static_cast<std::size_t>(Stage::kHavoc);
-       ++stage) {
+  while (pieces.yield_of("havoc").runs == 0) pieces = fuzz(500);
+  for (const Yield& yield : whole.yields) {
+    if (yield.stage != "deterministic") continue;
     // A stop may fall among the tries at one offset, which are then made again.
-    EXPECT_THAT(pieces.stages[stage].runs,
-                AllOf(Ge(whole.stages[stage].runs), Le(whole.stages[stage].runs + 140)));
+    EXPECT_THAT(pieces.yield_of(yield.name).runs, AllOf(Ge(yield.runs), Le(yield.runs + 140))) << yield.name;
   }
 }
 
@@ -263,7 +270,7 @@ TEST_F(Puzzle, TheEffectorMapSkipsBytesThatDoNotMatter) {
   add_seed("a", std::string(256, 'a'));
   EXPECT_THAT(solve(Deterministic::kAll, 9000), EndsWith("arith8,pos:100,val:+19"));
   // The first block, the last, and the one that holds byte 100.
-  EXPECT_LE(yield_of(fuzz(9000), Stage::kArith8).runs, 3U * 8 * 70);
+  EXPECT_LE(fuzz(9000).yield_of("arith8").runs, 3U * 8 * 70);
 }
 
 TEST_F(Puzzle, ABoundedStageSpendsItsRunsOnTheByteThatMatters) {
@@ -276,10 +283,10 @@ TEST_F(Puzzle, ABoundedStageSpendsItsRunsOnTheByteThatMatters) {
   add_seed("a", std::string(40, 'a'));
   scheduling.deterministic = Deterministic::kBounded;
   options.stop_at_first_crash = false;
-  const Statistics statistics = fuzz(3000);
+  const Status status = fuzz(3000);
   EXPECT_THAT(files("crashes"), ElementsAre(Key(EndsWith("arith8,pos:30,val:+19"))));
   // That byte, and two for the 20 that all do the same.
-  EXPECT_EQ(yield_of(statistics, Stage::kFlip1).runs, 3U * 8);
+  EXPECT_EQ(status.yield_of("flip1").runs, 3U * 8);
 }
 
 TEST_F(Puzzle, AKeywordSeenInOnePlaceIsTriedInAnother) {

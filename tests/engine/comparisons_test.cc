@@ -115,7 +115,8 @@ class CompiledPuzzle : public FakeCampaign {
     options.techniques = techniques;
     options.random_seed = seed;
     Schedulers schedulers = make_schedulers(scheduling);
-    run_campaign(options, schedulers, *this, make_executor);
+    BugKeeper nobody;
+    run_campaign(options, schedulers, *this, nobody);
     return files("crashes").empty() ? "" : files("crashes").begin()->second;
   }
 

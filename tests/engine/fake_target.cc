@@ -16,7 +16,7 @@ bool FakeRun::climb(std::string_view word, std::size_t first_edge) {
   return true;
 }
 
-class FakeCampaign::FakeExecutor : public Executor {
+class FakeCampaign::FakeExecutor : public Executor, public Harness, public Inspector {
  public:
   FakeExecutor(FakeCampaign& test, const SeenCoverage& seen, ExecutorHooks hooks)
       : test_{test}, seen_{seen}, hooks_{std::move(hooks)} {}
@@ -26,13 +26,15 @@ class FakeCampaign::FakeExecutor : public Executor {
     test_.last_batch_size = batch.size();
     batch.clear_results();
     sequences_.clear();
-    for (std::size_t i = 0; i < batch.size() && hooks_.keep_going(); ++i) {
+    for (std::size_t i = 0; i < batch.size() && hooks_.batch_goes_on(); ++i) {
       RunResult result = execute(batch.input(i), earlier_);
       if (test_.persistent) earlier_.emplace_back(as_text(batch.input(i)));
       if (result.outcome != Outcome::kOk) sequences_[i] = std::exchange(earlier_, {});
       // Gives no more than the contract promises.
       if (result.outcome == Outcome::kOk && !result.novel && detail != Detail::kTrace) {
-        result = {.path_hash = detail == Detail::kPathHash ? result.path_hash : 0, .trace = {}};
+        result = {.path_hash = detail == Detail::kPathHash ? result.path_hash : 0,
+                  .cost = result.cost,
+                  .trace = {}};
       }
       batch.add_result(result);
     }
@@ -55,6 +57,7 @@ class FakeCampaign::FakeExecutor : public Executor {
     return {};
   }
 
+  std::span<const Comparison> comparisons(ByteView, milliseconds) override { return test_.logged; }
   [[nodiscard]] bool has_mutator() const override { return test_.harness_mutator != nullptr; }
   void mutate(Batch& batch, std::uint32_t) override {
     std::vector<std::string> mutants(batch.size());
@@ -64,6 +67,12 @@ class FakeCampaign::FakeExecutor : public Executor {
     for (const std::string& mutant : mutants) batch.add(as_bytes(mutant));
   }
 
+  Harness* harness() override { return this; }
+  Inspector* inspector() override { return this; }
+  std::vector<StackFrame> crash_stack(ByteView, milliseconds) override { return {}; }
+  std::optional<RawCounts> raw_counts(ByteView, milliseconds) override { return {}; }
+  [[nodiscard]] std::vector<Bytes> program_tokens() const override { return {}; }
+  [[nodiscard]] MapLayout map_layout() const override { return {}; }
   [[nodiscard]] ExecMode mode() const override {
     return test_.persistent ? ExecMode::kPersistent : ExecMode::kFork;
   }
@@ -107,6 +116,24 @@ class FakeCampaign::FakeExecutor : public Executor {
   std::map<std::size_t, std::vector<std::string>> sequences_;
 };
 
+class FakeCampaign::Eavesdropper : public SeedScheduler {
+ public:
+  explicit Eavesdropper(FakeCampaign& test) : test_{test} {}
+  [[nodiscard]] std::string name() const override { return "eavesdropper"; }
+  void report_added(const SeedInfo&) override { ++seeds_; }
+  SeedId select(Rng&) override { return selections_++ % seeds_; }
+  std::optional<SeedId> select_partner(SeedId, Rng& rng) override { return rng.below(seeds_); }
+  [[nodiscard]] std::uint64_t cycle() const override { return 1 + selections_ / 8; }
+  void save(StateWriter&) const override {}
+  void load(StateReader&) override {}
+  void report_stage(const StageReport& stage) override { test_.on_stage(stage); }
+  void report_catch_up(const StageReport& stage) override { test_.on_stage(stage); }
+
+ private:
+  SeedId seeds_ = 0, selections_ = 0;
+  FakeCampaign& test_;
+};
+
 FakeCampaign::FakeCampaign() {
   fs::create_directory(seeds);
   options.target.command = {"fake", "@@"};
@@ -119,16 +146,19 @@ void FakeCampaign::add_seed(const std::string& name, const std::string& bytes) {
   write_text(seeds / name, bytes);
 }
 
-Statistics FakeCampaign::fuzz(std::uint64_t runs) {
+Status FakeCampaign::fuzz(std::uint64_t runs) {
   options.max_runs = runs;
   scheduling.classic = options.classic;
   Schedulers schedulers = make_schedulers(scheduling);
-  const CampaignResult result = run_campaign(
-      options, schedulers, *this, [&](const TargetOptions&, const SeenCoverage& seen, ExecutorHooks hooks) {
-        return std::make_unique<FakeExecutor>(*this, seen, std::move(hooks));
-      });
+  if (on_stage) schedulers.seed = std::make_unique<Eavesdropper>(*this);
+  BugKeeper nobody;
+  const CampaignResult result =
+      run_campaign(options, schedulers, *this, nobody,
+                   [&](const TargetOptions&, const SeenCoverage& seen, ExecutorHooks hooks) {
+                     return std::make_unique<FakeExecutor>(*this, seen, std::move(hooks));
+                   });
   reason = result.reason;
-  return result.statistics;
+  return result.status;
 }
 
 std::string FakeCampaign::failure(std::uint64_t runs) {

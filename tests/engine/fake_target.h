@@ -41,7 +41,7 @@ class FakeCampaign : public testing::Test, public CampaignObserver {
 
   void add_seed(const std::string& name, const std::string& bytes);
   /// Runs a campaign with new schedulers, as a command would.
-  Statistics fuzz(std::uint64_t runs);
+  Status fuzz(std::uint64_t runs);
   /// The text of the UserError that fuzz() ends with.
   std::string failure(std::uint64_t runs = 100);
 
@@ -64,6 +64,10 @@ class FakeCampaign : public testing::Test, public CampaignObserver {
   bool persistent = false;
   /// The harness's own mutator, if it has one.
   std::function<std::string(std::string_view)> harness_mutator;
+  /// What the target says that it compared, whatever the input.
+  std::vector<Comparison> logged;
+  /// Hears what the seed scheduler does of the stages, in visits and between them.
+  std::function<void(const StageReport&)> on_stage;
   bool stop = false;
 
   std::string messages;
@@ -76,6 +80,7 @@ class FakeCampaign : public testing::Test, public CampaignObserver {
 
  private:
   class FakeExecutor;
+  class Eavesdropper;
 };
 
 }  // namespace beagle::test

@@ -21,8 +21,8 @@ TEST_F(Finding, OnlyCrashesWithNewCoverageCostAFreshProcess) {
     run.hit(1 + (run.input[0] & 1));
     run.crash();
   };
-  const Statistics statistics = fuzz(5000);
-  EXPECT_GT(statistics.total_crashes, 100U);
+  const Status status = fuzz(5000);
+  EXPECT_GT(status.total_crashes, 100U);
   EXPECT_EQ(files("crashes").size(), 2U);
   EXPECT_EQ(fresh_runs, 3U);
 }
@@ -33,12 +33,12 @@ TEST_F(Finding, ACrashThatNeedsAnEarlierInputIsSavedWithIt) {
     if (run.input[0] == 'i' && !run.earlier.empty() && run.earlier.back()[0] == 'j') run.crash();
   };
   scheduling.deterministic = Deterministic::kAll;
-  const Statistics statistics = fuzz(2000);
+  const Status status = fuzz(2000);
   EXPECT_THAT(files("crashes"), IsEmpty());
   EXPECT_THAT(files("unconfirmed"), ElementsAre(Pair(EndsWith(",label:sequence"), StartsWith("i"))));
   EXPECT_THAT(files("sequences/id:000000"),
               ElementsAre(Pair("000000", StartsWith("j")), Pair("000001", StartsWith("i"))));
-  EXPECT_EQ(statistics.sequence_crashes, 1U);
+  EXPECT_EQ(status.sequence_crashes, 1U);
 }
 
 TEST_F(Finding, ACrashThatNeverRepeatsIsKeptApartAndHidesNoRealOne) {
@@ -79,8 +79,8 @@ TEST_F(Finding, CoverageThatDoesNotRepeatIsMarkedUnstableOnce) {
     for (std::uint32_t count = 1U << noise.below(8); count > 0; --count) run.hit(9);
     if (target_runs % 500 == 0) run.hit(10);
   };
-  const Statistics statistics = fuzz(3000);
-  EXPECT_EQ(statistics.edges_unstable, 2U);
+  const Status status = fuzz(3000);
+  EXPECT_EQ(status.edges_unstable, 2U);
   EXPECT_THAT(files("queue"), ElementsAre(_, Pair(EndsWith("+cov"), StartsWith("i"))));
   EXPECT_EQ(fresh_runs, 3U);
   EXPECT_EQ(stat("stability"), "50.00%");
@@ -92,9 +92,9 @@ TEST_F(Finding, ATimeoutIsAHangOnlyIfItRepeats) {
     if (run.climb("j")) run.hang();
   };
   options.classic = true;
-  const Statistics statistics = fuzz(3000);
+  const Status status = fuzz(3000);
   EXPECT_THAT(files("hangs"), ElementsAre(Pair(StartsWith("id:000000,src:000000,op:"), StartsWith("j"))));
-  EXPECT_GE(statistics.total_timeouts, 2U);
+  EXPECT_GE(status.total_timeouts, 2U);
 }
 
 /// Every first byte but the seed's times out, and all look alike until the longer run.
@@ -120,10 +120,10 @@ TEST_F(SlowInputs, DoNotHideAnEndlessOneOrASlowCrash) {
     if (confirmations == 2) run.hang();
     if (confirmations == 3) run.crash();
   };
-  const Statistics statistics = fuzz(3000);
-  EXPECT_EQ(statistics.saved_hangs, 1U);
-  EXPECT_EQ(statistics.saved_crashes, 1U);
-  EXPECT_EQ(statistics.waiting_timeouts, 0U);
+  const Status status = fuzz(3000);
+  EXPECT_EQ(status.saved_hangs, 1U);
+  EXPECT_EQ(status.saved_crashes, 1U);
+  EXPECT_EQ(status.waiting_timeouts, 0U);
   EXPECT_THAT(files("timeouts"), IsEmpty());
 }
 
@@ -134,7 +134,7 @@ TEST_F(SlowInputs, ThatStillWaitAtAStopAreSavedForTheResume) {
     slow(run);
     stop = files("timeouts").size() > 1;
   };
-  const Statistics stopped = fuzz(3000);
+  const Status stopped = fuzz(3000);
   ASSERT_GT(stopped.waiting_timeouts, 1U);
   EXPECT_EQ(files("timeouts").size(), stopped.waiting_timeouts);
 
@@ -180,17 +180,17 @@ TEST_F(Custom, ALibraryMutates) {
   program = [](FakeRun& run) {
     if (run.input == "helloMARZIPAN") run.crash();
   };
-  options.mutator_libraries = {library("FUZZ")};
+  options.libraries.mutators = library("FUZZ");
   options.custom_mutators_only = true;
   options.trim = false;
-  const Statistics statistics = fuzz(1000);
+  const Status status = fuzz(1000);
   EXPECT_THAT(files("crashes"), ElementsAre(Key(EndsWith("op:custom"))));
-  EXPECT_EQ(statistics.mutations, 0U);
+  EXPECT_EQ(status.mutations, 0U);
 }
 
 TEST_F(Custom, TheRunLimitEndsACampaignWhoseMutatorGivesNothing) {
   add_seed("a", "x");
-  options.mutator_libraries = {library("FUZZ")};
+  options.libraries.mutators = library("FUZZ");
   options.custom_mutators_only = true;
   EXPECT_LT(fuzz(1000).runs, 20U);
   EXPECT_EQ(reason, StopReason::kRunLimit);
@@ -210,8 +210,8 @@ TEST_F(Custom, TheQueueKeepsInputsAsMadeAndCrashesKeepThemAsRun) {
     EXPECT_THAT(std::string{run.input}, AllOf(StartsWith("<>"), Not(StartsWith("<>x"))));
     if (run.climb("<>id")) run.crash();
   };
-  options.mutator_libraries = {library("POST_PROCESS")};
-  options.post_library = library("POST_LIBRARY");
+  options.libraries.mutators = library("POST_PROCESS");
+  options.libraries.post_processor = library("POST_LIBRARY");
   EXPECT_EQ(fuzz(6000).runs, target_runs);
   EXPECT_THAT(files("queue"), ElementsAre(Pair(_, StartsWith("h")), Pair(_, StartsWith("i"))));
   EXPECT_THAT(files("crashes"), ElementsAre(Pair(_, StartsWith("<>id"))));
@@ -225,7 +225,7 @@ TEST_F(Custom, QueueHooksHearOfEveryEntryAndMaySkipIt) {
     if (run.input == "helloMARZIPANMARZIPAN") run.crash();
     EXPECT_NE(run.input, "skipMARZIPAN");
   };
-  options.mutator_libraries = {library("QUEUE")};
+  options.libraries.mutators = library("QUEUE");
   options.custom_mutators_only = true;
   options.trim = false;
   scheduling.seed = "afl";
@@ -235,19 +235,19 @@ TEST_F(Custom, QueueHooksHearOfEveryEntryAndMaySkipIt) {
 }
 
 TEST_F(Custom, ALibraryThatCrashesIsNamedWithItsFunction) {
-  options.mutator_libraries = {library("CRASH")};
+  options.libraries.mutators = library("CRASH");
   EXPECT_THAT(failure(5000),
               AllOf(HasSubstr("CRASH.so"), HasSubstr("afl_custom_fuzz_count() crashed: Segmentation fault")));
   EXPECT_THAT(files("queue"), SizeIs(1));
 }
 
 TEST_F(Custom, AnUnusableLibraryIsRefusedWithTheReason) {
-  options.mutator_libraries = {scratch.path() / "missing.so"};
+  options.libraries.mutators = scratch.path() / "missing.so";
   EXPECT_THAT(failure(), AllOf(HasSubstr("missing.so"), HasSubstr("AFL_CUSTOM_MUTATOR_LIBRARY")));
-  options.mutator_libraries = {library("NOTHING")};
+  options.libraries.mutators = library("NOTHING");
   EXPECT_THAT(failure(), HasSubstr("neither afl_custom_fuzz() nor"));
-  options.post_library = options.mutator_libraries[0];
-  options.mutator_libraries.clear();
+  options.libraries.post_processor = options.libraries.mutators;
+  options.libraries.mutators.clear();
   EXPECT_THAT(failure(), HasSubstr("no afl_postprocess()"));
 }
 

@@ -29,12 +29,12 @@ class Storage : public FakeCampaign {
   }
 
   /// A campaign with a queue, a crash and a hang.
-  Statistics first_campaign() {
+  Status first_campaign() {
     add_seed("a", "/ello, and more");
-    Statistics statistics = fuzz(5000);
-    EXPECT_EQ(statistics.saved_crashes, 1U);
-    EXPECT_EQ(statistics.saved_hangs, 1U);
-    return statistics;
+    Status status = fuzz(5000);
+    EXPECT_EQ(status.saved_crashes, 1U);
+    EXPECT_EQ(status.saved_hangs, 1U);
+    return status;
   }
 
   [[nodiscard]] std::vector<std::string> names(const std::string& folder) const {
@@ -110,7 +110,7 @@ TEST_F(Storage, UnusableSeedsAreRefusedWithTheCause) {
 
 TEST_F(Storage, ReportsAgreeWithTheFolder) {
   options.banner = "a\"$(b)`c`\\: d\n";
-  const Statistics statistics = first_campaign();
+  const Status status = first_campaign();
   EXPECT_THAT(output_text("fuzzer_stats"),
               MatchesRegex("start_time        : [0-9]+\nlast_update       : .*"));
   EXPECT_THAT(lines("fuzzer_stats"), Each(MatchesRegex("[a-z_]+ +: ([^\"$`\\:]|:[^ ])*")));
@@ -123,7 +123,7 @@ TEST_F(Storage, ReportsAgreeWithTheFolder) {
               MatchesRegex("[0-9]+(, [0-9.%]+){10}, " + stat("execs_done") + ", " + stat("edges_found")));
   EXPECT_EQ(output_text("cmdline"), "fake\n@@\n");
 
-  EXPECT_THAT(lines("finds.csv"), SizeIs(1 + statistics.corpus_count + 2));
+  EXPECT_THAT(lines("finds.csv"), SizeIs(1 + status.corpus_count + 2));
   EXPECT_THAT(lines("finds.csv"), Contains(MatchesRegex("[0-9]+,[1-9][0-9]*,crashes,0,.*")));
   EXPECT_THAT(lines("mutation_history.csv"),
               Contains(MatchesRegex("[0-9]+,[0-9]+,flip_bit,[1-9][0-9]*,[0-9]+,0\\.[0-9]+")));
@@ -134,12 +134,12 @@ TEST_F(Storage, ReportsAgreeWithTheFolder) {
 }
 
 TEST_F(Storage, AResumeGoesOnAndSavesNothingTwice) {
-  const Statistics first = first_campaign();
+  const Status first = first_campaign();
   const std::vector<std::string> queue = names("queue");
   ASSERT_LT(files("queue").begin()->second.size(), 15U) << "the seed has been trimmed";
   messages.clear();
 
-  const Statistics resumed = fuzz(0);
+  const Status resumed = fuzz(0);
   EXPECT_THAT(messages, MatchesRegex("Resuming[^\n]*\n"));
   EXPECT_EQ(names("queue"), queue);
   EXPECT_EQ(resumed.runs, target_runs);
@@ -149,7 +149,7 @@ TEST_F(Storage, AResumeGoesOnAndSavesNothingTwice) {
   EXPECT_EQ(resumed.operators[0].uses, first.operators[0].uses);
 
   add_seed("b", "a new seed");
-  const Statistics third = fuzz(20'000);
+  const Status third = fuzz(20'000);
   EXPECT_THAT(names("queue"), IsSupersetOf(queue));
   EXPECT_EQ(names("queue").at(queue.size()), id_field(first.corpus_count) + ",orig:b");
   EXPECT_GT(third.total_crashes, first.total_crashes);
@@ -158,7 +158,7 @@ TEST_F(Storage, AResumeGoesOnAndSavesNothingTwice) {
 }
 
 TEST_F(Storage, AResumeCopesWithWhatTheUserAndAKillLeftBehind) {
-  const Statistics first = first_campaign();
+  const Status first = first_campaign();
   const std::vector<std::string> queue = names("queue");
   fs::remove(options.output / "queue" / queue[1]);
   write_text(options.output / "queue" / queue[2], "! now crashes");
@@ -186,7 +186,7 @@ TEST_F(Storage, AStopDuringAResumeKeepsTheState) {
 }
 
 TEST_F(Storage, DamagedStateIsRebuiltFromTheQueue) {
-  const Statistics first = first_campaign();
+  const Status first = first_campaign();
   const std::string state = output_text(".state/campaign");
   std::string changed = state;
   changed[state.size() / 2] ^= 1;
@@ -194,7 +194,7 @@ TEST_F(Storage, DamagedStateIsRebuiltFromTheQueue) {
        {std::string{}, state.substr(0, 13), state.substr(0, state.size() - 1), changed}) {
     write_text(options.output / ".state/campaign", damaged);
     messages.clear();
-    const Statistics resumed = fuzz(0);
+    const Status resumed = fuzz(0);
     EXPECT_THAT(messages, HasSubstr("damaged"));
     EXPECT_EQ(resumed.corpus_count, first.corpus_count);
     EXPECT_EQ(resumed.runs, target_runs);
@@ -301,6 +301,18 @@ TEST(FileNames, AreReadBackWhoeverWroteThem) {
   for (const char* foreign : {"README.txt", "id:", "id:x", "id:99999999999"})
     EXPECT_EQ(parse_name(foreign), std::nullopt);
   EXPECT_EQ(seed_field(std::string(229, 'a') + "ü"), "orig:" + std::string(229, 'a'));
+}
+
+TEST(State, OfTheFirstReleaseKeepsWhatItsStagesHadDone) {
+  CampaignObserver silent;
+  const std::filesystem::path folder = source_path("tests/fixtures/format-1");
+  const SavedState state = read_state(folder / ".state/campaign", silent);
+  const FuzzerStats stats{folder / kStatsFile};
+  EXPECT_EQ(saved_counters(state, {}).runs, stats.number("execs_done"));
+  EXPECT_EQ(saved_counters(state, {}).yield_of("havoc").runs, stats.number("havoc_runs"));
+  EXPECT_EQ(std::ranges::count(state.at("visited"), 0), stats.number("pending_total"));
+  EXPECT_THAT(state.at(stage_section("trim")), AllOf(SizeIs(6), Contains(1)));
+  EXPECT_GE(state.at(stage_section("deterministic")).size(), 6U * 13);
 }
 
 }  // namespace

@@ -174,7 +174,7 @@ TEST(Executor, FindsWhereACrashHappened) {
        {endings(), build_target("endings.c", {"-O1"}, {{"AFL_USE_ASAN", "1"}}).string()}) {
     Rig rig{{program}};
     const auto site = [&](const char* input) {
-      const std::vector<StackFrame> stack = rig.executor->crash_stack(as_bytes(input), kAmple);
+      const std::vector<StackFrame> stack = rig.executor->inspector()->crash_stack(as_bytes(input), kAmple);
       const auto own =
           std::find_if(stack.begin(), stack.end(), [](const auto& frame) { return frame.instrumented; });
       return own != stack.end() ? own->address : 0;
@@ -230,8 +230,9 @@ TEST(Harness, GivesTheFewestInputsThatRepeatACrash) {
   inputs[1200] = "C";
   ASSERT_EQ(rig.run(inputs)[1200].outcome, Outcome::kCrash);
   EXPECT_EQ(rig.executor->confirm(as_bytes("C"), {}, kAmple)->outcome, Outcome::kOk);
-  EXPECT_THAT(rig.executor->crash_sequence(1200, kAmple), ElementsAre(Bytes{'A'}, Bytes{'B'}, Bytes{'C'}));
-  EXPECT_THAT(rig.executor->crash_sequence(0, kAmple), IsEmpty());
+  EXPECT_THAT(rig.executor->harness()->crash_sequence(1200, kAmple),
+              ElementsAre(Bytes{'A'}, Bytes{'B'}, Bytes{'C'}));
+  EXPECT_THAT(rig.executor->harness()->crash_sequence(0, kAmple), IsEmpty());
 }
 
 TEST(Harness, ShowsAOneByteOverReadToAddressSanitizer) {
@@ -243,34 +244,34 @@ TEST(Harness, ShowsAOneByteOverReadToAddressSanitizer) {
 
 TEST(Harness, LendsItsCustomMutator) {
   Rig rig{{harness()}};
-  ASSERT_TRUE(rig.executor->has_mutator());
+  ASSERT_TRUE(rig.executor->harness()->has_mutator());
   for (const char* input : {"first", "!", "third"}) rig.batch.add(as_bytes(input));
-  rig.executor->mutate(rig.batch, 1);
+  rig.executor->harness()->mutate(rig.batch, 1);
   ASSERT_EQ(rig.batch.size(), 3U);
   EXPECT_EQ(rig.batch.input(0).back(), '$');
   EXPECT_EQ(as_text(rig.batch.input(1)), "!");
   EXPECT_EQ(rig.batch.input(2).back(), '$');
   EXPECT_EQ(rig.trace("x"), Rig{{harness()}}.trace("x"));
   EXPECT_THAT(rig.notices, HasSubstr("crashed with signal 6 (Aborted) on a queue entry of 1 bytes: '!'"));
-  EXPECT_TRUE(rig.executor->has_mutator());
+  EXPECT_TRUE(rig.executor->harness()->has_mutator());
   EXPECT_THAT(Rig({harness()}, ExecMode::kFork).notices, HasSubstr("only in persistent mode"));
 }
 
 TEST(Harness, NamesAMutatorsFailureOnceAndGivesUpOnOneThatKeepsFailing) {
   Rig rig{{harness()}};
-  for (int round = 0; round < 20 && rig.executor->has_mutator(); ++round) {
+  for (int round = 0; round < 20 && rig.executor->harness()->has_mutator(); ++round) {
     rig.batch.clear();
     while (rig.batch.size() < 100) rig.batch.add(as_bytes("exit"));
-    rig.executor->mutate(rig.batch, 1);
-    EXPECT_TRUE(round > 0 || rig.executor->has_mutator()) << "one entry is not enough to tell";
+    rig.executor->harness()->mutate(rig.batch, 1);
+    EXPECT_TRUE(round > 0 || rig.executor->harness()->has_mutator()) << "one entry is not enough to tell";
   }
-  EXPECT_FALSE(rig.executor->has_mutator());
+  EXPECT_FALSE(rig.executor->harness()->has_mutator());
   EXPECT_THAT(rig.notices, ::testing::AllOf(HasSubstr("exited with status 7"), HasSubstr("no longer used")));
   EXPECT_EQ(std::ranges::count(rig.notices, '\n'), 2);
 
   Rig hanging{{harness()}};
   hanging.batch.add(as_bytes("hang"));
-  hanging.executor->mutate(hanging.batch, 1);
+  hanging.executor->harness()->mutate(hanging.batch, 1);
   EXPECT_THAT(hanging.notices, HasSubstr("hung on a queue entry"));
 }
 

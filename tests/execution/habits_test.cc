@@ -57,7 +57,7 @@ TEST(Habit, AThreadAtTheStartLeavesALoopPersistent) {
     expect_fuzzable(with_habit({loop(), "@@"}, "thread", when), ExecMode::kPersistent);
     Rig rig{with_habit({harness()}, "thread", when)};
     EXPECT_EQ(rig.endings({"3", "3", "3", "3", "!"}), "ok ok 6 ok 6") << when;
-    EXPECT_THAT(rig.executor->crash_sequence(2, kAmple), ::testing::SizeIs(3)) << when;
+    EXPECT_THAT(rig.executor->harness()->crash_sequence(2, kAmple), ::testing::SizeIs(3)) << when;
   }
 }
 
@@ -229,7 +229,7 @@ TEST_P(LazyHarness, PaysForItsSetUpOnlyAFewTimes) {
   for (int round = 0; round < 40; ++round) {
     ASSERT_EQ(rig.endings({"ab", "!", "ab"}), "ok 6 ok");
     ASSERT_TRUE(confirms(rig, "aab"));
-    ASSERT_THAT(rig.executor->comparisons(as_bytes("12345678"), kAmple), Not(IsEmpty()));
+    ASSERT_THAT(rig.executor->inspector()->comparisons(as_bytes("12345678"), kAmple), Not(IsEmpty()));
   }
   EXPECT_LE(read_text(log_).size(), 8U);
 }
@@ -247,7 +247,7 @@ TEST_P(LazyHarness, KeepsTheWarmUpWithACrashThatNeedsIt) {
   ASSERT_EQ(observed.outcome, Outcome::kCrash);
   EXPECT_EQ(rig.executor->confirm(as_bytes("W"), observed, kAmple)->outcome, Outcome::kOk)
       << "as it is alone";
-  EXPECT_THAT(rig.executor->crash_sequence(0, kAmple), ElementsAre(Bytes{'a', 'b'}, Bytes{'W'}));
+  EXPECT_THAT(rig.executor->harness()->crash_sequence(0, kAmple), ElementsAre(Bytes{'a', 'b'}, Bytes{'W'}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Executor, LazyHarness, ::testing::Values("-fsanitize=fuzzer", "-DLOOP"),

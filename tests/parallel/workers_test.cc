@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/cores.h"
 #include "tests/support/workspace.h"
-#include "tools/cli/cores.h"
 
 // afl-fuzz -j.
 namespace beagle::test {
@@ -93,10 +93,12 @@ TEST_F(Workers, AnErrorAtTheStartIsShownOnce) {
 }
 
 TEST_F(Workers, OneThatKeepsDyingEndsTheCampaign) {
-  EXPECT_THAT(succeed(R"sh(echo 'void* afl_custom_init() { __builtin_trap(); } void afl_custom_deinit() {}
+  EXPECT_THAT(
+      succeed(
+          R"sh(echo 'void* afl_custom_init() { int raise(int); raise(9); return 0; } void afl_custom_deinit() {}
       long afl_custom_fuzz() { return 0; }' | afl-cc -shared -fPIC -xc - -o dies.so
     ulimit -c 0; AFL_CUSTOM_MUTATOR_LIBRARY=./dies.so status fuzz -i seeds -j 2)sh"),
-              AllOf(HasSubstr("keeps dying"), HasSubstr("status 1")));
+      AllOf(HasSubstr("keeps dying"), HasSubstr("status 1")));
 }
 
 TEST(CoreQuota, IsTheTightestOnTheWayDownInEitherVersion) {

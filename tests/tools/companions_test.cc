@@ -38,6 +38,24 @@ class Companions : public testing::Test {
   Workspace work_{"record.c", record("11111xy")};
 };
 
+TEST_F(Companions, EveryToolAppliesPostProcessingButNotToFindings) {
+  // It puts ">" in front, which spoils the record.
+  out(R"(clang -shared -fPIC -DPOST_PROCESS "$SOURCE/tests/targets/custom_mutator.c" -o post.so
+         mkdir -p two c/queue c/crashes; cp seeds/seed two/a; cp seeds/seed c/crashes/a; printf 'REX.12345678' >two/b
+         { printf '>'; cat seeds/seed; } >as-run)");
+  const std::string post = "AFL_CUSTOM_MUTATOR_LIBRARY=./post.so ";
+  const std::string plain = out("afl-showmap -q -o - -A seeds/seed ./target");
+  const std::string processed = out("afl-showmap -q -o - -A as-run ./target");
+  ASSERT_NE(plain, processed);
+  EXPECT_EQ(out(post + "afl-showmap -q -o - -A seeds/seed ./target"), processed);
+  EXPECT_EQ(out(post + "afl-showmap -q -i seeds -o maps ./target; cat maps/seed"), processed);
+  EXPECT_EQ(out(post + "afl-showmap -q -o - -A c/crashes/a ./target"), plain);
+  EXPECT_EQ(out("afl-cmin -i two -o both ./target >/dev/null; ls both | wc -l"), "2\n");
+  EXPECT_EQ(out(post + "afl-cmin -i two -o one ./target >/dev/null; ls one | wc -l"), "1\n");
+  EXPECT_THAT(out(post + "afl-tmin -i seeds/seed -o small ./target >/dev/null; cat small"),
+              Not(HasSubstr("REC.")));
+}
+
 TEST_F(Companions, ShowmapWritesAflsFormats) {
   const std::string map = out("afl-showmap -q -o - ./target <seeds/seed");
   EXPECT_THAT(map, AllOf(MatchesRegex("([0-9]{6}:[1-8]\n)+"), HasSubstr(":4\n"), Not(HasSubstr(":5\n"))));

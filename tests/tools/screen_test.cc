@@ -5,9 +5,9 @@
 
 #include <sstream>
 
+#include "base/cores.h"
 #include "base/files.h"
 #include "tests/support/commands.h"
-#include "tools/cli/cores.h"
 #include "tools/cli/layout.h"
 #include "tools/fuzz/summary.h"
 
@@ -20,8 +20,8 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-Statistics busy_campaign() {
-  Statistics s;
+Status busy_campaign() {
+  Status s;
   s.banner = "readelf";
   s.exec_mode = ExecMode::kRewind;
   s.mutation_scheduler = "darwin";
@@ -58,13 +58,13 @@ TEST(Screen, KeepsTheMostChosenOperatorsWhenRowsAreShort) {
 }
 
 TEST(Screen, FitsEveryTerminalAndShowsANameOnlyAsText) {
-  Statistics statistics = busy_campaign();
-  statistics.banner = "\x1b[2J\n日本語" + std::string(200, 'x');
-  statistics.runs = statistics.total_crashes = UINT64_MAX;
+  Status status = busy_campaign();
+  status.banner = "\x1b[2J\n日本語" + std::string(200, 'x');
+  status.runs = status.total_crashes = UINT64_MAX;
   for (const std::size_t columns : {1U, 2U, 3U, 10U, 27U, 40U, 79U, 80U, 300U}) {
     for (const std::size_t rows : {1U, 2U, 13U, 14U, 15U, 24U, 90U}) {
       const Terminal terminal{.utf8 = rows % 2 == 0, .columns = columns, .rows = rows};
-      std::istringstream screen{status_screen(statistics, std::string(400, 'm'), terminal)};
+      std::istringstream screen{status_screen(status, std::string(400, 'm'), terminal)};
       std::size_t count = 0;
       for (std::string line; std::getline(screen, line); ++count) {
         ASSERT_LT(width_of(line), columns) << line;
@@ -105,9 +105,9 @@ TEST(Summary, ReplayCommandDeliversTheInputAsTheCampaignDid) {
 TEST(Summary, DoesNotSayNoCrashesWhileUnconfirmedOnesAreSaved) {
   CampaignOptions options;
   options.output = "out";
-  CampaignResult result;
+  JobResult result;
   EXPECT_THAT(closing_summary(options, result, {}), HasSubstr("No crashes"));
-  result.statistics.unconfirmed_crashes = 1;
+  result.campaign.status.unconfirmed_crashes = 1;
   EXPECT_THAT(closing_summary(options, result, {}),
               AllOf(Not(HasSubstr("No crashes")), HasSubstr("out/unconfirmed")));
 }

@@ -75,7 +75,7 @@ TEST_F(Verdict, OnlyARebuildOfTheSameProgramClearsABug) {
   EXPECT_THAT(read_text(work_ / "out/report.html"), HasSubstr("1 bug not checked"));
   shell(gate_ + "-- ./target", 2);  // Without @@ it reads nothing.
   EXPECT_THAT(bugs(), ElementsAre("always:open"));
-  EXPECT_THAT(shell("rm target; " + gate_, 2), HasSubstr("not checked: Cannot run the program"));
+  EXPECT_THAT(shell("rm target; " + gate_, 2), HasSubstr("not checked: Cannot find the program"));
   use(work_ / "other");
   EXPECT_THAT(shell(gate_, 2), HasSubstr("is another program"));
   use(fixed());
@@ -112,7 +112,8 @@ TEST_F(Verdict, EachFindingIsReplayedAsItWasFound) {
   EXPECT_THAT(bugs(), UnorderedElementsAre("with_flag:open", "overflow:open", "with_variable:open"));
   shell("grep -r hunter2 out", 1);
   use(fixed());
-  EXPECT_THAT(shell("rm checked; " + gate_, 2), HasSubstr("not checked: Cannot run the program './checked'"));
+  EXPECT_THAT(shell("rm checked; " + gate_, 2),
+              HasSubstr("not checked: Cannot find the program './checked'"));
   EXPECT_THAT(bugs(), UnorderedElementsAre("with_flag:gone", "overflow:open?", "with_variable:gone"));
 }
 

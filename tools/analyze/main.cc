@@ -39,7 +39,7 @@ CommandTable table_for(Options& o) {
                  probe_options(o.probe)},
       .variables =
           joined({{"AFL_ANALYZE_HEX", "", "offsets in hexadecimal", [&](Value) { o.hex_offsets = true; }}},
-                 target_variables(o.probe.target)),
+                 probe_variables(o.probe)),
       .example = "afl-analyze -i sample.png -- ./target @@",
   };
 }
@@ -124,6 +124,7 @@ std::string field_table(const Options& o, ByteView input, const std::vector<Resp
 int analyse(std::span<const std::string> arguments) {
   Options o;
   if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
+  o.probe.take_inputs_from(o.input);
   const Bytes input = read_input(o.input);
   Probe probe{o.probe};
   // A harness's first run may include initialisation that no later one has.

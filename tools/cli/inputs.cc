@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/wire/limits.h"
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
 
@@ -29,10 +30,8 @@ std::vector<fs::path> files_below(const fs::path& folder) {
 fs::path input_folder(const fs::path& named) {
   std::error_code error;
   if (fs::is_regular_file(named, error)) return named.has_parent_path() ? named.parent_path() : "";
-  for (const char* queue : {"queue", "default/queue"}) {
-    if (fs::is_directory(named / queue, error)) return named / queue;
-  }
-  return named;
+  const fs::path queue = lone_instance(named) / Shelf::kQueue;
+  return fs::is_directory(queue, error) ? queue : named;
 }
 
 std::vector<fs::path> input_files(const fs::path& named) {

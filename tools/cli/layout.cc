@@ -89,12 +89,6 @@ std::optional<std::vector<std::string>> split_shell_line(std::string_view line) 
   return words;
 }
 
-std::string with_commas(std::uint64_t number) {
-  std::string text = std::to_string(number);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
-}
-
 std::string abbreviated(double number) {
   if (number < 9999.5) return format("%.0f", number);
   for (const char unit : {'k', 'M', 'G', 'T', 'P'}) {
@@ -102,10 +96,6 @@ std::string abbreviated(double number) {
     if (number < 999.5) return format("%.*f%c", number < 9.995 ? 2 : number < 99.95 ? 1 : 0, number, unit);
   }
   return format("%.1fE", number / 1000);
-}
-
-std::string count_of(std::uint64_t number, std::string_view one, std::string_view several) {
-  return with_commas(number).append(" ").append(number == 1 ? one : several);
 }
 
 std::string duration_text(std::chrono::duration<double> duration) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 // Text for people to read. All of it is printable UTF-8, and widths are in terminal columns.
 namespace beagle {
 
@@ -18,29 +20,14 @@ namespace beagle {
 /// Breaks at spaces. A word longer than `width` keeps a line to itself.
 [[nodiscard]] std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
-template <typename Words>
-[[nodiscard]] std::string join(const Words& words, std::string_view separator) {
-  std::string text;
-  std::string_view before;
-  for (const auto& word : words) {
-    text.append(before).append(word);
-    before = separator;
-  }
-  return text;
-}
-
 /// A line that a shell splits into `words` again.
 [[nodiscard]] std::string shell_line(const std::vector<std::string>& words);
 /// Splits at blanks as a shell does, minding quotes and backslashes but expanding nothing. Gives nothing if
 /// a quotation is left open.
 [[nodiscard]] std::optional<std::vector<std::string>> split_shell_line(std::string_view line);
 
-/// 1234567 as "1,234,567".
-[[nodiscard]] std::string with_commas(std::uint64_t number);
 /// 1234567 as "1.23M": at most six columns.
 [[nodiscard]] std::string abbreviated(double number);
-/// "1 crash", "2 crashes".
-[[nodiscard]] std::string count_of(std::uint64_t number, std::string_view one, std::string_view several);
 /// The two largest units, as in "3 min 05 s".
 [[nodiscard]] std::string duration_text(std::chrono::duration<double> duration);
 

@@ -3,15 +3,24 @@
 #include <bit>
 
 #include "base/text.h"
+#include "engine/storage/folder_reader.h"
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/target_options.h"
 
 namespace beagle {
 
+void ProbeOptions::take_inputs_from(const std::filesystem::path& path) {
+  if (holds_findings(path)) libraries = {};
+}
+
+std::vector<Option> probe_variables(ProbeOptions& options) {
+  return joined(mutator_variables(options), target_variables(options.target));
+}
+
 OptionGroup probe_options(ProbeOptions& options) {
   const std::string usual =
-      options.timeout == ProbeOptions::kNoTimeout ? "none" : std::to_string(options.timeout.count());
+      options.timeout == ProbeOptions::kNoTimeout ? "none" : std::to_string(options.timeout->count());
   const auto set_timeout = [&](const OptionValue& v) {
     options.timeout = v.text() == "none" ? ProbeOptions::kNoTimeout : v.timeout();
   };
@@ -30,8 +39,16 @@ bool parse_probe_command(const CommandTable& table, std::span<const std::string>
     return false;
   }
   if (parsed.operands.empty()) throw no_target_error(table);
+  if (const char* const module = std::getenv("AFL_PYTHON_MODULE"); module != nullptr && *module != '\0')
+    show(STDERR_FILENO, "Warning: AFL_PYTHON_MODULE is ignored, so its post-processing is not applied.\n");
   options.target.command = std::move(parsed.operands);
   return true;
+}
+
+ExecutorHooks tool_hooks() {
+  catch_stop_signals();
+  return {.keep_going = [] { return !stop_requested(); },
+          .notice = [](const std::string& line) { show(STDERR_FILENO, line + "\n"); }};
 }
 
 void throw_if_stopped() {
@@ -39,20 +56,16 @@ void throw_if_stopped() {
   throw UserError{{.problem = "Interrupted.", .cause = "", .remedy = "Run the same command to start again."}};
 }
 
-Probe::Probe(const ProbeOptions& options) : options_{options} {
-  catch_stop_signals();
-  executor_ = make_executor(options.target, seen_,
-                            {.keep_going = [] { return !stop_requested(); },
-                             .notice = [](const std::string& line) { show(STDERR_FILENO, line + "\n"); }});
-}
+Probe::Probe(const ProbeOptions& options)
+    : edges_only_{options.edges_only}, evaluator_{options, tool_hooks()} {}
 
 void Probe::run_batch() {
-  executor_->run(batch_, Detail::kTrace, options_.timeout);
+  evaluator_.run(batch_, Detail::kTrace);
   throw_if_stopped();
 }
 
 RunResult Probe::simplified(RunResult result) {
-  if (!options_.edges_only) return result;
+  if (!edges_only_) return result;
   edges_.clear();
   result.path_hash = 0;
   for (const Hit hit : result.trace) {
@@ -73,7 +86,7 @@ RunResult Probe::run(ByteView input) {
 RunResult Probe::run_fresh(ByteView input) { return simplified(count(input).result); }
 
 RawCounts Probe::count(ByteView input) {
-  std::optional<RawCounts> counts = executor_->raw_counts(input, options_.timeout);
+  std::optional<RawCounts> counts = evaluator_.raw_counts(input);
   throw_if_stopped();
   return std::move(counts).value();
 }

@@ -3,19 +3,23 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "engine/execution/executor.h"
+#include "engine/evaluation/evaluator.h"
 #include "tools/cli/options.h"
 
 namespace beagle {
 
 /// How a tool that looks at single inputs runs its target.
-struct ProbeOptions {
-  TargetOptions target;
-  std::chrono::milliseconds timeout{1000};
+struct ProbeOptions : EvaluatorOptions {
+  explicit ProbeOptions(std::chrono::milliseconds usual_timeout = std::chrono::seconds{1}) {
+    timeout = usual_timeout;
+  }
+
+  /// Turns post-processing off if the inputs at `path` have had it already.
+  void take_inputs_from(const std::filesystem::path& path);
+
   /// -e.
   bool edges_only = false;
 
@@ -25,6 +29,9 @@ struct ProbeOptions {
 
 /// -t, -e and target_options(). The help gives the timeout that `options` holds now as the default.
 [[nodiscard]] OptionGroup probe_options(ProbeOptions& options);
+
+/// Those of the target and of the custom mutators, which may post-process.
+[[nodiscard]] std::vector<Option> probe_variables(ProbeOptions& options);
 
 /// Parses a tool's command line, and takes the target from its end. False if it only asked for help or the
 /// version, which has then been printed.
@@ -47,21 +54,25 @@ class Probe {
   void run_all(std::size_t total, const std::function<Bytes(std::size_t)>& input_at,
                const std::function<void(std::size_t, const RunResult&)>& take);
 
-  [[nodiscard]] std::uint32_t edge_count() const { return executor_->edge_count(); }
+  [[nodiscard]] std::uint32_t edge_count() const { return evaluator_.edge_count(); }
+  /// What the target gets for `input`.
+  [[nodiscard]] ByteView as_run(ByteView input) { return evaluator_.as_run(input); }
 
  private:
   void run_batch();
   RunResult simplified(RunResult result);
 
-  ProbeOptions options_;
-  SeenCoverage seen_;
-  std::unique_ptr<Executor> executor_;
+  const bool edges_only_;
+  Evaluator evaluator_;
   Batch batch_;
   std::vector<Hit> edges_;
 };
 
 /// Leaves out, with a warning each, the files that are too large to be inputs.
 [[nodiscard]] std::vector<std::filesystem::path> runnable(std::vector<std::filesystem::path> files);
+
+/// Catches the stop signals, and gives hooks that heed them and print to standard error.
+[[nodiscard]] ExecutorHooks tool_hooks();
 
 /// Throws the UserError that ends a tool, if a stop is requested.
 void throw_if_stopped();

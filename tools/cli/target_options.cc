@@ -73,6 +73,15 @@ std::vector<Option> target_options(TargetOptions& target) {
   return options;
 }
 
+std::vector<Option> mutator_variables(EvaluatorOptions& options) {
+  return {
+      {kMutatorsVariable, "LIBRARY", "custom mutators; separate several with ';'",
+       [&](Value v) { options.libraries.mutators = v.text(); }},
+      {kPostLibraryVariable, "LIBRARY", "its afl_postprocess rewrites each input before the run",
+       [&](Value v) { options.libraries.post_processor = v.text(); }},
+  };
+}
+
 std::vector<Option> target_variables(TargetOptions& target) {
   return {
       {"AFL_PRELOAD", "LIBRARY", "LD_PRELOAD for the target alone",

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/execution/executor.h"
+#include "engine/evaluation/options.h"
 #include "tools/cli/options.h"
 
 // What every command that runs a target accepts.
@@ -17,5 +17,6 @@ namespace beagle {
 
 /// A flag of AFL's for something that Beagle lacks. `purpose` completes "In AFL it ...".
 [[nodiscard]] Option unavailable(std::string_view name, std::string_view purpose, std::string_view remedy);
+[[nodiscard]] std::vector<Option> mutator_variables(EvaluatorOptions& options);
 
 }  // namespace beagle

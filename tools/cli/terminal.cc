@@ -33,11 +33,12 @@ constexpr std::string_view kEnterScreen = "\x1b[?1049h\x1b[?25l";
 constexpr std::string_view kLeaveScreen = "\x1b[0m\x1b[?25h\x1b[?1049l";
 constexpr int kLeavingSignals[] = {SIGTSTP, SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 
+/// The process that has, or 0. A forked child leaves the screen to its parent.
 volatile std::sig_atomic_t screen_entered = 0;
 struct sigaction previous_actions[NSIG];
 
 void leave_screen() {
-  if (screen_entered != 0) show(STDOUT_FILENO, kLeaveScreen);
+  if (screen_entered == ::getpid()) show(STDOUT_FILENO, kLeaveScreen);
   screen_entered = 0;
 }
 
@@ -114,15 +115,13 @@ FullScreen::~FullScreen() {
   for (const int signal : kLeavingSignals) ::sigaction(signal, &previous_actions[signal], nullptr);
 }
 
-void FullScreen::disown() { screen_entered = 0; }
-
 void FullScreen::draw(std::string_view frame) {
   if (!in_foreground(STDOUT_FILENO)) return;
   std::string output{screen_entered != 0 ? "" : kEnterScreen};
   // Overwriting in place, unlike clearing first, does not flicker.
   output += "\x1b[H";
   for (const char c : frame) c == '\n' ? output += "\x1b[K\n" : output += c;
-  screen_entered = 1;
+  screen_entered = ::getpid();
   show(STDOUT_FILENO, output + "\x1b[J");
 }
 

@@ -40,9 +40,6 @@ class FullScreen {
   FullScreen& operator=(const FullScreen&) = delete;
   ~FullScreen();
 
-  /// In a forked child: leaves the screen to the parent.
-  static void disown();
-
   /// `frame` is lines joined by newlines, which must fit the terminal.
   void draw(std::string_view frame);
 };

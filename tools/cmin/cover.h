@@ -26,13 +26,13 @@ class Cover {
     /// A position in candidates_.
     std::uint32_t first = 0;
   };
-  struct Candidate {
+  struct Contender {
     std::size_t input;
     std::vector<Hit> trace;
   };
 
   std::vector<Pair> pairs_;
-  std::vector<Candidate> candidates_;
+  std::vector<Contender> candidates_;
   std::size_t pair_count_ = 0;
 };
 

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 using Value = const OptionValue&;
 
 struct Options {
-  ProbeOptions probe{.target = {}, .timeout = std::chrono::seconds{5}};
+  ProbeOptions probe{std::chrono::seconds{5}};
   fs::path input;
   fs::path output;
   bool crashes_only = false;
@@ -56,7 +56,7 @@ CommandTable table_for(Options& o) {
                     .apply = ignore_workers,
                     .hidden = true}}},
                  probe_options(o.probe)},
-      .variables = target_variables(o.probe.target),
+      .variables = probe_variables(o.probe),
       .example = "afl-cmin -i out -o corpus -- ./target @@",
   };
 }
@@ -77,6 +77,7 @@ std::vector<Input> smallest_first(const fs::path& corpus) {
 int minimise_corpus(std::span<const std::string> arguments) {
   Options o;
   if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
+  o.probe.take_inputs_from(o.input);
   const std::vector<Input> inputs = smallest_first(o.input);
   if (fs::exists(o.output) && (!fs::is_directory(o.output) || !fs::is_empty(o.output))) {
     throw UserError{{.problem = quote(o.output.string()) + " is not an empty folder.",

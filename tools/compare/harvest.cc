@@ -5,6 +5,7 @@
 #include <map>
 #include <sstream>
 
+#include "engine/storage/folder_reader.h"
 #include "tools/cli/inputs.h"
 #include "tools/compare/numbers.h"
 
@@ -28,7 +29,7 @@ std::uint64_t largest_count(const fs::path& file, std::initializer_list<std::str
 std::uint64_t runs_made(const std::vector<fs::path>& files, const fs::path& log) {
   std::uint64_t runs = 0;
   for (const fs::path& file : files) {
-    if (file.filename() == "fuzzer_stats") runs += largest_count(file, {"execs_done"});
+    if (file.filename() == kStatsFile) runs += FuzzerStats{file}.number("execs_done");
   }
   return runs > 0 ? runs : largest_count(log, {"#", "Done ", "stat::number_of_executed_units"});
 }
@@ -98,9 +99,9 @@ void keep_in_order(std::vector<Find>& finds, const Budget& budget) {
 
 }  // namespace
 
-Harvest harvest(const FinishedCommand& command, const Budget& budget) {
+Haul harvest(const FinishedCommand& command, const Budget& budget) {
   const std::vector<fs::path> files = files_below(command.finds);
-  Harvest found;
+  Haul found;
   found.runs = runs_made(files, command.log);
   Calendar calendar{command,
                     static_cast<double>(found.runs == 0 && budget.in_runs() ? budget.amount : found.runs)};
@@ -108,14 +109,14 @@ Harvest harvest(const FinishedCommand& command, const Budget& budget) {
   bool has_queue = false;
   for (const fs::path& file : files) {
     if (file.filename() == "finds.csv") calendar.read_log(file);
-    has_queue = has_queue || folder_of(file) == "queue";
+    has_queue = has_queue || folder_of(file) == name_of(Shelf::kQueue);
   }
   for (const fs::path& file : files) {
     const std::string name = file.filename();
     found.has_artifact = found.has_artifact || is_artifact(name);
-    if (folder_of(file) == "crashes" || name.starts_with("crash-")) {
+    if (folder_of(file) == name_of(Shelf::kCrashes) || name.starts_with("crash-")) {
       if (name != "README.txt") found.crashes.push_back({file, calendar.moment_of(file)});
-    } else if (has_queue ? folder_of(file) == "queue" : !is_artifact(name)) {
+    } else if (has_queue ? folder_of(file) == name_of(Shelf::kQueue) : !is_artifact(name)) {
       found.corpus.push_back({file, calendar.moment_of(file)});
     }
   }

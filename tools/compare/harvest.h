@@ -14,7 +14,7 @@ struct Find {
   Moment moment;
 };
 
-struct Harvest {
+struct Haul {
   /// Each in the order found.
   std::vector<Find> corpus;
   std::vector<Find> crashes;
@@ -34,6 +34,6 @@ struct FinishedCommand {
 
 /// A find is dated by finds.csv, else by AFL++'s "time:" and "execs:" in its name, else by the file's own
 /// time, with the runs taken to have come at an even pace. Finds beyond `budget` are left out.
-[[nodiscard]] Harvest harvest(const FinishedCommand& command, const Budget& budget);
+[[nodiscard]] Haul harvest(const FinishedCommand& command, const Budget& budget);
 
 }  // namespace beagle::compare

@@ -57,12 +57,12 @@ std::string charts_html(const Plan& plan, const Results& results, const Analysis
 }  // namespace
 
 std::string html_page(const Plan& plan, const Results& results, const Analysis& analysis,
-                      const Report& report) {
+                      const Summary& report) {
   const std::string title =
       "Fuzzing " + std::filesystem::path{plan.target.command.front()}.filename().string() + ": a comparison";
   std::string html = begin(title, std::string{kStyle} + series_styles(plan.configurations.size()));
   html += element("p", report.setting, "note");
-  for (const Verdict& verdict : report.verdicts) {
+  for (const Conclusion& verdict : report.conclusions) {
     html += element("p", verdict.sentence, verdict.significant ? "verdict significant" : "verdict");
   }
   for (const std::string& caveat : report.caveats) html += element("p", caveat, "caveat");

@@ -18,7 +18,7 @@ constexpr int kInterrupted = 130;
 
 void publish(const Plan& plan, const Results& results) {
   const Analysis analysis = analyse(plan, results);
-  const Report report = make_report(plan, results, analysis);
+  const Summary report = make_report(plan, results, analysis);
   const std::filesystem::path page = plan.output / "report.html";
   write_csv_files(plan, results, analysis);
   write_file_atomically(page, as_bytes(html_page(plan, results, analysis, report)));

@@ -7,34 +7,34 @@
 
 namespace beagle::compare {
 
-Replay::Replay(const Plan& plan)
-    : plan_{plan}, executor_{make_executor(plan.target, seen_, {.keep_going = [] {
-                                             return !stop_requested();
-                                           }})} {}
+Measurer::Measurer(const Plan& plan)
+    : plan_{plan},
+      evaluator_{{.target = plan.target, .timeout = plan.replay_timeout, .hang_timeout = plan.replay_timeout},
+                 {.keep_going = [] { return !stop_requested(); }}} {}
 
-std::span<const RunResult> Replay::run(std::span<const Find> inputs) {
+std::span<const RunResult> Measurer::run(std::span<const Find> inputs) {
   batch_.clear();
   for (std::size_t i = 0; i < inputs.size() && !batch_.full(); ++i) {
     const Bytes input = read_file(inputs[i].path);
     batch_.add(ByteView{input}.first(std::min<std::size_t>(input.size(), wire::kMaxInputSize)));
   }
-  executor_->run(batch_, Detail::kTrace, plan_.replay_timeout);
+  evaluator_.run(batch_, Detail::kTrace);
   return batch_.results();
 }
 
-void Replay::add_coverage(std::span<const Find> inputs, TrialResult& result) {
+void Measurer::add_coverage(std::span<const Find> inputs, TrialResult& result) {
   while (!inputs.empty() && !stop_requested()) {
     const std::span<const RunResult> runs = run(inputs);
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (runs[i].outcome != Outcome::kTimeout && seen_.add(runs[i].trace) == Novelty::kNewEdge) {
-        result.coverage.push_back({inputs[i].moment, seen_.edges_seen()});
+      if (runs[i].outcome != Outcome::kTimeout && evaluator_.seen().add(runs[i].trace) == Novelty::kNewEdge) {
+        result.coverage.push_back({inputs[i].moment, evaluator_.seen().edges_seen()});
       }
     }
     inputs = inputs.subspan(runs.size());
   }
 }
 
-BugId Replay::bug_of(ByteView input, std::uint8_t signal) {
+BugId Measurer::bug_of(ByteView input, std::uint8_t signal) {
   // It has just crashed, so this need only allow for a whole process and a sanitizer's report.
   constexpr std::chrono::seconds kAllowance{5};
   if (!examiner_) examiner_.emplace(plan_.target, ExaminerOptions{});
@@ -43,13 +43,12 @@ BugId Replay::bug_of(ByteView input, std::uint8_t signal) {
   return {signal, headline(fault), fault.signature};
 }
 
-void Replay::add_crashes(std::span<const Find> inputs, const std::filesystem::path& folder,
-                         TrialResult& result) {
+void Measurer::add_crashes(std::span<const Find> inputs, const std::filesystem::path& folder,
+                           TrialResult& result) {
   for (const Find& input : inputs) {
     const std::span<const RunResult> runs = run({&input, 1});
     if (runs.empty()) return;
-    const std::optional<RunResult> fresh =
-        executor_->confirm(batch_.input(0), runs.front(), plan_.replay_timeout);
+    const std::optional<RunResult> fresh = evaluator_.confirm(batch_.input(0), runs.front());
     if (!fresh) return;
     if (fresh->outcome != Outcome::kCrash) {
       ++result.unrepeated_crashes;

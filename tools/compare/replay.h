@@ -1,9 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <span>
 
-#include "engine/execution/executor.h"
+#include "engine/evaluation/evaluator.h"
 #include "engine/triage/examiner.h"
 #include "tools/compare/harvest.h"
 #include "tools/compare/plan.h"
@@ -13,10 +12,10 @@ namespace beagle::compare {
 
 /// Measures one trial's finds on the plan's target, so that no fuzzer's own count is believed. Both calls
 /// return early, with part of the work done, once a stop is requested.
-class Replay {
+class Measurer {
  public:
   /// Starts the target, and throws a UserError if that fails. `plan` must outlive the replay.
-  explicit Replay(const Plan& plan);
+  explicit Measurer(const Plan& plan);
 
   /// Extends `result.coverage`. An input that times out adds nothing, since its trace is not repeatable.
   void add_coverage(std::span<const Find> inputs, TrialResult& result);
@@ -29,8 +28,7 @@ class Replay {
   BugId bug_of(ByteView input, std::uint8_t signal);
 
   const Plan& plan_;
-  SeenCoverage seen_;
-  std::unique_ptr<Executor> executor_;
+  Evaluator evaluator_;
   std::optional<Examiner> examiner_;
   Batch batch_;
 };

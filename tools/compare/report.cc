@@ -88,7 +88,7 @@ Table bug_table(const Plan& plan, const Bug& bug) {
   return table;
 }
 
-Verdict verdict_on(const Plan& plan, const Measure& measure, Pair pair) {
+Conclusion verdict_on(const Plan& plan, const Measure& measure, Pair pair) {
   const std::string& a = plan.configurations[pair.a].name;
   const std::string& b = plan.configurations[pair.b].name;
   const std::string noun = noun_for(plan.metric);
@@ -167,8 +167,8 @@ std::string noun_for(Metric metric) {
   return metric == Metric::kSpeed ? "runs per second" : std::string{kMetricNames[static_cast<int>(metric)]};
 }
 
-Report make_report(const Plan& plan, const Results& results, const Analysis& analysis) {
-  Report report;
+Summary make_report(const Plan& plan, const Results& results, const Analysis& analysis) {
+  Summary report;
   report.setting = count_of(plan.trials, "trial", "trials") + " of " + with_commas(plan.budget.amount) + " " +
                    std::string{plan.budget.unit_name()} +
                    " for each configuration, judged by replay through " +
@@ -179,16 +179,16 @@ Report make_report(const Plan& plan, const Results& results, const Analysis& ana
     report.tables.push_back(bug_table(plan, analysis.bugs[i]));
   }
   for (const Pair pair : plan.declared)
-    report.verdicts.push_back(verdict_on(plan, analysis.of(plan.metric), pair));
+    report.conclusions.push_back(verdict_on(plan, analysis.of(plan.metric), pair));
   report.caveats = caveats_on(plan, results, analysis);
   return report;
 }
 
-std::string terminal_text(const Report& report, const Terminal& terminal) {
+std::string terminal_text(const Summary& report, const Terminal& terminal) {
   std::string text = paragraph(report.setting, Ink::kPlain, terminal) + "\n";
   for (const Table& table : report.tables) text += table_text(table, terminal) + "\n";
   // Whole lines, for scripts that search them.
-  for (const Verdict& verdict : report.verdicts) {
+  for (const Conclusion& verdict : report.conclusions) {
     text += terminal.paint(verdict.significant ? Ink::kGood : Ink::kBold, verdict.sentence) + "\n";
   }
   for (const std::string& caveat : report.caveats) text += terminal.paint(Ink::kWarning, caveat) + "\n";

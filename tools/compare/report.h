@@ -17,24 +17,24 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
-struct Verdict {
+struct Conclusion {
   std::string sentence;
   bool significant = false;
 };
 
-struct Report {
+struct Summary {
   /// What was run, in one sentence.
   std::string setting;
   std::vector<Table> tables;
   /// One for each declared comparison.
-  std::vector<Verdict> verdicts;
+  std::vector<Conclusion> conclusions;
   /// What a reader should know before trusting the figures.
   std::vector<std::string> caveats;
 };
 
-[[nodiscard]] Report make_report(const Plan& plan, const Results& results, const Analysis& analysis);
+[[nodiscard]] Summary make_report(const Plan& plan, const Results& results, const Analysis& analysis);
 
-[[nodiscard]] std::string terminal_text(const Report& report, const Terminal& terminal);
+[[nodiscard]] std::string terminal_text(const Summary& report, const Terminal& terminal);
 
 /// A finite figure to the precision that a reader can use: "1,204", "12.5", "0.031".
 [[nodiscard]] std::string figure(double value);

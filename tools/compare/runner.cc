@@ -8,12 +8,12 @@
 #include <deque>
 #include <list>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/state.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
-#include "tools/cli/cores.h"
 #include "tools/cli/progress.h"
 #include "tools/compare/replay.h"
 #include "tools/compare/supervisor.h"
@@ -26,16 +26,16 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 /// A process that runs one trial and stores its result, or leaves the reason why it could not.
-class Worker {
+class TrialProcess {
  public:
-  Worker(const Plan& plan, const ResultStore& store, TrialId trial, const Core* core)
+  TrialProcess(const Plan& plan, const ResultStore& store, TrialId trial, const Core* core)
       : trial_{trial}, core_{core}, error_file_{plan.folder_of(trial) / "error"} {
     pid_ = check(::fork(), "start a trial");
     if (pid_ == 0) ::_exit(work(plan, store));
   }
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker() {
+  TrialProcess(const TrialProcess&) = delete;
+  TrialProcess& operator=(const TrialProcess&) = delete;
+  ~TrialProcess() {
     if (pid_ == 0) return;
     ask_to_stop();
     retry_on_signal([&] { return ::waitpid(pid_, nullptr, 0); });
@@ -134,9 +134,9 @@ class Forecast {
   Mean overall_;
 };
 
-class Runner {
+class LocalTrials {
  public:
-  Runner(const Plan& plan, const ResultStore& store)
+  LocalTrials(const Plan& plan, const ResultStore& store)
       : plan_{plan},
         store_{store},
         results_(plan.configurations.size(), std::vector<TrialResult>(plan.trials)),
@@ -149,23 +149,23 @@ class Runner {
       }
     }
   }
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
+  LocalTrials(const LocalTrials&) = delete;
+  LocalTrials& operator=(const LocalTrials&) = delete;
   /// All are told before any is waited for, so that they stop side by side.
-  ~Runner() {
-    for (const Worker& worker : workers_) worker.ask_to_stop();
+  ~LocalTrials() {
+    for (const TrialProcess& process : processes_) process.ask_to_stop();
   }
 
   std::optional<Results> run() {
     if (pending_.empty()) return results_;
     // Refuses an unusable target now, and not after another fuzzer's whole trial.
-    static_cast<void>(Replay{plan_});
+    static_cast<void>(Measurer{plan_});
     claim_cores();
     while (done_ < total() && !stop_requested()) {
-      while (workers_.size() < jobs_ && !pending_.empty()) start_next();
+      while (processes_.size() < jobs_ && !pending_.empty()) start_next();
       show_progress();
       await_children();
-      workers_.remove_if([&](Worker& worker) { return finish(worker); });
+      processes_.remove_if([&](TrialProcess& process) { return finish(process); });
     }
     bar_.erase();
     if (done_ == total()) return results_;
@@ -211,18 +211,18 @@ class Runner {
 
   void start_next() {
     const auto idle = std::find_if(cores_.begin(), cores_.end(), [&](const Core& core) {
-      return std::none_of(workers_.begin(), workers_.end(),
-                          [&](const Worker& w) { return w.core() == &core; });
+      return std::none_of(processes_.begin(), processes_.end(),
+                          [&](const TrialProcess& w) { return w.core() == &core; });
     });
-    workers_.emplace_back(plan_, store_, pending_.front(), idle == cores_.end() ? nullptr : &*idle);
+    processes_.emplace_back(plan_, store_, pending_.front(), idle == cores_.end() ? nullptr : &*idle);
     pending_.pop_front();
   }
 
-  /// Takes the result of a worker that has ended, and says whether it has.
-  bool finish(Worker& worker) {
-    if (!worker.has_ended()) return false;
-    if (collect(worker.trial()) == nullptr && !stop_requested()) throw worker.error();
-    forecast_.add(worker.trial(), worker.seconds());
+  /// Takes the result of a process that has ended, and says whether it has.
+  bool finish(TrialProcess& process) {
+    if (!process.has_ended()) return false;
+    if (collect(process.trial()) == nullptr && !stop_requested()) throw process.error();
+    forecast_.add(process.trial(), process.seconds());
     return true;
   }
 
@@ -231,9 +231,9 @@ class Runner {
     if (!forecast_.known()) return bar_.update(0, done_text());
     double work_left = 0;
     double longest = 0;
-    for (const Worker& worker : workers_) {
-      const double expected = forecast_.seconds_for(worker.trial());
-      const double left = std::max(expected - worker.seconds(), 0.0);
+    for (const TrialProcess& process : processes_) {
+      const double expected = forecast_.seconds_for(process.trial());
+      const double left = std::max(expected - process.seconds(), 0.0);
       done += 1 - left / expected;
       work_left += left;
       longest = std::max(longest, left);
@@ -252,14 +252,14 @@ class Runner {
   std::size_t jobs_ = 1;
   std::deque<TrialId> pending_;
   std::vector<Core> cores_;
-  std::list<Worker> workers_;
+  std::list<TrialProcess> processes_;
   ProgressBar bar_;
 };
 
 }  // namespace
 
 std::optional<Results> run_trials(const Plan& plan, const ResultStore& store) {
-  return Runner{plan, store}.run();
+  return LocalTrials{plan, store}.run();
 }
 
 }  // namespace beagle::compare

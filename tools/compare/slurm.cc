@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <optional>
 
@@ -29,24 +28,14 @@ void adjust_environment() {
 }
 
 /// Gives what the command printed. `trouble` lacks its cause.
-std::string ask(std::vector<std::string> command, Diagnosis trouble) {
+std::string ask(const std::vector<std::string>& command, Diagnosis trouble) {
   adjust_environment();
   const TemporaryDirectory folder;
   const UniqueFd input = open_file("/dev/null", O_RDONLY);
   const UniqueFd output = open_file(folder.path() / "out", O_WRONLY | O_CREAT);
   const UniqueFd errors = open_file(folder.path() / "err", O_WRONLY | O_CREAT);
-  std::vector<char*> arguments(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-  const pid_t pid = check(::fork(), "start " + command.front());
-  if (pid == 0) {
-    // In a group of its own, so that Ctrl-C never leaves a submission in doubt.
-    if (::setpgid(0, 0) == 0 && ::dup2(input.get(), STDIN_FILENO) >= 0 &&
-        ::dup2(output.get(), STDOUT_FILENO) >= 0 && ::dup2(errors.get(), STDERR_FILENO) >= 0) {
-      ::execvp(arguments[0], arguments.data());
-    }
-    std::perror(arguments[0]);
-    ::_exit(127);
-  }
+  // Out of the reach of Ctrl-C, which would leave a submission in doubt.
+  const pid_t pid = start_process(command, {input.get(), output.get(), errors.get()});
   int status = 0;
   check(retry_on_signal([&] { return ::waitpid(pid, &status, 0); }), "wait for " + command.front());
   if (status == 0) return std::string{as_text(read_file(folder.path() / "out"))};

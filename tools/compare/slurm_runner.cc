@@ -77,7 +77,7 @@ class SlurmRunner {
     slurm::require_installed();
     take_stock();
     // Refuses an unusable target now, and not after a wait in the queue.
-    if (!to_submit_.empty()) static_cast<void>(Replay{plan_});
+    if (!to_submit_.empty()) static_cast<void>(Measurer{plan_});
     while (!(to_submit_.empty() && submitted_.empty()) && !stop_requested()) {
       submit();
       pause();

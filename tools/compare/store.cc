@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/process.h"
 #include "base/state.h"
 #include "base/text.h"
 #include "tools/cli/inputs.h"
@@ -31,13 +32,8 @@ std::string digest_of(const std::vector<fs::path>& files) {
 
 /// The file that exec would run, if there is one.
 std::vector<fs::path> program_file(const std::string& name) {
-  const char* search = std::getenv("PATH");
-  std::istringstream folders{name.find('/') != std::string::npos || search == nullptr ? "." : search};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (std::error_code error; fs::is_regular_file(fs::path{folder} / name, error))
-      return {fs::path{folder} / name};
-  }
-  return {};
+  const std::optional<fs::path> path = find_program(name);
+  return path ? std::vector{*path} : std::vector<fs::path>{};
 }
 
 UniqueFd lock_folder(const fs::path& folder) {

@@ -6,11 +6,10 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <cstdio>
-#include <cstdlib>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "tools/cli/command.h"
 
 namespace beagle::compare {
@@ -20,35 +19,6 @@ using Clock = std::chrono::steady_clock;
 
 /// Time for a fuzzer to write its last statistics after SIGINT.
 constexpr std::chrono::seconds kTimeToStop{10};
-
-pid_t start(std::vector<std::string> command, const std::filesystem::path& log) {
-  const UniqueFd input = open_file("/dev/null", O_RDONLY);
-  const UniqueFd output = open_file(log, O_WRONLY | O_CREAT | O_APPEND);
-  std::vector<char*> arguments(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-  const pid_t pid = check(::fork(), "start a trial");
-  if (pid > 0) return pid;
-  // In a session of its own it hears of Ctrl-C once, from us.
-  if (::setsid() >= 0 && ::prctl(PR_SET_PDEATHSIG, SIGINT) == 0 && ::dup2(input.get(), STDIN_FILENO) >= 0 &&
-      ::dup2(output.get(), STDOUT_FILENO) >= 0 && ::dup2(output.get(), STDERR_FILENO) >= 0) {
-    ::execv(arguments[0], arguments.data());
-  }
-  std::perror(arguments[0]);
-  ::_exit(127);
-}
-
-void kill_children() {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry{"/proc", error}, end; entry != end; entry.increment(error)) {
-    const auto process = static_cast<pid_t>(std::strtol(entry->path().filename().c_str(), nullptr, 10));
-    siginfo_t ignored;
-    // Only a child of ours can be waited for, and until it has been, its id cannot pass to another process.
-    if (process > 0 &&
-        ::waitid(P_PID, static_cast<id_t>(process), &ignored, WEXITED | WNOHANG | WNOWAIT) == 0) {
-      ::kill(process, SIGKILL);
-    }
-  }
-}
 
 /// Collects the children that have ended, and says whether any are left.
 bool reap(pid_t main, std::optional<int>& main_status) {
@@ -83,11 +53,13 @@ void await_children() {
   check(::sigprocmask(SIG_SETMASK, &before, nullptr), "wait for a trial");
 }
 
-Ending supervise(const std::vector<std::string>& command, const std::filesystem::path& log,
-                 std::optional<std::chrono::seconds> limit) {
+TrialEnd supervise(const std::vector<std::string>& command, const std::filesystem::path& log,
+                   std::optional<std::chrono::seconds> limit) {
   check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt a trial's processes");
   const Clock::time_point started = Clock::now();
-  const pid_t pid = start(command, log);
+  const UniqueFd input = open_file("/dev/null", O_RDONLY);
+  const UniqueFd output = open_file(log, O_WRONLY | O_CREAT | O_APPEND);
+  const pid_t pid = start_process(command, {input.get(), output.get(), output.get()}, std::nullopt, SIGINT);
   std::optional<int> status;
   while (reap(pid, status) && !status && !stop_requested() && !(limit && Clock::now() - started >= *limit)) {
     await_children();
@@ -100,7 +72,7 @@ Ending supervise(const std::vector<std::string>& command, const std::filesystem:
     while (reap(pid, status) && Clock::now() - ended < kTimeToStop) await_children();
   }
   while (reap(pid, status)) {
-    kill_children();
+    for (const pid_t child : own_children()) ::kill(child, SIGKILL);
     await_children();
   }
   return {.status = status.value_or(0),

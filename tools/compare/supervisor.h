@@ -8,7 +8,7 @@
 
 namespace beagle::compare {
 
-struct Ending {
+struct TrialEnd {
   /// The exit code, or 128 plus the signal.
   int status = 0;
   /// The command was told to stop, so its status means nothing.
@@ -19,8 +19,8 @@ struct Ending {
 
 /// Runs `command` with its output in `log`, until it ends, `limit` passes or a stop is requested, and then
 /// ends all that it left running. For a process that has no other children, since it adopts and kills them.
-[[nodiscard]] Ending supervise(const std::vector<std::string>& command, const std::filesystem::path& log,
-                               std::optional<std::chrono::seconds> limit);
+[[nodiscard]] TrialEnd supervise(const std::vector<std::string>& command, const std::filesystem::path& log,
+                                 std::optional<std::chrono::seconds> limit);
 
 /// Sleeps until a child has ended or a signal has come, but only for a moment.
 void await_children();

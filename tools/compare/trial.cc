@@ -75,10 +75,9 @@ std::optional<TrialResult> run_trial(const Plan& plan, TrialId trial) {
   // Finds may be dated by their files, and a file server has a clock of its own.
   const auto start =
       plan.on_slurm ? fs::last_write_time(plan.finds_of(trial)) : fs::file_time_type::clock::now();
-  const Ending ending = supervise(trial_command(plan, trial), plan.log_of(trial), time_limit(plan, trial));
+  const TrialEnd ending = supervise(trial_command(plan, trial), plan.log_of(trial), time_limit(plan, trial));
   if (stop_requested()) return std::nullopt;
-  const Harvest found =
-      harvest({plan.finds_of(trial), plan.log_of(trial), start, ending.seconds}, plan.budget);
+  const Haul found = harvest({plan.finds_of(trial), plan.log_of(trial), start, ending.seconds}, plan.budget);
   const bool failed = !ending.stopped && ending.status != 0;
   if (failed && !found.has_artifact) throw failure(plan, trial, ending.status);
 
@@ -87,7 +86,7 @@ std::optional<TrialResult> run_trial(const Plan& plan, TrialId trial) {
                      .runs = found.runs,
                      .ended_early = failed,
                      .corpus = static_cast<std::uint32_t>(found.corpus.size())};
-  Replay replay{plan};
+  Measurer replay{plan};
   // Some fuzzers keep no copy of the seeds.
   replay.add_coverage(seeds_at_start(plan), result);
   replay.add_coverage(found.corpus, result);

@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/fuzz/screen.h"
+#include "tools/triage/gate.h"
 
 namespace beagle {
 namespace {
@@ -24,8 +24,6 @@ constexpr std::string_view kBarren =
     "No input has reached new code yet. Check that the target accepts its arguments, and that @@ is among "
     "them "
     "if it reads a file.";
-
-volatile std::sig_atomic_t skip_signalled = 0;
 
 std::string_view name_of(FindingKind kind) {
   switch (kind) {
@@ -47,10 +45,7 @@ std::string_view name_of(FindingKind kind) {
 
 Console::Console(bool status_screen, const StopRules& stop_rules)
     : wants_screen_{status_screen && Terminal::of(STDOUT_FILENO).interactive}, stop_rules_{stop_rules} {
-  struct sigaction action {};
-  action.sa_handler = [](int) { skip_signalled = 1; };
-  action.sa_flags = SA_RESTART;
-  check(::sigaction(SIGUSR1, &action, nullptr), "handle signals");
+  catch_skip_signal();
 }
 
 Console::~Console() {
@@ -74,33 +69,33 @@ void Console::loading(std::size_t done, std::size_t total) {
                       "Tried " + with_commas(done) + " of " + count_of(total, "input", "inputs"));
 }
 
-void Console::progress(const Statistics& statistics) {
+void Console::progress(const Status& status) {
   loading_bar_.erase();
-  warn_if_barren(statistics);
-  if (const auto reason = stop_rules_.reason_to_stop(statistics); reason && !std::exchange(rule_met_, true)) {
+  warn_if_barren(status);
+  if (const auto reason = stop_rules_.reason_to_stop(status); reason && !std::exchange(rule_met_, true)) {
     notice("Stopping: " + *reason + ".");
   }
-  if (!wants_screen_) return log_progress(statistics);
+  if (!wants_screen_) return log_progress(status);
   if (!screen_) screen_.emplace();
-  screen_->draw(status_screen(statistics, last_message_, Terminal::of(STDOUT_FILENO)));
+  screen_->draw(status_screen(status, last_message_, Terminal::of(STDOUT_FILENO)));
 }
 
-void Console::warn_if_barren(const Statistics& statistics) {
-  const bool found = statistics.corpus_found + statistics.corpus_imported > 0;
+void Console::warn_if_barren(const Status& status) {
+  const bool found = status.corpus_found + status.corpus_imported > 0;
   if (found && last_message_.ends_with(kBarren)) last_message_.clear();
-  const std::uint64_t havoc_runs = statistics.stages[static_cast<std::size_t>(Stage::kHavoc)].runs;
+  const std::uint64_t havoc_runs = status.yield_of("havoc").runs;
   // Without instrumentation there are no edges, and nothing is ever found.
-  if (found || statistics.edges_found == 0 || havoc_runs < kRunsBeforeDoubt) return;
+  if (found || status.edges_found == 0 || havoc_runs < kRunsBeforeDoubt) return;
   if (!std::exchange(doubted_, true)) warning(std::string{kBarren});
 }
 
-void Console::log_progress(const Statistics& statistics) {
+void Console::log_progress(const Status& status) {
   const auto now = std::chrono::steady_clock::now();
   if (!last_logged_) {
     say("All set and ready to roll!");  // AFL's words, which build checks look for.
-    say(opening_line(statistics));
+    say(opening_line(status));
   } else if (now - *last_logged_ >= log_interval_) {
-    say(status_line(statistics));
+    say(status_line(status));
     log_interval_ = std::min(log_interval_ + std::chrono::seconds{5}, kLongestLogInterval);
   } else {
     return;
@@ -113,14 +108,10 @@ void Console::finding(FindingKind kind, const std::filesystem::path& path) {
   if (!screen_) say(std::string{name_of(kind)} + ": " + printable(path.string()));
 }
 
+void Console::bug_changed(const Bug& bug) { notice("Bug " + bug_line(bug)); }
+
 bool Console::stop_requested() { return rule_met_ || beagle::stop_requested(); }
 
 bool Console::take_skip_request() { return take_skip_signal(); }
-
-bool take_skip_signal() {
-  if (skip_signalled == 0) return false;
-  skip_signalled = 0;
-  return true;
-}
 
 }  // namespace beagle

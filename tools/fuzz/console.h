@@ -12,9 +12,6 @@
 
 namespace beagle {
 
-/// True once for each SIGUSR1, from when a Console has been made.
-[[nodiscard]] bool take_skip_signal();
-
 /// Shows a campaign on standard output, as a status screen on a terminal and as log lines elsewhere, and
 /// passes the user's signals on to it.
 class Console : public CampaignObserver {
@@ -26,15 +23,16 @@ class Console : public CampaignObserver {
   void notice(const std::string& message) override;
   void warning(const std::string& message) override;
   void loading(std::size_t done, std::size_t total) override;
-  void progress(const Statistics& statistics) override;
+  void progress(const Status& status) override;
   void finding(FindingKind kind, const std::filesystem::path& path) override;
+  void bug_changed(const Bug& bug) override;
   bool stop_requested() override;
   bool take_skip_request() override;
 
  private:
   void say(std::string line);
-  void warn_if_barren(const Statistics& statistics);
-  void log_progress(const Statistics& statistics);
+  void warn_if_barren(const Status& status);
+  void log_progress(const Status& status);
 
   bool wants_screen_;
   StopRules stop_rules_;

@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "engine/execution/launch.h"
+#include "engine/sync/team_folders.h"
 #include "tools/fuzz/slurm.h"
-#include "tools/fuzz/team_folders.h"
 
 namespace beagle {
 namespace {
@@ -55,7 +54,6 @@ void place_instance(FuzzOptions& options) {
   }
 
   fs::path& output = campaign.output;
-  std::error_code error;
   if (options.instance) {
     output /= *options.instance;
     campaign.sync.with_peers = true;
@@ -63,18 +61,9 @@ void place_instance(FuzzOptions& options) {
     if (campaign.fresh) return;
     options.workers = 1;
     options.notices.emplace_back("This campaign was run with -j, and goes on as with '-j 1'.");
-  } else if (!options.workers && !is_directory(output / "queue", error) &&
-             is_directory(output / "default/queue", error)) {
-    output /= "default";
+  } else if (!options.workers) {
+    output = lone_instance(output);
   }
-}
-
-std::uint64_t seed_for(std::string_view name, std::uint64_t seed) {
-  return Rng{seed ^ hash_of_name(name)}.next();
-}
-
-bool has_fixed_input_file(const TargetOptions& target) {
-  return target.input_file && !has_placeholder(target.command);
 }
 
 }  // namespace beagle

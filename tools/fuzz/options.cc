@@ -1,10 +1,9 @@
 #include "tools/fuzz/options.h"
 
-#include <sstream>
-
+#include "base/cores.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "tools/cli/cores.h"
+#include "engine/sync/team_folders.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
 #include "tools/fuzz/afl_options.h"
@@ -171,12 +170,6 @@ std::vector<Option> scheduler_options(FuzzOptions& options) {
 
 std::vector<Option> variables(FuzzOptions& options) {
   CampaignOptions& campaign = options.campaign;
-  const auto add_mutators = [&](Value v) {
-    std::istringstream list{v.text()};
-    for (std::string path; std::getline(list, path, ';');) {
-      if (!path.empty()) campaign.mutator_libraries.emplace_back(path);
-    }
-  };
   return {
       {"AFL_NO_UI", "", "log lines in place of the status screen, as off a terminal",
        [&](Value) { options.status_screen = false; }},
@@ -186,11 +179,8 @@ std::vector<Option> variables(FuzzOptions& options) {
       {"AFL_DISABLE_TRIM", "", "do not shorten queue entries", [&](Value) { campaign.trim = false; }},
       {"AFL_HANG_TMOUT", "MS", "a timeout is a hang only if it also exceeds this (default: 1000)",
        [&](Value v) { campaign.hang_timeout = v.timeout(); }},
-      {"AFL_CUSTOM_MUTATOR_LIBRARY", "LIBRARY", "custom mutators; separate several with ';'", add_mutators},
       {"AFL_CUSTOM_MUTATOR_ONLY", "", "use no mutator but the custom ones",
        [&](Value) { campaign.custom_mutators_only = true; }},
-      {"AFL_POST_LIBRARY", "LIBRARY", "its afl_postprocess rewrites each input before the run",
-       [&](Value v) { campaign.post_library = v.text(); }},
   };
 }
 
@@ -213,8 +203,9 @@ CommandTable fuzz_table(FuzzOptions& options) {
                  {"Bugs", bug_options(options)},
                  {"Schedulers", scheduler_options(options)},
                  {"From AFL", afl_options(options)}},
-      .variables = joined(joined(variables(options), afl_variables(options)),
-                          target_variables(options.campaign.target)),
+      .variables = joined(
+          joined(joined(variables(options), mutator_variables(options.campaign)), afl_variables(options)),
+          target_variables(options.campaign.target)),
       .example = "afl-fuzz -i seeds -o out -- ./target @@",
   };
 }
@@ -249,6 +240,7 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
                          "instances with -M and -S, each with another -f."}};
   }
   place_instance(options);
+  options.gated = options.gate.fail_on_crash;
   if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
   campaign.version = kVersion;
   campaign.command_line = "afl-fuzz " + shell_line({arguments.begin(), arguments.end()});

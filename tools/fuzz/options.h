@@ -4,29 +4,18 @@
 #include <span>
 #include <string>
 
-#include "engine/options.h"
-#include "schedulers/registry.h"
+#include "engine/job.h"
 #include "tools/cli/options.h"
 #include "tools/fuzz/stop_rules.h"
 #include "tools/triage/gate.h"
 
 namespace beagle {
 
-struct FuzzOptions {
-  CampaignOptions campaign;
-  SchedulerOptions schedulers;
-  bool triage = true;
-  bool detect_leaks = false;
+struct FuzzOptions : JobOptions {
   Gate gate;
   bool status_screen = true;
-  bool bind_to_core = true;
-  /// -b.
-  std::optional<std::size_t> core;
   StopRules stop_rules;
-  /// -j.
-  std::optional<std::size_t> workers;
-  /// The name from -M, -S or Slurm, and whether it was -S.
-  std::optional<std::string> instance;
+  /// Its name came from -S.
   bool secondary = false;
   /// Flags and variables that tune other fuzzers, and mean nothing here.
   std::vector<std::string> ignored;

@@ -39,7 +39,7 @@ std::string whole(double number) { return with_commas(static_cast<std::uint64_t>
 
 std::string brief(std::uint64_t number) { return abbreviated(static_cast<double>(number)); }
 
-std::string ago(const Statistics& s, std::int64_t date) {
+std::string ago(const Status& s, std::int64_t date) {
   return date == 0 ? "none yet" : duration_text(std::chrono::seconds{s.now - date}) + " ago";
 }
 
@@ -48,11 +48,11 @@ std::string saved_of(std::uint32_t saved, std::uint64_t total) {
 }
 
 /// Empty for one.
-std::string workers_text(const Statistics& s, const char* before, const char* after) {
+std::string workers_text(const Status& s, const char* before, const char* after) {
   return s.workers > 1 ? before + count_of(s.workers, "worker", "workers") + after : "";
 }
 
-Panel campaign_panel(const Statistics& s) {
+Panel campaign_panel(const Status& s) {
   const bool slow = s.recent_runs_per_second < kSlowRunsPerSecond;
   return {"Campaign",
           {{"run time", duration_text(s.run_time)},
@@ -62,7 +62,7 @@ Panel campaign_panel(const Statistics& s) {
            {"cycles", with_commas(s.cycles_done)}}};
 }
 
-Panel findings_panel(const Statistics& s) {
+Panel findings_panel(const Status& s) {
   const auto if_any = [](std::uint32_t count, Ink ink) { return count > 0 ? ink : Ink::kPlain; };
   return {"Findings",
           {{"crashes", saved_of(s.saved_crashes, s.total_crashes), if_any(s.saved_crashes, Ink::kBad)},
@@ -72,7 +72,7 @@ Panel findings_panel(const Statistics& s) {
            {"timeout", with_commas(static_cast<std::uint64_t>(s.timeout.count())) + " ms"}}};
 }
 
-Panel coverage_panel(const Statistics& s) {
+Panel coverage_panel(const Status& s) {
   return {"Coverage",
           {{"edges", with_commas(s.edges_found) + format(" (%.1f%%)", s.map_density()), Ink::kBold},
            {"stability", format("%.1f%%", s.stability()),
@@ -80,14 +80,14 @@ Panel coverage_panel(const Statistics& s) {
            {"depth", with_commas(s.max_depth)}}};
 }
 
-Panel queue_panel(const Statistics& s) {
+Panel queue_panel(const Status& s) {
   const auto favoured = [](std::uint32_t all, std::uint32_t some) {
     return brief(all) + " (" + brief(some) + " fav)";
   };
   return {"Queue",
           {{"entries", favoured(s.corpus_count, s.corpus_favoured)},
            {"pending", favoured(s.pending, s.pending_favoured)},
-           {"now", format("#%u ", s.current_entry).append(name_of(s.stage))}}};
+           {"now", format("#%u ", s.current_entry).append(s.operation)}}};
 }
 
 /// Lays lines out in two columns, and cuts whatever the terminal has no room for.
@@ -145,7 +145,7 @@ class Frame {
   std::vector<std::string> lines_;
 };
 
-void add_title(Frame& frame, const Statistics& s) {
+void add_title(Frame& frame, const Status& s) {
   const std::string name = "Beagle " + std::string{kVersion} + "  ";
   const std::string mode = "  " + workers_text(s, "", ", ") + std::string{name_of(s.exec_mode)} + " mode";
   const std::size_t room = frame.width() - std::min(frame.width(), name.size() + mode.size());
@@ -164,7 +164,7 @@ std::vector<OperatorUse> operators_to_show(std::vector<OperatorUse> operators, s
   return operators;
 }
 
-void add_operator_mix(Frame& frame, const Statistics& s, std::size_t rows, const Terminal& terminal) {
+void add_operator_mix(Frame& frame, const Status& s, std::size_t rows, const Terminal& terminal) {
   const std::vector<OperatorUse> shown = operators_to_show(s.operators, 2 * rows);
   const std::string some = shown.size() < s.operators.size() ? format("top %zu, ", shown.size()) : "";
   frame.add(frame.heading("Operator mix: " + printable(s.mutation_scheduler) + " (" + some + "share, finds)",
@@ -194,24 +194,24 @@ void add_operator_mix(Frame& frame, const Statistics& s, std::size_t rows, const
 
 }  // namespace
 
-std::string status_screen(const Statistics& statistics, std::string_view message, const Terminal& terminal) {
+std::string status_screen(const Status& status, std::string_view message, const Terminal& terminal) {
   Frame frame{terminal};
-  add_title(frame, statistics);
-  frame.add(campaign_panel(statistics), findings_panel(statistics));
-  frame.add(coverage_panel(statistics), queue_panel(statistics));
+  add_title(frame, status);
+  frame.add(campaign_panel(status), findings_panel(status));
+  frame.add(coverage_panel(status), queue_panel(status));
   frame.add({{" " + pad_right("schedule", kLabelWidth), Ink::kDim},
-             {printable(statistics.seed_scheduler + ", energy " + statistics.energy_scheduler)}});
+             {printable(status.seed_scheduler + ", energy " + status.energy_scheduler)}});
 
   std::vector<std::string> foot =
       wrap(message.empty() ? "Ctrl-C stops; the same command resumes." : message, frame.width());
   foot.resize(std::min<std::size_t>(foot.size(), 2));
   if (frame.rows_left() > foot.size() + 1)
-    add_operator_mix(frame, statistics, frame.rows_left() - foot.size() - 1, terminal);
+    add_operator_mix(frame, status, frame.rows_left() - foot.size() - 1, terminal);
   for (const std::string& line : foot) frame.add({{line, message.empty() ? Ink::kDim : Ink::kWarning}});
   return frame.text();
 }
 
-std::string opening_line(const Statistics& s) {
+std::string opening_line(const Status& s) {
   return "Fuzzing " + quote(s.banner) + workers_text(s, " with ", "") + " in " +
          std::string{name_of(s.exec_mode)} + " mode from " + count_of(s.corpus_count, "input", "inputs") +
          ": mutations by " + printable(s.mutation_scheduler) + ", seeds by " + printable(s.seed_scheduler) +
@@ -219,7 +219,7 @@ std::string opening_line(const Statistics& s) {
          std::to_string(s.random_seed) + ".";
 }
 
-std::string status_line(const Statistics& s) {
+std::string status_line(const Status& s) {
   return "[" + duration_text(s.run_time) + "] " + count_of(s.runs, "run", "runs") + ", " +
          whole(s.recent_runs_per_second) + "/s (" + std::string{name_of(s.exec_mode)} + "), " +
          count_of(s.edges_found, "edge", "edges") + ", " + with_commas(s.corpus_count) + " in queue, " +

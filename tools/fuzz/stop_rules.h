@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "engine/statistics.h"
+#include "engine/status.h"
 
 namespace beagle {
 
-/// Reasons to stop that can be read off the statistics.
+/// Reasons to stop that can be read off the status.
 struct StopRules {
   /// AFL_EXIT_ON_TIME, AFL_EXIT_WHEN_DONE and AFL_BENCH_JUST_ONE.
   std::optional<std::chrono::seconds> without_finds{};
@@ -17,7 +17,7 @@ struct StopRules {
   bool after_one_entry = false;
 
   /// Completes "Stopping: ...".
-  [[nodiscard]] std::optional<std::string> reason_to_stop(const Statistics& s) const {
+  [[nodiscard]] std::optional<std::string> reason_to_stop(const Status& s) const {
     constexpr std::uint64_t kBarrenCycles = 100;
     if (without_finds && s.now - std::max(s.last_find, s.start_time) > without_finds->count()) {
       return "nothing was found for " + std::to_string(without_finds->count()) + " s (AFL_EXIT_ON_TIME)";

@@ -40,12 +40,12 @@ std::optional<fs::path> first_saved(const fs::path& folder) {
 
 }  // namespace
 
-std::string closing_summary(const CampaignOptions& options, const CampaignResult& result,
-                            const Terminal& terminal, const Aftermath& aftermath) {
-  const auto& [bugs, about_bugs, crashing_seeds, workers] = aftermath;
+std::string closing_summary(const CampaignOptions& options, const JobResult& job, const Terminal& terminal,
+                            const std::string& about_bugs) {
+  const auto& [result, bugs, crashing_seeds, workers, failure] = job;
   const fs::path place = workers.empty() ? options.output : workers;
-  const Statistics& s = result.statistics;
-  const auto saved_in = [&](const std::string& what, const char* folder, Ink ink) {
+  const Status& s = result.status;
+  const auto saved_in = [&](const std::string& what, Shelf folder, Ink ink) {
     return terminal.paint(ink, what) + " in " + printable((place / folder).string()) + "\n";
   };
   std::string text = "Stopped " + std::string{words_for(result.reason)} + ": " +
@@ -55,7 +55,7 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
                      (s.workers > 1 ? ", by " + count_of(s.workers, "worker", "workers") : "") + ".\n";
   text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
                        " reached by " + count_of(s.corpus_count, "input", "inputs"),
-                   "queue", Ink::kPlain);
+                   Shelf::kQueue, Ink::kPlain);
   if (s.total_timeouts > 0) {
     text += count_of(s.total_timeouts, "run", "runs") + " exceeded the timeout of " +
             with_commas(static_cast<std::uint64_t>(s.timeout.count())) + " ms; " +
@@ -66,26 +66,27 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
   if (s.waiting_timeouts > 0) {
     text += saved_in(
         count_of(s.waiting_timeouts, "timeout", "timeouts") + " that the campaign had no time to confirm",
-        "timeouts", Ink::kWarning);
+        Shelf::kTimeouts, Ink::kWarning);
   }
   if (crashing_seeds > 0) {
     text +=
         terminal.paint(Ink::kBad, count_of(crashing_seeds, "seed crashes", "seeds crash") + " the target.") +
         "\n";
   }
-  if (s.saved_hangs > 0) text += saved_in(count_of(s.saved_hangs, "hang", "hangs"), "hangs", Ink::kWarning);
+  if (s.saved_hangs > 0)
+    text += saved_in(count_of(s.saved_hangs, "hang", "hangs"), Shelf::kHangs, Ink::kWarning);
   if (s.unconfirmed_crashes > 0) {
     const std::string sequences =
         s.sequence_crashes > 0 ? " (" + with_commas(s.sequence_crashes) + " with a sequence that does)" : "";
     text += saved_in(count_of(s.unconfirmed_crashes, "crash", "crashes") +
                          " that the input alone does not repeat" + sequences,
-                     "unconfirmed", Ink::kWarning);
+                     Shelf::kUnconfirmed, Ink::kWarning);
   }
   if (s.saved_crashes == 0) {
     // The list of bugs may hold those of other instances, of earlier starts, and of slow inputs.
     const auto crashes = [](const Bug& bug) { return !bug.gone && bug.fault.kind != kHang; };
-    const bool cleared = bugs != nullptr ? !bugs->incomplete() && std::ranges::none_of(bugs->bugs, crashes)
-                                         : s.waiting_timeouts == 0;
+    const bool cleared =
+        bugs ? !bugs->incomplete() && std::ranges::none_of(bugs->bugs, crashes) : s.waiting_timeouts == 0;
     if (s.unconfirmed_crashes == 0 && s.total_crashes > 0 && !options.crash_exploration) {
       text +=
           count_of(s.total_crashes, "run", "runs") + " crashed, but there is no file of any in crashes/. ";
@@ -94,9 +95,9 @@ std::string closing_summary(const CampaignOptions& options, const CampaignResult
     }
     return text + "To go on, run afl-fuzz with the same -o.\n" + about_bugs;
   }
-  text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), "crashes", Ink::kBad) + about_bugs;
+  text += saved_in(count_of(s.saved_crashes, "crash", "crashes"), Shelf::kCrashes, Ink::kBad) + about_bugs;
   for (const fs::path& folder : campaign_folders(options.output)) {
-    const std::optional<fs::path> crash = first_saved(folder / "crashes");
+    const std::optional<fs::path> crash = first_saved(folder / Shelf::kCrashes);
     if (!crash) continue;
     // An earlier start may have saved it, with another command.
     const std::shared_ptr<const Invocation> origin = Origins{}.of_file(*crash);

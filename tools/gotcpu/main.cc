@@ -7,9 +7,9 @@
 #include <ctime>
 #include <future>
 
+#include "base/cores.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
-#include "tools/cli/cores.h"
 #include "tools/cli/options.h"
 #include "tools/cli/terminal.h"
 

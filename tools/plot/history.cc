@@ -5,6 +5,7 @@
 #include <fstream>
 #include <map>
 #include <sstream>
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
 namespace {
@@ -78,7 +79,7 @@ void read_finds(const fs::path& path, History& history) {
   Series edges{history.edges.name};
   read_rows(path, 8, [&](const Row& row) {
     const double seconds = std::max(row[0] / 1000, edges.points.empty() ? 0 : edges.points.back().seconds);
-    if (row.cells[2] == "queue") edges.points.push_back({seconds, row[7]});
+    if (row.cells[2] == name_of(Shelf::kQueue)) edges.points.push_back({seconds, row[7]});
   });
   if (edges.points.empty()) return;
   history.ours = true;

@@ -51,7 +51,7 @@ CommandTable table_for(Request& request) {
 std::vector<fs::path> inputs_for_coverage(const std::vector<fs::path>& campaigns, const CampaignBugs& bugs) {
   std::vector<fs::path> inputs;
   for (const fs::path& campaign : campaigns)
-    std::ranges::move(inputs_at(campaign / "queue"), std::back_inserter(inputs));
+    std::ranges::move(inputs_at(campaign / Shelf::kQueue), std::back_inserter(inputs));
   for (const Bug& bug : bugs.list.bugs) {
     if (bug.fault.signal != 0) inputs.push_back(bugs.input_of(bug));
   }

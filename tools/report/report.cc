@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/evaluation/evaluator.h"
+#include "engine/evaluation/queue_reader.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/progress.h"
 
@@ -26,8 +28,8 @@ struct EdgeCounts {
 };
 
 EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> inputs) {
-  const SeenCoverage seen;
-  const std::unique_ptr<Executor> executor = make_executor(target, seen);
+  Evaluator evaluator{{.target = target, .timeout = kTimeout}, {}};
+  QueueReader reader;
   EdgeCounts counts;
   ProgressBar bar;
   Batch batch;
@@ -40,16 +42,17 @@ EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> in
       if (fs::file_size(inputs[next], error) > wire::kMaxInputSize) continue;
       const Bytes input = read_small_file(inputs[next], wire::kMaxInputSize);
       // Every instance has a copy of what it imported.
-      if (hashes.insert(std::hash<std::string_view>{}(as_text(input))).second) batch.add(input);
+      if (hashes.insert(std::hash<std::string_view>{}(as_text(input))).second)
+        batch.add(reader.as_run(inputs[next], input));
     }
-    if (!batch.empty()) executor->run(batch, Detail::kTrace, kTimeout);
-    counts.inputs_by_edge.resize(executor->edge_count());
+    evaluator.replay(batch, Detail::kTrace);
+    counts.inputs_by_edge.resize(evaluator.edge_count());
     for (const RunResult& result : batch.results()) {
       for (const Hit hit : result.trace) ++counts.inputs_by_edge.at(edge_of(hit));
     }
     counts.inputs += batch.size();
   }
-  counts.layout = executor->map_layout();
+  counts.layout = evaluator.map_layout();
   return counts;
 }
 

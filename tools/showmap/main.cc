@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 using Value = const OptionValue&;
 
 struct Options {
-  ProbeOptions probe{.target = {}, .timeout = ProbeOptions::kNoTimeout};
+  ProbeOptions probe{ProbeOptions::kNoTimeout};
   fs::path output;
   std::optional<fs::path> input;
   std::optional<fs::path> folder;
@@ -73,7 +73,7 @@ CommandTable table_for(Options& o) {
                             [&](Value) { o.cmin_crashes = true; }},
                            {"AFL_CMIN_ALLOW_ANY", "", "with -Z, keep those of crashes too",
                             [&](Value) { o.cmin_any = true; }}},
-                          target_variables(o.probe.target)),
+                          probe_variables(o.probe)),
       .example = "afl-showmap -C -i out -o edges.txt -- ./target @@",
   };
 }
@@ -212,6 +212,7 @@ int show_many(const Options& o) {
 int showmap(std::span<const std::string> arguments) {
   Options o;
   if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
+  o.probe.take_inputs_from(o.input.value_or(o.folder.value_or("")));
   const int sources = (o.input ? 1 : 0) + (o.folder ? 1 : 0) + (o.list ? 1 : 0);
   const bool many = o.folder || o.list;
   if (sources > 1 || (many && !o.together && o.output == "-")) {

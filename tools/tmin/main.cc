@@ -18,6 +18,8 @@ namespace {
 
 using Value = const OptionValue&;
 
+using namespace std::chrono_literals;
+
 struct Options {
   ProbeOptions probe;
   std::filesystem::path input;
@@ -56,7 +58,7 @@ CommandTable table_for(Options& o) {
                  probe_options(o.probe)},
       .variables = joined(
           {{"AFL_TMIN_EXACT", "", "a crash must keep its coverage too", [&](Value) { o.exact = true; }}},
-          target_variables(o.probe.target)),
+          probe_variables(o.probe)),
       .example = "afl-tmin -i out/crashes/id:000000* -o small -- ./target @@",
   };
 }
@@ -74,7 +76,7 @@ class Behaviour {
     if ((outcome_ == Outcome::kTimeout) != options.hang) throw timeout_error();
     if (outcome_ == Outcome::kCrash) {
       examiner_.emplace(options.probe.target, ExaminerOptions{.keep_going = keep_going});
-      fault_ = examiner_->examine(original, examining_limit()).fault;
+      fault_ = examiner_->examine(probe_.as_run(original), examining_limit()).fault;
     }
     keeps_coverage_ = outcome_ == Outcome::kOk || (outcome_ == Outcome::kCrash && options.exact);
     if (!keeps_coverage_) return;
@@ -93,7 +95,7 @@ class Behaviour {
     if (outcome_ != Outcome::kCrash) return true;
     // Both of these use a new process, in which no earlier input can have caused the crash.
     if (!fault_) return probe_.run_fresh(input).outcome == Outcome::kCrash;
-    const std::optional<Fault> fault = examiner_->examine(input, examining_limit()).fault;
+    const std::optional<Fault> fault = examiner_->examine(probe_.as_run(input), examining_limit()).fault;
     return fault && same_fault(*fault, *fault_);
   }
 
@@ -117,7 +119,7 @@ class Behaviour {
 
   /// A sanitizer's report takes time that the run itself does not.
   [[nodiscard]] std::chrono::milliseconds examining_limit() const {
-    return options_.probe.timeout + std::chrono::seconds{5};
+    return options_.probe.timeout.value_or(0s) + 5s;
   }
 
   void fill_unmasked(std::vector<Hit>& hits, Trace trace) const {
@@ -142,7 +144,8 @@ class Behaviour {
 
 /// For -x: has the executor take the original's own exit code for a crash.
 void adopt_exit_code(ProbeOptions& probe, ByteView input) {
-  const Replay replay = Replayer{probe.target, false, keep_going}.run(input, probe.timeout);
+  const Replay replay = Replayer{probe.target, false, keep_going}.run(
+      CustomMutators{probe.libraries, 0}.post_process(input), probe.timeout.value_or(0s));
   if (replay.ending == Replay::Ending::kExited && replay.code != 0)
     probe.target.crash_exit_code = replay.code;
 }
@@ -183,6 +186,7 @@ Shrunk shrink(const Bytes& original, Behaviour& behaviour) {
 int minimise_input(std::span<const std::string> arguments) {
   Options o;
   if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
+  o.probe.take_inputs_from(o.input);
   const Bytes original = read_input(o.input);
   catch_stop_signals();
   if (o.failure_is_crash) adopt_exit_code(o.probe, original);

@@ -36,12 +36,7 @@ struct Request {
   Gate gate;
 };
 
-std::string program_path(const std::string& name) {
-  if (const std::optional<fs::path> path = find_program(name)) return fs::absolute(*path).lexically_normal();
-  throw UserError{{.problem = "Cannot run the program " + quote(name) + ".",
-                   .cause = "There is no executable file of that name.",
-                   .remedy = "Check that it has been built, and give its path."}};
-}
+std::string program_path(const std::string& name) { return require_program(name).lexically_normal(); }
 
 std::vector<Option> running_options(Request& request) {
   std::vector<Option> options{
@@ -92,7 +87,7 @@ std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>&
     const std::shared_ptr<const Invocation> latest = origins.latest(campaign);
     const bool for_leaks =
         latest && (latest->detect_leaks || sanitizers_of(latest->program()).has(Sanitizer::kLeak));
-    if (request.detect_leaks || for_leaks) add_files(campaign / "queue");
+    if (request.detect_leaks || for_leaks) add_files(campaign / Shelf::kQueue);
   }
   // The results may lie among the inputs.
   const fs::path results = request.output / "bugs";

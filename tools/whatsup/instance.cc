@@ -40,33 +40,18 @@ bool on_shared_file_system(const fs::path& path) {
 
 }  // namespace
 
-Instance::Instance(const fs::path& folder) : folder_{folder} {
-  std::ifstream lines{folder / "fuzzer_stats"};
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t colon = line.find(": ");
-    if (colon != std::string::npos)
-      values_[line.substr(0, line.find_first_of(" :"))] = line.substr(colon + 2);
-  }
+Instance::Instance(const fs::path& folder) : FuzzerStats{folder / kStatsFile}, folder_{folder} {
   std::ifstream owner{folder / ".state/owner"};
   // Another fuzzer may have taken the folder over.
   if (std::string pid, host; owner >> pid >> host && pid == text("fuzzer_pid")) host_ = printable(host);
   // Only now: opening a file is what makes NFS ask the server about it.
   std::error_code error;
-  written_ = fs::last_write_time(folder / "fuzzer_stats", error);
+  written_ = fs::last_write_time(folder / kStatsFile, error);
   if (error) written_ = fs::file_time_type::clock::from_sys(std::chrono::system_clock::time_point{});
 }
 
-std::string Instance::text(const std::string& key) const {
-  const auto found = values_.find(key);
-  return found == values_.end() ? "" : printable(found->second);
-}
-
-std::uint64_t Instance::number(const std::string& key, const std::string& classic_key) const {
-  return std::strtoull(text(values_.contains(key) ? key : classic_key).c_str(), nullptr, 10);
-}
-
 std::uint64_t Instance::seconds() const {
-  if (values_.contains("run_time")) return number("run_time");
+  if (has("run_time")) return number("run_time");
   return number("last_update") - std::min(number("last_update"), number("start_time"));
 }
 
@@ -90,9 +75,9 @@ std::uint64_t Instance::seconds_since(std::uint64_t time, fs::file_time_type now
 
 std::vector<Instance> instances_in(const fs::path& folder) {
   std::vector<Instance> instances;
-  if (fs::exists(folder / "fuzzer_stats")) instances.emplace_back(folder);
+  if (fs::exists(folder / kStatsFile)) instances.emplace_back(folder);
   for (const fs::path& path : instances.empty() ? list_folder(folder) : campaign_folders(folder)) {
-    if (std::error_code ignored; path != folder && fs::exists(path / "fuzzer_stats", ignored))
+    if (std::error_code ignored; path != folder && fs::exists(path / kStatsFile, ignored))
       instances.emplace_back(path);
   }
   return instances;

@@ -3,23 +3,21 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
+
+#include "engine/storage/folder_reader.h"
 
 namespace beagle {
 
 /// One fuzzer_stats, in AFL's spelling or AFL++'s. All its text is safe to print.
-class Instance {
+class Instance : public FuzzerStats {
  public:
   explicit Instance(const std::filesystem::path& folder);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   /// Empty if the fuzzer does not tell.
   [[nodiscard]] const std::string& host() const { return host_; }
-  [[nodiscard]] std::string text(const std::string& key) const;
-  /// 0 if it is missing.
-  [[nodiscard]] std::uint64_t number(const std::string& key, const std::string& classic_key = "") const;
   [[nodiscard]] std::uint64_t seconds() const;
   [[nodiscard]] std::uint64_t crashes() const { return number("saved_crashes", "unique_crashes"); }
   [[nodiscard]] std::uint64_t hangs() const { return number("saved_hangs", "unique_hangs"); }
@@ -37,7 +35,6 @@ class Instance {
  private:
   std::filesystem::path folder_;
   std::string host_;
-  std::map<std::string, std::string> values_;
   std::filesystem::file_time_type written_;
 };
 

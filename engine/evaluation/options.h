@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "engine/execution/executor.h"
+#include "engine/mutation/custom_mutators.h"
+
+namespace beagle {
+
+/// How inputs reach a target, for a campaign and for the tools alike.
+struct EvaluatorOptions {
+  TargetOptions target;
+  /// -t, with or without '+': seeds that exceed it are skipped either way. Empty derives it from the seeds.
+  std::optional<std::chrono::milliseconds> timeout{};
+  /// AFL_HANG_TMOUT: a timeout is a hang only if it also exceeds this.
+  std::chrono::milliseconds hang_timeout{1000};
+  /// -g and -G: a mutant is padded with zeroes or cut to fit.
+  std::uint32_t min_length = 1;
+  std::uint32_t max_length = wire::kMaxInputSize;
+  /// -C: seeds must crash, and only inputs that crash join the queue.
+  bool crash_exploration = false;
+  MutatorLibraries libraries{};
+};
+
+}  // namespace beagle
