@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "base/wire/features.h"
 #include "engine/advice.h"
 #include "engine/fuzzer.h"
 #include "engine/mutation/dictionary.h"
@@ -67,7 +68,7 @@ void shuffle(std::vector<SeedFile>& seeds, std::uint64_t random_seed) {
 
 /// A bitmap has a bit cleared for each bucket seen.
 void add_bitmap(SeenCoverage& seen, const fs::path& path) {
-  const Bytes unseen = read_small_file(path, wire::kMaxEdges);
+  const Bytes unseen = read_small_file(path, wire::kFeatures.first);
   for (std::uint32_t edge = 0; edge < unseen.size(); ++edge) {
     const Hit buckets = make_hit(edge, static_cast<std::uint8_t>(~unseen[edge]));
     if (bucket_of(buckets) != 0) seen.add({&buckets, 1});

@@ -57,6 +57,7 @@ Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignO
       visit_{evaluator, assessor_, corpus_, schedulers, tokens_, rng_, *this, tuning_},
       stages_{make_stages(visit_, options)},
       reports_{folder, options, schedulers, evaluator} {
+  if (!tuning_.extra_features) evaluator.seen().ignore_features();
   schedulers.seed->init(rng_);
   schedulers.energy->init(rng_);
   evaluator.yield_of(kCalibrate).stage = "calibration";

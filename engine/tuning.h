@@ -27,6 +27,8 @@ struct Tuning {
   bool ration_timeouts = true;
   /// Rebuild the favoured set only once enough runs have passed to pay for it.
   bool ration_favoured_set = true;
+  /// Heed libFuzzer's extra counters and the depth of the stack, in a program that has them.
+  bool extra_features = true;
 };
 
 inline constexpr Tuning kClassicTuning{.calibration_runs = 8,
@@ -38,6 +40,7 @@ inline constexpr Tuning kClassicTuning{.calibration_runs = 8,
                                        .classic_havoc = true,
                                        .survey_bytes = false,
                                        .ration_timeouts = false,
-                                       .ration_favoured_set = false};
+                                       .ration_favoured_set = false,
+                                       .extra_features = false};
 
 }  // namespace beagle

@@ -10,7 +10,7 @@
 
 #include <cstdint>
 
-#include "base/wire/limits.h"
+#include "base/wire/features.h"
 #include "base/wire/simd.h"
 
 namespace beagle::wire {
@@ -187,6 +187,17 @@ static inline std::uint32_t write_trace(const Harvest& harvest, std::uint32_t* h
       hits[size++] = (harvest.indexes[next] * kBlockSize + at) << 8 | block[at];
     }
   }
+  return size;
+}
+
+/// Empties the first `count` counters of kFeatures into `hits`, as write_trace() does for edges, and returns
+/// how many it wrote. Of `scratch`, only `novel` means anything afterwards.
+static inline std::uint32_t harvest_features(Simd simd, std::uint8_t* counters, const std::uint8_t* seen,
+                                             std::uint32_t count, Harvest& scratch, std::uint32_t* hits) {
+  harvest(simd, counters + kFeatures.first, seen + kFeatures.first,
+          blocks_for(count < kFeatures.size ? count : kFeatures.size), scratch);
+  const std::uint32_t size = write_trace(scratch, hits);
+  for (std::uint32_t at = 0; at < size; ++at) hits[at] += kFeatures.first << 8;
   return size;
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/wire/comparisons.h"
+#include "base/wire/features.h"
 #include "base/wire/limits.h"
 #include "base/wire/rewind_report.h"
 
@@ -131,7 +132,7 @@ struct RunRecord {
   std::uint8_t novel;
   std::uint8_t traced;
   std::uint32_t path_hash;
-  /// A slice of Report::hits, or after Task::kMutate of Report::mutants.
+  /// A slice of Report::hits, with any extra features last; or after Task::kMutate of Report::mutants.
   std::uint32_t start;
   std::uint32_t size;
   std::uint64_t cost;
@@ -199,6 +200,8 @@ constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint6
 /// All zero whenever no input is running.
 struct Coverage {
   std::uint64_t ticks;
+  /// How much of kFeatures the run has used.
+  std::uint32_t feature_count;
   alignas(64) std::uint8_t counters[kMaxEdges];
 };
 

@@ -4,6 +4,8 @@
 #include <ctime>
 #include <utility>
 
+#include "base/wire/features.h"
+
 namespace beagle {
 namespace {
 
@@ -13,9 +15,11 @@ constexpr std::uint64_t kRebuildStepsPerRun = 32;
 }  // namespace
 
 Corpus::Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning)
-    : archive_{archive}, schedulers_{schedulers}, tuning_{tuning}, favoured_{[&schedulers](SeedId id) {
-        return schedulers.energy->champion_rank(id);
-      }} {}
+    : archive_{archive},
+      schedulers_{schedulers},
+      tuning_{tuning},
+      by_edges_{[&schedulers](SeedId id) { return schedulers.energy->champion_rank(id); }},
+      by_features_{by_edges_} {}
 
 void Corpus::add_seed(const std::string& file_name, ByteView bytes, const RunResult& result, bool variable) {
   const std::string field = seed_field(file_name);
@@ -69,7 +73,7 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
   counts_.max_depth = std::max(counts_.max_depth, entry.depth);
 
   const SeedInfo info{.id = entry.id,
-                      .edges = edges_of(result.trace),
+                      .edges = indexes_of(result.trace),
                       .length = static_cast<std::uint32_t>(entry.bytes.size()),
                       .depth = entry.depth,
                       .cost = entry.cost,
@@ -77,17 +81,17 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
                       .fuzzed = entry.fuzzed};
   schedulers_.seed->report_added(info);
   schedulers_.energy->report_added(info);
-  compete(entry, info.edges);
+  compete(entry, result);
 }
 
-void Corpus::shorten(Entry& entry, Bytes bytes, Trace trace, std::uint64_t cost) {
+void Corpus::shorten(Entry& entry, Bytes bytes, const RunResult& result) {
   archive_.folder().save(Shelf::kQueue, entry.file_name, bytes);
   entry.bytes = std::move(bytes);
-  entry.cost = cost;
+  entry.cost = result.cost;
   const auto length = static_cast<std::uint32_t>(entry.bytes.size());
   schedulers_.seed->report_trimmed(entry.id, length, entry.cost);
   schedulers_.energy->report_trimmed(entry.id, length, entry.cost);
-  compete(entry, edges_of(trace));
+  compete(entry, result);
 }
 
 void Corpus::mark_fuzzed(Entry& entry) {
@@ -97,18 +101,22 @@ void Corpus::mark_fuzzed(Entry& entry) {
 }
 
 void Corpus::update_favoured(std::uint64_t runs) {
-  if (!favoured_.stale() || runs < next_rebuild_run_) return;
-  for (const SeedId id : favoured_.members()) entries_[id].favoured = false;
-  const std::uint64_t steps = favoured_.rebuild();
+  if ((!by_edges_.stale() && !by_features_.stale()) || runs < next_rebuild_run_) return;
+  for (const SeedId id : favoured_) entries_[id].favoured = false;
+  const std::uint64_t steps = by_edges_.rebuild() + by_features_.rebuild();
   if (tuning_.ration_favoured_set) next_rebuild_run_ = runs + steps / kRebuildStepsPerRun;
 
   counts_.pending_favoured = 0;
-  for (const SeedId id : favoured_.members()) {
-    entries_[id].favoured = true;
-    counts_.pending_favoured += !entries_[id].fuzzed;
+  favoured_.clear();
+  for (const FavouredSet* set : {&by_edges_, &by_features_}) {
+    for (const SeedId id : set->members()) {
+      if (std::exchange(entries_[id].favoured, true)) continue;
+      favoured_.push_back(id);
+      counts_.pending_favoured += !entries_[id].fuzzed;
+    }
   }
-  schedulers_.seed->report_favoured(favoured_.members());
-  schedulers_.energy->report_favoured(favoured_.members());
+  schedulers_.seed->report_favoured(favoured_);
+  schedulers_.energy->report_favoured(favoured_);
 }
 
 void Corpus::save(StateWriter& out) const {
@@ -133,15 +141,17 @@ void Corpus::describe(Status& status) const {
   status.last_find = last_find_;
 }
 
-std::span<const std::uint32_t> Corpus::edges_of(Trace trace) {
-  edges_.resize(trace.size());
-  std::ranges::transform(trace, edges_.begin(), edge_of);
+std::span<const std::uint32_t> Corpus::indexes_of(Trace hits, std::uint32_t first) {
+  edges_.resize(hits.size());
+  std::ranges::transform(hits, edges_.begin(), [first](Hit hit) { return edge_of(hit) - first; });
   return edges_;
 }
 
-void Corpus::compete(const Entry& entry, std::span<const std::uint32_t> edges) {
-  favoured_.compete(entry.id, edges,
-                    static_cast<double>(entry.cost) * static_cast<double>(entry.bytes.size()));
+void Corpus::compete(const Entry& entry, const RunResult& result) {
+  const double weight = static_cast<double>(entry.cost) * static_cast<double>(entry.bytes.size());
+  by_edges_.compete(entry.id, indexes_of(result.trace), weight);
+  if (tuning_.extra_features)
+    by_features_.compete(entry.id, indexes_of(result.features, wire::kFeatures.first), weight);
 }
 
 }  // namespace beagle

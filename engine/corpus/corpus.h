@@ -34,7 +34,7 @@ class Corpus {
   [[nodiscard]] std::uint32_t count() const { return counts_.usable; }
   [[nodiscard]] std::uint32_t finds() const { return counts_.found + counts_.imported; }
   /// As of the last update_favoured().
-  [[nodiscard]] std::span<const SeedId> favoured() const { return favoured_.members(); }
+  [[nodiscard]] std::span<const SeedId> favoured() const { return favoured_; }
   [[nodiscard]] const TypicalWork& typical() const { return typical_; }
   /// Entries with a new edge that were found here since this start.
   [[nodiscard]] std::uint64_t edge_finds() const { return edge_finds_; }
@@ -51,8 +51,8 @@ class Corpus {
   void admit(Entry& entry, Bytes bytes, const RunResult& result, bool variable);
   void save(StateWriter& out) const;
 
-  /// Replaces the entry's bytes by fewer that give the same `trace`.
-  void shorten(Entry& entry, Bytes bytes, Trace trace, std::uint64_t cost);
+  /// Replaces the entry's bytes by fewer that take the same path, with this `result`.
+  void shorten(Entry& entry, Bytes bytes, const RunResult& result);
   void mark_fuzzed(Entry& entry);
   /// Tells the schedulers of a changed favoured set. Comes before each choice of a seed. `runs` are the
   /// campaign's.
@@ -62,14 +62,15 @@ class Corpus {
   void describe(Status& status) const;
 
  private:
-  std::span<const std::uint32_t> edges_of(Trace trace);
-  void compete(const Entry& entry, std::span<const std::uint32_t> edges);
+  std::span<const std::uint32_t> indexes_of(Trace hits, std::uint32_t first = 0);
+  void compete(const Entry& entry, const RunResult& result);
 
   Archive& archive_;
   Schedulers& schedulers_;
   const Tuning& tuning_;
   std::deque<Entry> entries_;
-  FavouredSet favoured_;
+  FavouredSet by_edges_, by_features_;
+  std::vector<SeedId> favoured_;
   std::uint64_t next_rebuild_run_ = 0;
   TypicalWork typical_;
   std::uint64_t edge_finds_ = 0;

@@ -1,6 +1,9 @@
 #include "engine/coverage/seen_coverage.h"
 
-#include "base/wire/limits.h"
+#include <algorithm>
+#include <utility>
+
+#include "base/wire/features.h"
 
 namespace beagle {
 
@@ -25,6 +28,15 @@ Novelty SeenCoverage::add(Trace trace) {
     seen |= bucket_of(hit);
   }
   return result;
+}
+
+bool SeenCoverage::add_feature(Hit hit) {
+  std::uint8_t& seen = memory_.data()[edge_of(hit)];
+  return (bucket_of(hit) & ~std::exchange(seen, seen | bucket_of(hit))) != 0;
+}
+
+void SeenCoverage::ignore_features() {
+  std::fill_n(memory_.data() + wire::kFeatures.first, wire::kFeatures.size, 0xff);
 }
 
 void SeenCoverage::mark_unstable(std::uint32_t edge) {

@@ -8,7 +8,7 @@
 
 namespace beagle {
 
-enum class Novelty : std::uint8_t { kNone, kNewCount, kNewEdge };
+enum class Novelty : std::uint8_t { kNone, kNewFeature, kNewCount, kNewEdge };
 
 /// Every (edge, bucket) pair that the campaign has seen. Targets map it read-only, to test their own runs.
 class SeenCoverage {
@@ -18,6 +18,10 @@ class SeenCoverage {
   [[nodiscard]] Novelty novelty(Trace trace) const;
   /// Returns what was new in `trace`.
   Novelty add(Trace trace);
+  /// For a hit in wire::kFeatures, which is no edge. Says whether it was new.
+  bool add_feature(Hit hit);
+  /// From now on no extra feature is new.
+  void ignore_features();
   /// Gives up on an edge whose count varies by itself: no bucket of it is new from now on.
   void mark_unstable(std::uint32_t edge);
 

@@ -17,17 +17,24 @@ void Batch::clear_results() {
   hits_.clear();
 }
 
-Trace Batch::keep(Trace trace) {
-  const bool moves = hits_.size() + trace.size() > hits_.capacity();
-  hits_.insert(hits_.end(), trace.begin(), trace.end());
-  if (moves) {
-    const Hit* next = hits_.data();
-    for (RunResult& result : results_) {
-      result.trace = {next, result.trace.size()};
-      next += result.trace.size();
-    }
+void Batch::keep_last_hits() {
+  const Hit* const before = hits_.data();
+  std::size_t start = hits_.size();
+  for (const Trace part : {results_.back().trace, results_.back().features})
+    hits_.insert(hits_.end(), part.begin(), part.end());
+  const bool moved = hits_.data() != before;
+  if (moved) start = 0;
+  for (RunResult& result : std::span{results_}.last(moved ? results_.size() : 1)) {
+    const std::size_t size = result.trace.size() + result.features.size();
+    result.set_hits(Trace{hits_}.subspan(start, size), result.trace.size());
+    start += size;
   }
-  return Trace{hits_}.last(trace.size());
+}
+
+void RunResult::keep_in(std::vector<Hit>& storage) {
+  storage.assign(trace.begin(), trace.end());
+  storage.insert(storage.end(), features.begin(), features.end());
+  set_hits(storage, trace.size());
 }
 
 }  // namespace beagle

@@ -34,12 +34,22 @@ struct RunResult {
   std::uint64_t cost = 0;
   /// Set under Detail::kTrace, and for every run that is novel or not kOk.
   Trace trace;
+  /// Hits in wire::kFeatures, whenever `trace` is set.
+  Trace features{};
+
+  /// Makes both views refer to `storage`, which is filled with a copy.
+  void keep_in(std::vector<Hit>& storage);
+  /// `hits` are the edges and then the features.
+  void set_hits(Trace hits, std::size_t edges) {
+    trace = hits.first(edges);
+    features = hits.subspan(edges);
+  }
 };
 
 /// The part of a full result that a batch asked for, so that all executors give the same.
 [[nodiscard]] inline RunResult as_much_as(Detail detail, RunResult result) {
   if (detail != Detail::kTrace && !result.novel && result.outcome == Outcome::kOk) {
-    result.trace = {};
+    result.trace = result.features = {};
     if (detail == Detail::kNovelty) result.path_hash = 0;
   }
   return result;
@@ -92,7 +102,7 @@ class Batch {
   /// Appends the next input's result, with a copy of its trace.
   void add_result(const RunResult& result) {
     results_.push_back(result);
-    if (!result.trace.empty()) results_.back().trace = keep(result.trace);
+    if (!result.trace.empty() || !result.features.empty()) keep_last_hits();
   }
 
  private:
@@ -100,7 +110,7 @@ class Batch {
   static constexpr std::uint32_t kByteBudget = 256U << 10;
 
   [[nodiscard]] std::uint32_t used() const { return offset(size()); }
-  Trace keep(Trace trace);
+  void keep_last_hits();
 
   std::uint32_t min_length_ = 0;
   std::uint32_t max_length_ = wire::kMaxInputSize;

@@ -27,18 +27,19 @@ void Channel::load(const Batch& batch) {
 void Channel::update_edge_count() {
   const std::uint64_t packed = __atomic_load_n(&report().edge_count, __ATOMIC_RELAXED);
   const auto count = static_cast<std::uint32_t>(packed);
-  if (packed != wire::pack_edge_count(count) || count < edge_count_ || count > wire::kMaxEdges) {
+  if (packed != wire::pack_edge_count(count) || count < edge_count_ || count > wire::kFeatures.first) {
     report().edge_count = wire::pack_edge_count(edge_count_);
     return;
   }
   edge_count_ = count;
-  trace_.resize(count);
 }
 
 RunResult Channel::harvest(Outcome outcome, int signal) {
   update_edge_count();
   auto& coverage = *reinterpret_cast<wire::Coverage*>(coverage_.data());
   RunResult result = reader_.read(coverage.counters, edge_count_, outcome, signal);
+  if (const std::uint32_t used = std::exchange(coverage.feature_count, 0))
+    reader_.read_features(coverage.counters, used, result);
   result.cost += std::exchange(coverage.ticks, 0);
   return result;
 }
@@ -60,16 +61,20 @@ wire::RewindReport Channel::take_rewind_report() {
   return taken;
 }
 
-bool Channel::copy_trace(const wire::RunRecord& record) {
-  if (record.size > edge_count_ || record.start > wire::kHitBudget) return false;
-  std::copy_n(report().hits + record.start, record.size, trace_.data());
+bool Channel::copy_trace(const wire::RunRecord& record, RunResult& result) {
+  if (record.size > edge_count_ + wire::kFeatures.size || record.start > wire::kHitBudget) return false;
+  trace_.assign(report().hits + record.start, report().hits + record.start + record.size);
   std::uint32_t lowest_edge = 0;
   bool sound = true;
-  for (const Hit hit : Trace{trace_.data(), record.size}) {
+  for (const Hit hit : trace_) {
     sound &= edge_of(hit) >= lowest_edge && std::has_single_bit(bucket_of(hit));
     lowest_edge = edge_of(hit) + 1;
   }
-  return sound && lowest_edge <= edge_count_;
+  if (!sound) return false;
+  result.set_hits(
+      trace_, static_cast<std::size_t>(std::ranges::lower_bound(trace_, make_hit(wire::kFeatures.first, 0)) -
+                                       trace_.begin()));
+  return result.trace.empty() || edge_of(result.trace.back()) < edge_count_;
 }
 
 void Channel::collect(Batch& batch, std::uint32_t end) {
@@ -79,13 +84,14 @@ void Channel::collect(Batch& batch, std::uint32_t end) {
     const bool crashed = record.ending == wire::Ending::kCrashed;
     if (!crashed && record.ending != wire::Ending::kReturned) return;
     const bool traced = record.traced != 0;
-    if (traced && !copy_trace(record)) return;
-    batch.add_result({.outcome = crashed ? Outcome::kCrash : Outcome::kOk,
-                      .signal = record.signal,
-                      .novel = traced && record.novel != 0,
-                      .path_hash = record.path_hash,
-                      .cost = record.cost,
-                      .trace = {trace_.data(), traced ? record.size : 0}});
+    RunResult result{.outcome = crashed ? Outcome::kCrash : Outcome::kOk,
+                     .signal = record.signal,
+                     .novel = traced && record.novel != 0,
+                     .path_hash = record.path_hash,
+                     .cost = record.cost,
+                     .trace = {}};
+    if (traced && !copy_trace(record, result)) return;
+    batch.add_result(result);
   }
 }
 

@@ -68,7 +68,7 @@ class Channel {
  private:
   [[nodiscard]] wire::Report& report() const { return *reinterpret_cast<wire::Report*>(report_.data()); }
   void update_edge_count();
-  [[nodiscard]] bool copy_trace(const wire::RunRecord& record);
+  [[nodiscard]] bool copy_trace(const wire::RunRecord& record, RunResult& result);
 
   const SeenCoverage& seen_;
   SharedMemory orders_;

@@ -25,6 +25,13 @@ RunResult MapReader::read(std::uint8_t* counters, std::uint32_t edges, Outcome o
           .trace = {trace_.data(), wire::write_trace(*harvest_, trace_.data())}};
 }
 
+void MapReader::read_features(std::uint8_t* counters, std::uint32_t count, RunResult& result) {
+  features_.resize(std::min(count, wire::kFeatures.size) + wire::kBlockSize);
+  result.features = {features_.data(), wire::harvest_features(simd_, counters, seen_.memory().data(), count,
+                                                              *harvest_, features_.data())};
+  result.novel |= harvest_->novel;
+}
+
 std::optional<RawCounts> MapReader::with_counts(const std::function<std::optional<RunResult>()>& run) {
   counts_.emplace();
   const std::optional<RunResult> result = run();

@@ -26,6 +26,9 @@ class MapReader {
   /// is valid until the next call.
   RunResult read(std::uint8_t* counters, std::uint32_t edges, Outcome outcome, int signal);
 
+  /// Adds the first `count` counters of wire::kFeatures to `result`, in the same way.
+  void read_features(std::uint8_t* counters, std::uint32_t count, RunResult& result);
+
   /// What `run` gives, with the counters that it last read.
   [[nodiscard]] std::optional<RawCounts> with_counts(const std::function<std::optional<RunResult>()>& run);
 
@@ -33,7 +36,7 @@ class MapReader {
   const SeenCoverage& seen_;
   wire::Simd simd_ = wire::best_simd();
   std::unique_ptr<wire::Harvest> harvest_;
-  std::vector<Hit> trace_;
+  std::vector<Hit> trace_, features_;
   std::optional<Bytes> counts_;
 };
 

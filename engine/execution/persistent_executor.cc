@@ -102,8 +102,7 @@ std::optional<RunResult> PersistentExecutor::confirm(ByteView input, const RunRe
     if (!cold || cold->outcome != Outcome::kOk) return cold;
     if (!was_slow && warm_up_.inputs().empty() && cold->path_hash == observed.path_hash) return cold;
     if (was_slow && slow_trials_++ >= kMostSlowTrials) return cold;
-    confirmed_trace_.assign(cold->trace.begin(), cold->trace.end());
-    cold->trace = confirmed_trace_;
+    cold->keep_in(confirmed_trace_);
   }
   const std::size_t known = warm_up_.inputs().size();
   const std::span<const RunResult> runs = warm_up_.try_out(input, timeout);

@@ -120,8 +120,7 @@ std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult
     judge_.compared(true);
     return fresh;
   }
-  confirmed_trace_.assign(fresh->trace.begin(), fresh->trace.end());
-  fresh->trace = confirmed_trace_;
+  fresh->keep_in(confirmed_trace_);
   cross_examine(input, timeout);
   return fresh;
 }

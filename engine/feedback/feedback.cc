@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/wire/features.h"
+
 namespace beagle {
 namespace {
 
@@ -36,9 +38,69 @@ class EdgeFeedback : public Feedback {
   SeenCoverage& seen_;
 };
 
+/// The run's features that lie in `region`.
+Trace features_in(const RunResult& run, wire::Region region) {
+  return {std::ranges::lower_bound(run.features, region.first, {}, edge_of),
+          std::ranges::lower_bound(run.features, region.end(), {}, edge_of)};
+}
+
+/// libFuzzer's extra counters, with which a harness says what else matters to it. They are bucketed as edges
+/// are.
+class CounterFeedback : public Feedback {
+ public:
+  explicit CounterFeedback(SeenCoverage& seen) : seen_{seen} {}
+
+  [[nodiscard]] bool is_new(const RunResult& run) const override {
+    return seen_.novelty(features_in(run, wire::kExtraCounters)) != Novelty::kNone;
+  }
+
+  Novelty settle(const RunResult& observed, const RunResult& fresh) override {
+    Novelty repeated = Novelty::kNone;
+    for (const Hit hit : features_in(observed, wire::kExtraCounters)) {
+      if (seen_.add_feature(hit) && std::ranges::binary_search(fresh.features, hit))
+        repeated = Novelty::kNewFeature;
+    }
+    return repeated;
+  }
+
+ private:
+  SeenCoverage& seen_;
+};
+
+/// "Greater than before", for a region in which a run sets one counter, the higher the greater its value.
+class MaximumFeedback : public Feedback {
+ public:
+  MaximumFeedback(SeenCoverage& seen, wire::Region region) : seen_{seen}, region_{region} {}
+
+  [[nodiscard]] bool is_new(const RunResult& run) const override {
+    return value_of(run) != 0 && seen_.buckets(value_of(run)) == 0;
+  }
+
+  /// All that is less counts as seen too, which is how the target knows not to tell of it.
+  Novelty settle(const RunResult& observed, const RunResult& fresh) override {
+    const bool repeated = is_new(observed) && is_new(fresh);
+    for (std::uint32_t value = region_.first; value <= value_of(observed); ++value)
+      seen_.add_feature(make_hit(value, 0xff));
+    return repeated ? Novelty::kNewFeature : Novelty::kNone;
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t value_of(const RunResult& run) const {
+    const Trace hits = features_in(run, region_);
+    return hits.empty() ? 0 : edge_of(hits.back());
+  }
+
+  SeenCoverage& seen_;
+  wire::Region region_;
+};
+
 class AnyFeedback : public Feedback {
  public:
-  explicit AnyFeedback(SeenCoverage& seen) { kinds_.push_back(std::make_unique<EdgeFeedback>(seen)); }
+  explicit AnyFeedback(SeenCoverage& seen) {
+    kinds_.push_back(std::make_unique<EdgeFeedback>(seen));
+    kinds_.push_back(std::make_unique<CounterFeedback>(seen));
+    kinds_.push_back(std::make_unique<MaximumFeedback>(seen, wire::kStackDepths));
+  }
 
   [[nodiscard]] bool is_new(const RunResult& run) const override {
     return std::ranges::any_of(kinds_, [&](const auto& kind) { return kind->is_new(run); });

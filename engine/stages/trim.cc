@@ -17,8 +17,12 @@ constexpr Operation kTrim{"trim", "trim", StageKind::kTrim};
 /// trying one at a time.
 class Trimmer {
  public:
-  Trimmer(Visit& visit, std::uint32_t path_hash)
-      : visit_{visit}, path_hash_{path_hash}, bytes_{visit.entry().bytes} {}
+  /// `whole` is the entry's own run.
+  Trimmer(Visit& visit, const RunResult& whole)
+      : visit_{visit},
+        whole_{whole},
+        with_features_{visit.tuning().extra_features && !whole.features.empty()},
+        bytes_{visit.entry().bytes} {}
 
   /// Gives what is left, and the cost of running it.
   std::pair<Bytes, std::uint64_t> run(std::uint32_t finest) && {
@@ -47,13 +51,14 @@ class Trimmer {
          at < bytes_.size() && visit_.batch().size() < guesses_ && visit_.has_room(); at += block) {
       add_without(expect_cuts_ ? offset_ : at, at + block);
     }
-    visit_.probe(Detail::kPathHash, visit_.tuning().judge_trimming);
+    visit_.probe(with_features_ ? Detail::kTrace : Detail::kPathHash, visit_.tuning().judge_trimming);
 
     for (const RunResult& result : visit_.batch().results()) {
       const std::size_t removed = std::min(block, bytes_.size() - offset_);
       // What is too short has run with padding, which the file would lack.
-      const bool cut =
-          visit_.takes_path(result, path_hash_) && visit_.evaluator().fits(bytes_.size() - removed);
+      const bool cut = visit_.takes_path(result, whole_.path_hash) &&
+                       (!with_features_ || std::ranges::equal(result.features, whole_.features)) &&
+                       visit_.evaluator().fits(bytes_.size() - removed);
       if (cut) {
         cost_ = result.cost;
         const auto first = bytes_.begin() + static_cast<std::ptrdiff_t>(offset_);
@@ -73,7 +78,9 @@ class Trimmer {
   static constexpr std::size_t kFirstGuesses = 2;
 
   Visit& visit_;
-  const std::uint32_t path_hash_;
+  const RunResult whole_;
+  /// They must stay too, since the entry may have been kept for one.
+  const bool with_features_;
   Bytes bytes_;
   std::uint64_t cost_ = 0;
   std::size_t offset_ = 0;
@@ -94,14 +101,15 @@ class TrimStage : public Stage {
     if (entry.bytes.size() > kLeastBlock) {
       visit_.begin(kTrim);
       // The entry's own hash may be from a run that also set up something for the life of its process.
-      const std::optional<RunResult> whole = visit_.run_unchanged();
+      std::optional<RunResult> whole = visit_.run_unchanged();
       if (!whole) return;
-      const std::vector<Hit> trace(whole->trace.begin(), whole->trace.end());
-      auto [shorter, cost] = Trimmer{visit_, whole->path_hash}.run(finest_fraction());
+      std::vector<Hit> hits;
+      whole->keep_in(hits);
+      auto [shorter, cost] = Trimmer{visit_, *whole}.run(finest_fraction());
+      whole->cost = cost;
       bytes_before_ += entry.bytes.size();
       bytes_removed_ += entry.bytes.size() - shorter.size();
-      if (shorter.size() < entry.bytes.size())
-        visit_.corpus().shorten(entry, std::move(shorter), trace, cost);
+      if (shorter.size() < entry.bytes.size()) visit_.corpus().shorten(entry, std::move(shorter), *whole);
     }
     trimmed_[entry] = !visit_.evaluator().stopping();
   }

@@ -79,8 +79,7 @@ void Importer::adopt_trimmed() {
     const RunResult& result = batch_.results()[0];
     entry.sharing.trimmed_there =
         evaluator_.objective().explores(result) && result.path_hash == entry.path_hash;
-    if (entry.sharing.trimmed_there)
-      corpus_.shorten(entry, {bytes.begin(), bytes.end()}, result.trace, result.cost);
+    if (entry.sharing.trimmed_there) corpus_.shorten(entry, {bytes.begin(), bytes.end()}, result);
   }
 }
 

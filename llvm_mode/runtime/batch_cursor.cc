@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/wire/harvest.h"
+#include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -78,19 +79,32 @@ Input BatchCursor::next(const Connection& fuzzer) {
 
 void BatchCursor::finish_run(const Connection& fuzzer, wire::Ending ending, int signal) {
   wire::Harvest& harvest = scratch->harvest;
+  wire::RunRecord record{};
+  if (publish_features != nullptr) publish_features(fuzzer);
+  // They wait beyond the longest trace that there could be.
+  std::uint32_t* const features = fuzzer.report->hits + used_ + fuzzer.edge_count();
+  std::uint32_t feature_count = 0;
+  if (const std::uint32_t used = fuzzer.coverage->feature_count; used != 0) {
+    feature_count =
+        wire::harvest_features(chosen_simd, fuzzer.coverage->counters, fuzzer.seen, used, harvest, features);
+    fuzzer.coverage->feature_count = 0;
+    record.novel = harvest.novel;
+  }
   wire::harvest(chosen_simd, fuzzer.coverage->counters, fuzzer.seen, wire::blocks_for(fuzzer.edge_count()),
                 harvest);
-  wire::RunRecord record{};
   record.ending = ending;
   record.signal = static_cast<std::uint8_t>(signal);
-  record.novel = harvest.novel;
-  record.traced = harvest.novel || ending == wire::Ending::kCrashed || request_.task == wire::Task::kTrace;
+  record.novel |= harvest.novel;
+  record.traced =
+      record.novel != 0 || ending == wire::Ending::kCrashed || request_.task == wire::Task::kTrace;
   record.cost = harvest.hits + fuzzer.coverage->ticks;
   fuzzer.coverage->ticks = 0;
   if (record.traced || request_.task == wire::Task::kHashPaths) record.path_hash = wire::path_hash(harvest);
   if (record.traced) {
     record.start = used_;
     record.size = wire::write_trace(harvest, fuzzer.report->hits + used_);
+    for (std::uint32_t at = 0; at < feature_count; ++at)
+      fuzzer.report->hits[used_ + record.size++] = features[at];
     used_ += record.size;
   }
   fuzzer.report->records[index_] = record;

@@ -17,7 +17,7 @@ struct Connection {
   /// Safe to index the map with, whatever the program did to the report.
   [[nodiscard]] std::uint32_t edge_count() const {
     const auto count = static_cast<std::uint32_t>(__atomic_load_n(&report->edge_count, __ATOMIC_RELAXED));
-    return count <= wire::kMaxEdges ? count : 0;
+    return count <= wire::kFeatures.first ? count : 0;
   }
 
   /// Forgets the coverage so far.

@@ -59,7 +59,7 @@ std::uint32_t extend_map(wire::Report& report, std::uint32_t edges) {
   std::uint64_t packed = __atomic_load_n(&report.edge_count, __ATOMIC_RELAXED);
   for (;;) {
     const std::uint64_t end = (packed & 0xffffffff) + edges;
-    if (end > wire::kMaxEdges) return 0;
+    if (end > wire::kFeatures.first) return 0;
     const auto count = static_cast<std::uint32_t>(end);
     if (__atomic_compare_exchange_n(&report.edge_count, &packed, wire::pack_edge_count(count), false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
@@ -116,7 +116,7 @@ void register_module(wire::Module& module, std::uintptr_t anchor) {
     return;
   }
   const std::uint32_t end = place(*fuzzer->report, key, module, file);
-  if (end < module.edge_count || end > wire::kMaxEdges) return;
+  if (end < module.edge_count || end > wire::kFeatures.first) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
   module.ticks = &fuzzer->coverage->ticks;
   if (module.version >= 2 && module.logging != nullptr) note_switch(module.logging, file);

@@ -9,6 +9,7 @@
 #include "base/wire/module.h"
 #include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/batch_cursor.h"
+#include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/input_file.h"
 #include "llvm_mode/runtime/rewind/rewind.h"
@@ -93,6 +94,7 @@ Input next_to_run(const Connection& fuzzer) {
     const Input input = cursor.next(fuzzer);
     if (cursor.request().task == wire::Task::kMutate) {
       mutate(fuzzer, input);
+      reset_features();
     } else if (cursor.request().task == wire::Task::kServe) {
       become_worker_server();
       cursor = {};
@@ -105,6 +107,7 @@ Input next_to_run(const Connection& fuzzer) {
 
 bool end_loop(const Connection& fuzzer) {
   loop_ended = true;
+  publish_features(fuzzer);
   fuzzer.stop_coverage();
   if (is_persistent_worker()) cursor.retire();
   return false;
@@ -113,7 +116,10 @@ bool end_loop(const Connection& fuzzer) {
 bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
   if (loop_ended) return false;
   const std::uint64_t done = rounds++;
-  if (done == 0) fuzzer.clear_coverage();
+  if (done == 0) {
+    fuzzer.clear_coverage();
+    reset_features();
+  }
   if (is_rewinding()) {
     if (done > 0) _exit(0);
     buffer.data();  // Mapped once, before the snapshot.
@@ -207,6 +213,7 @@ namespace runtime = beagle::runtime;
 }
 
 [[gnu::visibility("default")]] void __beagle_reject_input() {
-  if (const runtime::Connection* const fuzzer = runtime::connection()) return fuzzer->clear_coverage();
-  runtime::AflHost::get()->clear_coverage();
+  if (runtime::connection() == nullptr) return runtime::AflHost::get()->clear_coverage();
+  runtime::connection()->clear_coverage();
+  runtime::reset_features();
 }

@@ -12,6 +12,7 @@
 #include "llvm_mode/runtime/comparisons.h"
 #include "llvm_mode/runtime/connection.h"
 #include "llvm_mode/runtime/crash_stack.h"
+#include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/fork_server.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/rewind/rewind.h"
@@ -83,6 +84,7 @@ void reach(wire::ForkPoint point) {
   const wire::ForkPoint wanted = fuzzer->orders->setup.fork_point;
   if (wanted != point && wanted != wire::ForkPoint::kNone) return;
   past_fork_point = true;
+  reset_features();
   report_habits(*fuzzer, habits_at_fork_point());
   if (wanted == point) {
     become_child(*fuzzer);

@@ -18,6 +18,7 @@ constexpr const char* kExports[] = {"__beagle_register_module",
                                     "__beagle_log_integers",
                                     "__beagle_log_switch",
                                     "__beagle_log_bytes",
+                                    "__sancov_lowest_stack",
                                     "__sanitizer_cov_trace_pc_guard",
                                     "__sanitizer_cov_trace_pc_guard_init",
                                     "__sanitizer_cov_trace_pc_indir"};
