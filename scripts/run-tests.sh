@@ -10,7 +10,7 @@ shards=$(nproc)
 export logs shards
 
 # The user's own settings would change what the tests see, and make's would reach the builds that they start.
-unset "${!AFL_@}" "${!GTEST_COLOR@}" ASAN_OPTIONS MSAN_OPTIONS UBSAN_OPTIONS MAKEFLAGS MAKELEVEL MFLAGS
+unset "${!AFL_@}" "${!GTEST_COLOR@}" ASAN_OPTIONS LSAN_OPTIONS MSAN_OPTIONS TSAN_OPTIONS UBSAN_OPTIONS MAKEFLAGS MAKELEVEL MFLAGS
 # Campaigns run side by side here, and must not crowd onto whichever core looks free.
 export AFL_NO_AFFINITY=1
 

@@ -19,7 +19,10 @@
 #include "engine/storage/file_names.h"
 #include "engine/storage/folder_reader.h"
 #include "engine/storage/state_file.h"
+#include "engine/execution/sanitizer_settings.h"
+#include "engine/triage/bug.h"
 #include "engine/triage/evidence.h"
+#include "engine/triage/source_shape.h"
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/response_files.h"
 #include "schedulers/registry.h"
@@ -151,7 +154,32 @@ void parse_report(ByteView input) {
   const std::string_view text = as_text(input);
   static_cast<void>(sanitizer_fault(text));
   static_cast<void>(signal_fault({}, text));
+  static_cast<void>(without_inlined_frames(text));
+  static_cast<void>(diverted_report(text));
+  static_cast<void>(sanitizer_failure(text));
+  static_cast<void>(loader_failure(text));
   for (const PrintedStack& stack : parse_printed_stacks(text)) static_cast<void>(signal_fault(stack, text));
+}
+
+void parse_bug(ByteView input) {
+  static_cast<void>(report_text(bug_from_report("0123abcd", as_text(input))));
+  if (const std::optional<Json> json = Json::parse(as_text(input)))
+    static_cast<void>(to_json(bug_from_json(*json, invocation_from_json((*json)["target"])), {}).dump());
+}
+
+void parse_source(ByteView input) {
+  const SourceShape shape{as_text(input)};
+  for (std::uint32_t line = 0; line < 5; ++line) {
+    static_cast<void>(shape.duty_of("f", 1, line, "abort"));
+    static_cast<void>(shape.start_of_run(line));
+    static_cast<void>(shape.variables_in(line));
+  }
+}
+
+void parse_settings(ByteView input) {
+  // It would read whichever file the input names.
+  if (as_text(input).find("include") == std::string_view::npos)
+    static_cast<void>(to_text(parse_sanitizer_settings(as_text(input))));
 }
 
 struct Parser {
@@ -184,6 +212,12 @@ std::vector<Parser> parsers() {
         "SUMMARY: AddressSanitizer: heap-buffer-overflow (/bin/a+0x4f2)\n",
         "a.c:3:5: runtime error: signed integer overflow\n",
         "a: a.c:9: int main(): Assertion `x' failed.\n"}},
+      {"bug",
+       parse_bug,
+       {R"({"id":"0123abcd","kind":"abort","stack":[{"function":"f","line":3}],"target":{"command":["a"],"build":{}}})",
+        "Bug 0123abcd: abort in f at a.c:3\n\nCommand:\n  ./a input\n"}},
+      {"source", parse_source, {"void f(int n) {\n  a[n] = 'x'; /* b */\n  if (n < 8) abort();\n}\n"}},
+      {"settings", parse_settings, {"halt_on_error=0:log_path='a b',suppressions=\"c\""}},
   };
 }
 
@@ -208,7 +242,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     ++*argv;
     return 0;
   }
-  std::fputs("Name a parser: dictionary, state, stats, handshake, arguments or report.\n", stderr);
+  std::fputs("Name a parser: dictionary, state, stats, handshake, arguments, report, bug, source or settings.\n", stderr);
   std::exit(1);
 }
 

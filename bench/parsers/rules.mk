@@ -1,14 +1,10 @@
 # `make fuzz-parsers` builds Beagle's parsers with afl-c++ and two sanitizers, in a build of their own, and fuzzes
 # them. ARGS are the seconds for each, and then which ones.
 
-PARSER_SOURCES := bench/parsers/harness.cc $(call sources,base darwin schedulers) \
-  $(filter-out %/main.cc,$(call sources,llvm_mode/wrapper)) \
-  $(addprefix engine/,execution/afl_handshake.cc execution/server_link.cc execution/vital_signs.cc \
-    findings/finding_history.cc mutation/dictionary.cc mutation/tokens.cc storage/file_names.cc \
-    storage/folder_reader.cc storage/state_file.cc triage/evidence.cc triage/fault.cc)
+PARSER_SOURCES := bench/parsers/harness.cc $(filter-out %/main.cc,$(call sources,llvm_mode/wrapper))
 
 $(BUILD)/harness: LOCAL_LIBS += -fsanitize=fuzzer
-$(BUILD)/harness: $(call objects,$(PARSER_SOURCES))
+$(BUILD)/harness: $(call objects,$(PARSER_SOURCES)) $(LIBRARY)
 	$(link)
 
 .PHONY: fuzz-parsers

@@ -23,7 +23,7 @@ constexpr auto kWorkerLockPatience = 2s;
 
 /// Makes the bugs in `home` name their files where they now are.
 void follow_move(const fs::path& home, const std::string& instance) {
-  BugList list = BugList::load_if_sound(home);
+  BugList list = BugList::load_and_mend(home);
   if (list.bugs.empty()) return;
   for (Bug& bug : list.bugs) {
     std::set<std::string> names;

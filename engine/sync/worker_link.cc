@@ -13,8 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// A target that crashes all the time must not keep the parent busy.
-constexpr int kCrashesPerHeartbeat = 50;
 constexpr std::size_t kMostCrashPaths = 4096;
 
 enum class Message : std::uint8_t {
@@ -111,7 +109,6 @@ void WorkerReporter::loading(std::size_t done, std::size_t total) {
 }
 
 void WorkerReporter::progress(const Status& status) {
-  crashes_left_ = kCrashesPerHeartbeat;
   send(with_status(message(Message::kProgress), status));
 }
 
@@ -121,9 +118,8 @@ void WorkerReporter::finding(FindingKind kind, const fs::path& path) {
 
 void WorkerReporter::crash_passed_over(ByteView input, const RunResult& crash) {
   if (crash_paths_.size() == kMostCrashPaths) crash_paths_.clear();
-  if (crashes_left_ == 0 || !crash_paths_.insert(std::uint64_t{crash.path_hash} << 8 | crash.signal).second)
+  if (!crash_paths_.insert(std::uint64_t{crash.path_hash} << 8 | crash.signal).second)
     return;
-  --crashes_left_;
   StateWriter out = message(Message::kPassedOver, std::string{as_text(input)}, crash.signal);
   out.put_list(std::vector(crash.trace.begin(), crash.trace.end()));
   send(out);

@@ -41,9 +41,8 @@ class WorkerReporter : public WorkerListener {
 
   int socket_;
   std::chrono::steady_clock::time_point next_loading_{};
-  /// The paths of the crashes that were passed on, and how many more may be before the next progress().
+  /// The paths of the crashes that were passed on.
   std::unordered_set<std::uint64_t> crash_paths_;
-  int crashes_left_ = 0;
 };
 
 /// What a worker process has said of itself.

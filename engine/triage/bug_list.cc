@@ -28,10 +28,6 @@ std::set<std::string> set_of(const Json& json) {
   return {texts.begin(), texts.end()};
 }
 
-std::string counted(std::size_t count, const char* one, const char* several) {
-  return format("%zu %s", count, count == 1 ? one : several);
-}
-
 /// Gives false if the file is damaged.
 bool read_list(BugList& list) {
   const fs::path path = list.folder / "bugs.json";
@@ -99,7 +95,7 @@ BugList read_folder(const fs::path& folder, bool strict) {
                               : fs::exists(folder / "bugs.json", error) ? "incomplete"
                                                                         : "missing";
     list.notes.push_back(name + " was " + state + ", so the list was rebuilt with " +
-                         counted(added, "bug", "bugs") + " from bugs/.");
+                         count_of(added, "bug", "bugs") + " from bugs/.");
   }
   for (Bug& bug : list.bugs) bug.input = contents_of(list.folder_of(bug) / "input");
   return list;
@@ -122,7 +118,7 @@ void Unexamined::count(Suspect::Record record) {
 
 BugList BugList::load(const fs::path& folder) { return read_folder(folder, true); }
 
-BugList BugList::load_if_sound(const fs::path& folder) { return read_folder(folder, false); }
+BugList BugList::load_and_mend(const fs::path& folder) { return read_folder(folder, false); }
 
 std::string BugList::name_of(const fs::path& file) const {
   const fs::path whole = fs::absolute(file).lexically_normal();
@@ -144,22 +140,22 @@ std::vector<std::string> BugList::gaps() const {
   std::map<std::string, std::size_t> bug_counts;
   for (const Bug& bug : bugs) {
     if (!bug.not_checked.empty())
-      subjects[bug.not_checked] = counted(++bug_counts[bug.not_checked], "bug", "bugs");
+      subjects[bug.not_checked] = count_of(++bug_counts[bug.not_checked], "bug", "bugs");
   }
   for (const auto& [reason, names] : not_checked) {
     std::string& subject = subjects[reason];
-    subject += (subject.empty() ? "" : " and ") + counted(names.size(), "input", "inputs");
+    subject += (subject.empty() ? "" : " and ") + count_of(names.size(), "input", "inputs");
   }
   std::vector<std::string> lines;
   lines.reserve(subjects.size() + 1);
   for (const auto& [reason, subject] : subjects)
     lines.push_back(subject + " not checked: " + printable(reason));
   if (unexamined.total() == 0) return lines;
-  std::string left = counted(unexamined.crashes, "crash", "crashes");
-  if (unexamined.timeouts > 0) left += ", " + counted(unexamined.timeouts, "timeout", "timeouts");
+  std::string left = count_of(unexamined.crashes, "crash", "crashes");
+  if (unexamined.timeouts > 0) left += ", " + count_of(unexamined.timeouts, "timeout", "timeouts");
   if (unexamined.entries > 0)
-    left += ", " + counted(unexamined.entries, "queue entry", "queue entries") + " for leaks";
-  lines.push_back("Not looked at yet: " + left + " and " + counted(unexamined.hangs, "hang", "hangs") + ".");
+    left += ", " + count_of(unexamined.entries, "queue entry", "queue entries") + " for leaks";
+  lines.push_back("Not looked at yet: " + left + " and " + count_of(unexamined.hangs, "hang", "hangs") + ".");
   return lines;
 }
 

@@ -28,7 +28,7 @@ struct Unexamined {
 /// What FOLDER/bugs.json and FOLDER/bugs/ hold. Failures are UserErrors that name the file.
 struct BugList {
   /// Takes from bugs/ whatever bugs.json has lost, and says so in `notes`. Refuses a newer format.
-  [[nodiscard]] static BugList load_if_sound(const std::filesystem::path& folder);
+  [[nodiscard]] static BugList load_and_mend(const std::filesystem::path& folder);
   /// The same, but refuses a bugs.json that is damaged.
   [[nodiscard]] static BugList load(const std::filesystem::path& folder);
 

@@ -19,7 +19,7 @@ struct CampaignBugs {
   /// `instances` are campaign_folders(folder). Writes nothing.
   [[nodiscard]] static CampaignBugs gather(const std::filesystem::path& folder,
                                            std::span<const std::filesystem::path> instances,
-                                           Loader load = BugList::load_if_sound);
+                                           Loader load = BugList::load_and_mend);
 
   [[nodiscard]] std::filesystem::path input_of(const Bug& bug) const;
 

@@ -55,12 +55,13 @@ void CampaignTriage::open(const fs::path& home, Instances instances) {
       options_.detect_leaks || invocation.build.sanitizers.has(Sanitizer::kLeak);
   if (options_.detect_leaks && !invocation.build.sanitizers.can_detect_leaks())
     observer_.warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
+  for (const std::string& line : sanitizer_notices(campaign.target, invocation.program())) observer_.notice(line);
   Origins::record(home_, instances_(), invocation);
   if (!options_.triage) return;
 
   // Waiting for one slow input takes seconds, which a short campaign can spare only at its end.
   waiting_.charge(Clock::now(), kCrashPatience * invocation.hang_limit);
-  BugList list = BugList::load_if_sound(home_);
+  BugList list = BugList::load_and_mend(home_);
   for (const std::string& note : std::exchange(list.notes, {})) observer_.notice(note);
   triager_.emplace(std::move(list),
                    CheckerOptions{.usual = std::move(invocation),
@@ -134,6 +135,18 @@ void CampaignTriage::add_queue() {
     }
   }
   next_queue_scan_ = Clock::now() + kQueueScanInterval;
+}
+
+/// A campaign that found nothing at all may have had a program that never looked at its input.
+void CampaignTriage::make_sure_of_input() {
+  std::vector<fs::path> entries;
+  for (const fs::path& folder : instances_())
+    std::ranges::move(inputs_at(folder / Shelf::kQueue), std::back_inserter(entries));
+  const auto is_find = [](const fs::path& path) {
+    return path.filename().native().find(",op:") != std::string::npos;
+  };
+  if (!entries.empty() && triager_->list().bugs.empty() && std::ranges::none_of(entries, is_find))
+    triager_->make_sure_of_input(entries.front());
 }
 
 /// A second copy of the program may abort or wait for ever, for a lock or a port that the first one holds.
@@ -232,6 +245,7 @@ std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_
   for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);) {
     triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
   }
+  make_sure_of_input();
   keep_going_ = [] { return true; };
 
   if (const std::size_t lost = lost_crashes_ + sieve_.dropped(); lost > 0) {

@@ -45,6 +45,7 @@ class CampaignTriage : public BugKeeper {
 
   void add_saved_findings(bool with_timeouts);
   void add_queue();
+  void make_sure_of_input();
   [[nodiscard]] bool can_run_beside_campaign();
   void sift();
   void save();

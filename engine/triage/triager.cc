@@ -313,6 +313,11 @@ bool Triager::fails_on(const fs::path& entry) {
   return seen.fault && seen.fault->kind != kLeak;
 }
 
+void Triager::make_sure_of_input(const fs::path& entry) {
+  const Examination seen = checker_.laboratory().examine(usual(), read_input(entry), usual().hang_limit);
+  if (!seen.not_checked.empty() && checker_.keep_going()) note_not_checked(list_.name_of(entry), seen.not_checked);
+}
+
 void Triager::campaign_stopped() {
   beside_campaign_ = false;
   to_recheck_.insert(to_recheck_.end(), to_recheck_alone_.begin(), to_recheck_alone_.end());

@@ -56,6 +56,8 @@ class Triager {
 
   /// Whether the usual program fails even on a queue's `entry`, which is known to be harmless.
   [[nodiscard]] bool fails_on(const std::filesystem::path& entry);
+  /// Notes a queue's `entry` as not checked if the usual program does not even read it.
+  void make_sure_of_input(const std::filesystem::path& entry);
   [[nodiscard]] bool has_shown_fault() const { return has_shown_fault_; }
   /// Until this is called for a campaign, its own copy of the program may be what keeps a replay from showing
   /// a fault, say by a lock or a port. Those replays are now due again.

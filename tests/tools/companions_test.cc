@@ -262,8 +262,8 @@ TEST(Instances, ToolsShowEachBugAndRunEachInputOnce) {
   EXPECT_THAT(
       out("afl-triage out >/dev/null && afl-report out --fail-on-crash", 2),
       AllOf(HasSubstr("2 bugs, with each one's input and report in out/bugs"), Not(HasSubstr("Not looked"))));
-  EXPECT_THAT(out("afl-triage out -- /bin/true >/dev/null && afl-report out --fail-on-crash"),
-              HasSubstr("Every bug is gone"));
+  EXPECT_THAT(out("afl-triage out -- /bin/true >/dev/null; afl-report out --fail-on-crash", 2),
+              ContainsRegex("[Nn]ot checked"));
   EXPECT_THAT(out("echo damaged >out/b/bugs.json; afl-whatsup -s out 2>&1"),
               AllOf(HasSubstr("Warning: Cannot read 'out/b/bugs.json'"), HasSubstr("Total execs")));
 }
@@ -290,7 +290,7 @@ TEST(Instances, WhatTheParentOfWorkersHasLookedAtIsNotLeftOver) {
   for (const std::string name : {"", "named"}) {
     const Finished finished = work.shell("name=" + name + R"sh(; set -e; rm -rf out
         fuzz() { afl-fuzz -j 2 ${name:+-S $name} -i seeds -o out -E 2 -t 1000 ./target >/dev/null; }
-        fuzz; cd out/*worker2/crashes; printf BUG >id:000000,sig:06; printf harmless >id:000001,sig:06; cd ../../..
+        fuzz; cd out/*worker2/crashes; printf BUG >id:000000,sig:06; printf BUGS >id:000001,sig:06; cd ../../..
         fuzz; afl-whatsup out/; afl-report out)sh");
     EXPECT_EQ(finished.status, 0) << finished.output();
     EXPECT_THAT(finished.out, AllOf(HasSubstr("Distinct bugs : 1\n"), HasSubstr("2 instances made"),

@@ -153,7 +153,7 @@ void recover_invocation(Bug& bug) {
 /// The list in the output folder. That of a whole campaign takes in its instances' bugs, some of which have
 /// no input but their own.
 BugList earlier_list(const Request& request, const std::vector<fs::path>& campaigns) {
-  BugList list = BugList::load_if_sound(request.output);
+  BugList list = BugList::load_and_mend(request.output);
   std::ranges::for_each(list.bugs, recover_invocation);
   if (campaigns.empty()) return list;
   CampaignBugs all = CampaignBugs::gather(request.input, campaigns);
@@ -208,7 +208,7 @@ int triage_command(std::span<const std::string> arguments) {
   request.output = fs::absolute(request.output).lexically_normal();
   Origins origins;
   const std::vector<Suspect> suspects = gather(request, campaigns, origins);
-  BugList earlier = BugList::load_if_sound(request.output);
+  BugList earlier = BugList::load_and_mend(request.output);
   Invocation recorded = earlier.usual;
   if (!recorded.known()) {
     const fs::path campaign =
@@ -221,6 +221,8 @@ int triage_command(std::span<const std::string> arguments) {
   }
   const CheckerOptions options = checker_options(request, std::move(recorded), parsed.operands);
   if (!options.usual.known()) throw no_target_error(table);
+  for (const std::string& line : sanitizer_notices(options.usual.target, options.usual.program()))
+    show(STDERR_FILENO, line + "\n");
 
   catch_stop_signals();
   const OutputFolder lock{request.output};
