@@ -6,8 +6,8 @@
 #include "base/coprocess.h"
 #include "base/elf_file.h"
 #include "base/text.h"
+#include "engine/bugs/symbolizer.h"
 #include "engine/source_coverage/source_map.h"
-#include "engine/triage/symbolizer.h"
 
 namespace beagle {
 namespace {

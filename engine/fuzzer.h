@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "engine/clock.h"
+#include "engine/parallel/sync.h"
 #include "engine/speedometer.h"
 #include "engine/stages/stage.h"
 #include "engine/storage/reports.h"
 #include "engine/storage/seed_files.h"
 #include "engine/storage/state_file.h"
-#include "engine/sync/sync.h"
 
 namespace beagle {
 

@@ -2,7 +2,7 @@
 
 #include "base/cores.h"
 #include "base/signals.h"
-#include "engine/sync/team.h"
+#include "engine/parallel/team.h"
 
 namespace beagle {
 namespace {

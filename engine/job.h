@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "engine/bugs/bug_list.h"
 #include "engine/campaign.h"
-#include "engine/triage/bug_list.h"
 
 namespace beagle {
 

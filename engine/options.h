@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/evaluation/options.h"
-#include "engine/sync/options.h"
+#include "engine/parallel/options.h"
 
 namespace beagle {
 

@@ -23,7 +23,7 @@ inline constexpr int kOrdersFd = 192;
 inline constexpr int kSeenFd = 193;
 inline constexpr int kReportFd = 194;
 inline constexpr int kCoverageFd = 195;
-/// The input's file, open for writing, for a persistent worker that has given up the right to open it.
+/// The input's file, open for writing, for a persistent looper that has given up the right to open it.
 inline constexpr int kInputWriterFd = 191;
 
 /// A fork server reads a word, forks, and writes the child's process id and later its wait status.
@@ -33,14 +33,14 @@ struct ServerFds {
 };
 /// Its children run one input each. These are AFL's numbers.
 inline constexpr ServerFds kFreshServer{198, 199};
-/// Its children are workers, which run batches and talk on the same two pipes.
-inline constexpr ServerFds kWorkerServer{196, 197};
+/// Its children are loopers, which run batches and talk on the same two pipes.
+inline constexpr ServerFds kLooperServer{196, 197};
 
-/// To a worker: carry out Orders::request. A server that reads this in a dead worker's place ignores it.
+/// To a looper: carry out Orders::request. A server that reads this in a dead looper's place ignores it.
 inline constexpr std::uint32_t kStart = 0xbea61e01;
-/// From a worker: it has stopped at Report::finished. No wait status looks like either word.
+/// From a looper: it has stopped at Report::finished. No wait status looks like either word.
 inline constexpr std::uint32_t kPaused = 0xbea61e02;
-/// The same, from a worker that will now exit.
+/// The same, from a looper that will now exit.
 inline constexpr std::uint32_t kRetiring = 0xbea61e03;
 
 /// The fresh server's first word is kHello plus any of the traits.
@@ -52,7 +52,7 @@ inline constexpr std::uint32_t kCanRewind = 4;
 inline constexpr std::uint32_t kTraits = 0xff;
 
 /// Report::habits, which a runtime sets when it gets to its fork point. An older one sets none.
-/// It heeds Task::kServe and Orders::spawning_worker.
+/// It heeds Task::kServe and Orders::spawning_looper.
 inline constexpr std::uint32_t kAdaptable = 1;
 /// It takes its input from memory, and not from the file.
 inline constexpr std::uint32_t kSharesInput = 2;
@@ -63,7 +63,7 @@ inline constexpr std::uint32_t kStdinIsPipe = 8;
 inline constexpr std::uint32_t kNeedsLazyBinding = 16;
 
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
-enum class WorkerKind : std::uint8_t { kNone, kRewind, kPersistent };
+enum class LooperKind : std::uint8_t { kNone, kRewind, kPersistent };
 
 inline constexpr std::uint32_t kMaxPath = 4096;
 
@@ -71,7 +71,7 @@ inline constexpr std::uint32_t kMaxPath = 4096;
 struct Setup {
   char signature[sizeof BEAGLE_RUNTIME_SIGNATURE];
   ForkPoint fork_point;
-  WorkerKind worker;
+  LooperKind looper;
   /// The file at input_path is also the target's standard input.
   bool input_on_stdin;
   /// An exit code that counts as a crash, or -1.
@@ -84,12 +84,12 @@ enum class Task : std::uint8_t {
   kHashPaths,
   kTrace,
   kMutate,
-  /// For a persistent worker with kAdaptable: be the server of all further workers, so that they start with
+  /// For a persistent looper with kAdaptable: be the server of all further loopers, so that they start with
   /// what this one has set up. It answers kPaused, or exits if it has threads.
   kServe,
 };
 
-/// A worker's task for the inputs from `first` up to `end`.
+/// A looper's task for the inputs from `first` up to `end`.
 struct Request {
   Task task;
   std::uint32_t first;
@@ -113,8 +113,8 @@ struct Orders {
   std::uint32_t offsets[kMaxBatchInputs + 1];
   std::uint8_t inputs[kMaxBatchBytes];
   std::uint8_t fresh_input[kMaxInputSize];
-  /// With ForkPoint::kNone: the process that is starting is a persistent worker.
-  bool spawning_worker;
+  /// With ForkPoint::kNone: the process that is starting is a persistent looper.
+  bool spawning_looper;
   /// The input's file has mode 0644, and not 0600.
   bool input_is_public;
 };
@@ -122,7 +122,7 @@ struct Orders {
 enum class Ending : std::uint8_t {
   kReturned,
   kCrashed,
-  /// The run needs a real process. It is the last before the worker pauses.
+  /// The run needs a real process. It is the last before the looper pauses.
   kGaveUp,
 };
 
@@ -162,7 +162,7 @@ struct ModuleRecord {
 inline constexpr std::uint32_t kMaxLibraries = 256;
 inline constexpr std::uint32_t kMaxModules = 1U << 17;
 inline constexpr std::uint32_t kMaxStackFrames = 48;
-/// A worker pauses once it has written this many hits, so that one more trace always fits.
+/// A looper pauses once it has written this many hits, so that one more trace always fits.
 inline constexpr std::uint32_t kHitBudget = 1U << 18;
 /// Report::obstacle when no system call is to blame.
 inline constexpr std::int32_t kNoSystemCall = -1;
@@ -173,7 +173,7 @@ struct Report {
   std::uint32_t finished;
   /// The system call that made the last run give up.
   std::int32_t obstacle;
-  /// When the worker had its one-off start-up work behind it, on CLOCK_MONOTONIC; 0 until then.
+  /// When the looper had its one-off start-up work behind it, on CLOCK_MONOTONIC; 0 until then.
   std::int64_t warm_at_ns;
   /// The edge count, with its complement in the upper half: see pack_edge_count().
   std::uint64_t edge_count;
@@ -190,7 +190,7 @@ struct Report {
   char libraries[kMaxLibraries][kMaxPath];
   ComparisonLog comparisons;
   std::uint32_t habits;
-  /// How many workers have carried out Task::kServe.
+  /// How many loopers have carried out Task::kServe.
   std::uint32_t promotions;
   RewindReport rewind;
 };

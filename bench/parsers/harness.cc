@@ -12,17 +12,17 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "engine/execution/afl_handshake.h"
+#include "engine/bugs/bug.h"
+#include "engine/bugs/evidence.h"
+#include "engine/bugs/source_shape.h"
+#include "engine/execution/afl/afl_handshake.h"
+#include "engine/execution/sanitizers/sanitizer_settings.h"
 #include "engine/findings/finding_history.h"
 #include "engine/mutation/dictionary.h"
 #include "engine/mutation/tokens.h"
 #include "engine/storage/file_names.h"
 #include "engine/storage/folder_reader.h"
 #include "engine/storage/state_file.h"
-#include "engine/execution/sanitizer_settings.h"
-#include "engine/triage/bug.h"
-#include "engine/triage/evidence.h"
-#include "engine/triage/source_shape.h"
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/response_files.h"
 #include "schedulers/registry.h"
@@ -242,7 +242,9 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     ++*argv;
     return 0;
   }
-  std::fputs("Name a parser: dictionary, state, stats, handshake, arguments, report, bug, source or settings.\n", stderr);
+  std::fputs(
+      "Name a parser: dictionary, state, stats, handshake, arguments, report, bug, source or settings.\n",
+      stderr);
   std::exit(1);
 }
 

@@ -9,7 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/wire/limits.h"
-#include "engine/coverage/trace.h"
+#include "engine/feedback/trace.h"
 
 namespace beagle {
 

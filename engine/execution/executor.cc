@@ -6,20 +6,20 @@
 
 #include "base/error.h"
 #include "base/wire/qemu.h"
-#include "engine/execution/afl_executor.h"
-#include "engine/execution/fresh_executor.h"
-#include "engine/execution/persistent_executor.h"
-#include "engine/execution/rewind_executor.h"
-#include "engine/execution/start_up.h"
-#include "engine/execution/target.h"
+#include "engine/execution/afl/afl_executor.h"
+#include "engine/execution/native/fresh_executor.h"
+#include "engine/execution/native/persistent_executor.h"
+#include "engine/execution/native/rewind_executor.h"
+#include "engine/execution/native/target.h"
+#include "engine/execution/process/start_up.h"
 
 namespace beagle {
 namespace {
 
-wire::WorkerKind worker_for(std::optional<ExecMode> mode, const TargetFile& file) {
-  if (mode == ExecMode::kFork) return wire::WorkerKind::kNone;
-  return file.persistent && mode != ExecMode::kRewind ? wire::WorkerKind::kPersistent
-                                                      : wire::WorkerKind::kRewind;
+wire::LooperKind looper_for(std::optional<ExecMode> mode, const TargetFile& file) {
+  if (mode == ExecMode::kFork) return wire::LooperKind::kNone;
+  return file.persistent && mode != ExecMode::kRewind ? wire::LooperKind::kPersistent
+                                                      : wire::LooperKind::kRewind;
 }
 
 /// Completes "because", if children of this fork point would not behave as the program does.
@@ -32,24 +32,24 @@ std::optional<std::string> objection_to_forking(const Target& target) {
 }
 
 /// Threads are no obstacle to a loop in a process that is started anew.
-bool can_spawn_workers(const Target& target) {
+bool can_spawn_loopers(const Target& target) {
   return target.has_habit(wire::kAdaptable) && !target.has_habit(wire::kStdinIsPipe) &&
          !target.read_input_before_forking();
 }
 
-void name_unused_hooks(const Target& target, wire::WorkerKind worker) {
+void name_unused_hooks(const Target& target, wire::LooperKind looper) {
   if (target.has_habit(wire::kHasCrossOver)) {
     target.hooks().notice("Beagle does not call the LLVMFuzzerCustomCrossOver of " + target.quoted_name() +
                           ". It splices inputs as plain bytes.");
   }
-  if (target.has(wire::kHasMutator) && worker != wire::WorkerKind::kPersistent) {
+  if (target.has(wire::kHasMutator) && looper != wire::LooperKind::kPersistent) {
     target.hooks().notice("The LLVMFuzzerCustomMutator of " + target.quoted_name() +
                           " is used only in persistent mode. Leave out --exec.");
   }
 }
 
 std::unique_ptr<Executor> spawning(std::unique_ptr<Target> target) {
-  target->start(wire::ForkPoint::kNone, wire::WorkerKind::kNone);
+  target->start(wire::ForkPoint::kNone, wire::LooperKind::kNone);
   return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kSpawn);
 }
 
@@ -58,14 +58,14 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
   auto target = std::make_unique<Target>(options, file, seen, std::move(hooks));
   if (options.mode == ExecMode::kSpawn || !options.instrumented) return spawning(std::move(target));
 
-  const wire::WorkerKind worker = worker_for(options.mode, file);
-  if (file.deferred) target->start(wire::ForkPoint::kDeferred, worker);
+  const wire::LooperKind looper = looper_for(options.mode, file);
+  if (file.deferred) target->start(wire::ForkPoint::kDeferred, looper);
   // Forking earlier only means that each child does the initialisation itself.
-  if (!file.deferred || objection_to_forking(*target)) target->start(wire::ForkPoint::kBeforeMain, worker);
-  name_unused_hooks(*target, worker);
+  if (!file.deferred || objection_to_forking(*target)) target->start(wire::ForkPoint::kBeforeMain, looper);
+  name_unused_hooks(*target, looper);
   if (const std::optional<std::string> objection = objection_to_forking(*target)) {
-    if (worker == wire::WorkerKind::kPersistent && can_spawn_workers(*target)) {
-      target->start(wire::ForkPoint::kNone, worker);
+    if (looper == wire::LooperKind::kPersistent && can_spawn_loopers(*target)) {
+      target->start(wire::ForkPoint::kNone, looper);
       return std::make_unique<PersistentExecutor>(std::move(target));
     }
     target->hooks().notice(fallback_notice(*target, ExecMode::kSpawn, *objection));
@@ -76,8 +76,8 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
     target->hooks().notice(
         "Each new process is slow, because this QEMU cannot translate code ahead of time.");
   }
-  if (worker == wire::WorkerKind::kPersistent) return std::make_unique<PersistentExecutor>(std::move(target));
-  if (worker == wire::WorkerKind::kRewind) {
+  if (looper == wire::LooperKind::kPersistent) return std::make_unique<PersistentExecutor>(std::move(target));
+  if (looper == wire::LooperKind::kRewind) {
     if (target->has(wire::kCanRewind)) return std::make_unique<RewindExecutor>(std::move(target));
     target->hooks().notice(fallback_notice(
         *target, ExecMode::kFork,

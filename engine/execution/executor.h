@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/coverage/seen_coverage.h"
 #include "engine/execution/batch.h"
 #include "engine/execution/comparison.h"
+#include "engine/feedback/seen_coverage.h"
 
 namespace beagle {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/coverage/seen_coverage.h"
 #include "engine/execution/batch.h"
+#include "engine/feedback/seen_coverage.h"
 
 namespace beagle {
 

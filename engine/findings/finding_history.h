@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/state.h"
-#include "engine/coverage/trace.h"
+#include "engine/feedback/trace.h"
 
 namespace beagle {
 

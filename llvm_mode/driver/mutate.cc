@@ -74,7 +74,7 @@ void change_bytes(std::uint8_t* data, std::size_t size) {
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size) {
   if (max_size == 0) return 0;
   if (size > max_size) size = max_size;
-  // Every worker starts from the same state; the inputs that it has seen set it on a course of its own.
+  // Every looper starts from the same state; the inputs that it has seen set it on a course of its own.
   for (std::size_t at = 0; at < size && at < 8; ++at) random.mix(std::uint64_t{data[at]} << (8 * at));
   const std::size_t choice = random.below(6);
   if (size == 0 || (choice == 0 && size < max_size)) {

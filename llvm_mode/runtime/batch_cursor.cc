@@ -30,7 +30,7 @@ wire::Simd simd() { return chosen_simd; }
 
 bool BatchCursor::reserve() {
   chosen_simd = wire::best_simd();
-  // Shared memory is never part of a snapshot. Workers take turns, so they can all use the same.
+  // Shared memory is never part of a snapshot. Loopers take turns, so they can all use the same.
   const long fd = sys(SYS_memfd_create, "beagle-scratch", 0);
   if (failed(fd)) return false;
   if (sys(SYS_ftruncate, fd, sizeof(Scratch)) == 0) {
@@ -64,9 +64,9 @@ void BatchCursor::replay_prefix_coverage(const Connection& fuzzer) const {
 
 Input BatchCursor::next(const Connection& fuzzer) {
   if (index_ == request_.end) {
-    if (owes_reply_ && !write_word(wire::kWorkerServer.status, wire::kPaused)) exit_process(0);
+    if (owes_reply_ && !write_word(wire::kLooperServer.status, wire::kPaused)) exit_process(0);
     std::uint32_t word = 0;
-    if (!read_word(wire::kWorkerServer.control, word)) exit_process(0);
+    if (!read_word(wire::kLooperServer.control, word)) exit_process(0);
     request_ = fuzzer.orders->request;
     index_ = request_.first;
     used_ = 0;
@@ -128,7 +128,7 @@ void BatchCursor::advance(const Connection& fuzzer, bool pause) {
 }
 
 void BatchCursor::retire() {
-  write_word(wire::kWorkerServer.status, wire::kRetiring);
+  write_word(wire::kLooperServer.status, wire::kRetiring);
   owes_reply_ = false;
 }
 

@@ -11,7 +11,7 @@ struct Input {
   std::uint32_t size;
 };
 
-/// A worker's place in the fuzzer's batches. It makes no system call within a batch. All zero is its first
+/// A looper's place in the fuzzer's batches. It makes no system call within a batch. All zero is its first
 /// state.
 class BatchCursor {
  public:

@@ -24,7 +24,7 @@ struct Connection {
   void clear_coverage() const;
   /// Sends all further coverage to memory that nobody reads.
   void stop_coverage() const;
-  /// Tells the fuzzer that the one-off costs of starting this worker are paid.
+  /// Tells the fuzzer that the one-off costs of starting this looper are paid.
   void report_warm() const;
 };
 

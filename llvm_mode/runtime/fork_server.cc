@@ -82,7 +82,7 @@ class ProgramsSettings {
 
 std::uint32_t promotions() {
   const Connection& fuzzer = *connection();
-  return fuzzer.orders->setup.worker == wire::WorkerKind::kPersistent ? fuzzer.report->promotions : 0;
+  return fuzzer.orders->setup.looper == wire::LooperKind::kPersistent ? fuzzer.report->promotions : 0;
 }
 
 /// Returns in each child.
@@ -110,18 +110,18 @@ void serve(wire::ServerFds fds, const InheritedFiles& files, void (*before_fork)
   }
 }
 
-bool run_servers(std::uint32_t traits, bool with_workers, void (*before_fork)()) {
+bool run_servers(std::uint32_t traits, bool with_loopers, void (*before_fork)()) {
   const InheritedFiles files;
-  if (!recover_fds(wire::kFreshServer) || (with_workers && !recover_fds(wire::kWorkerServer)))
+  if (!recover_fds(wire::kFreshServer) || (with_loopers && !recover_fds(wire::kLooperServer)))
     fail_without_descriptors();
-  const long second_server = with_workers ? fork_process() : 1;
+  const long second_server = with_loopers ? fork_process() : 1;
   if (second_server < 0) exit_process(1);
   if (second_server == 0) {
     close_fds(wire::kFreshServer);
-    serve(wire::kWorkerServer, files, before_fork);
+    serve(wire::kLooperServer, files, before_fork);
     return true;
   }
-  close_fds(wire::kWorkerServer);
+  close_fds(wire::kLooperServer);
   sys(SYS_close, wire::kInputWriterFd);
   if (!write_word(wire::kFreshServer.status, wire::kHello | traits)) exit_process(1);
   serve(wire::kFreshServer, files, before_fork);
@@ -131,17 +131,17 @@ bool run_servers(std::uint32_t traits, bool with_workers, void (*before_fork)())
 
 }  // namespace
 
-bool serve_forks(std::uint32_t traits, bool with_workers, void (*before_fork)()) {
+bool serve_forks(std::uint32_t traits, bool with_loopers, void (*before_fork)()) {
   const ProgramsSettings restored_in_children;
-  return run_servers(traits, with_workers, before_fork);
+  return run_servers(traits, with_loopers, before_fork);
 }
 
-void serve_workers() {
+void serve_loopers() {
   const ProgramsSettings restored_in_children;
   const InheritedFiles files;
   ++connection()->report->promotions;
-  if (!write_word(wire::kWorkerServer.status, wire::kPaused)) exit_process(0);
-  serve(wire::kWorkerServer, files, nullptr);
+  if (!write_word(wire::kLooperServer.status, wire::kPaused)) exit_process(0);
+  serve(wire::kLooperServer, files, nullptr);
 }
 
 }  // namespace beagle::runtime

@@ -1,4 +1,4 @@
-// __AFL_LOOP and the __AFL_FUZZ_TESTCASE macros. A worker goes round once for each input of each batch; any
+// __AFL_LOOP and the __AFL_FUZZ_TESTCASE macros. A looper goes round once for each input of each batch; any
 // other process goes round once.
 
 #include <sys/mman.h>
@@ -96,7 +96,7 @@ Input next_to_run(const Connection& fuzzer) {
       mutate(fuzzer, input);
       reset_features();
     } else if (cursor.request().task == wire::Task::kServe) {
-      become_worker_server();
+      become_looper_server();
       cursor = {};
       reported_warm = false;
     } else {
@@ -109,7 +109,7 @@ bool end_loop(const Connection& fuzzer) {
   loop_ended = true;
   publish_features(fuzzer);
   fuzzer.stop_coverage();
-  if (is_persistent_worker()) cursor.retire();
+  if (is_persistent_looper()) cursor.retire();
   return false;
 }
 
@@ -126,7 +126,7 @@ bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
     input = rewound_input();
     return true;
   }
-  if (!is_persistent_worker()) {
+  if (!is_persistent_looper()) {
     input = {fuzzer.orders->fresh_input, fuzzer.orders->fresh_size};
     return done == 0 || end_loop(fuzzer);
   }
@@ -141,7 +141,7 @@ bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
   return true;
 }
 
-void fill_without_worker() {
+void fill_without_looper() {
   const AflHost* const host = AflHost::get();
   if (host != nullptr && host->shares_input()) return buffer.fill(host->shared_input());
   buffer.fill_from_stdin();
@@ -153,7 +153,7 @@ bool next_foreign_round(std::uint64_t limit) {
   if (host == nullptr) return rounds++ == 0;
   if (!host->next_round(limit)) return false;
   if (__afl_sharedmem_fuzzing != 0) {
-    fill_without_worker();
+    fill_without_looper();
   } else if (rounds++ > 0) {
     restart_standard_input();
   }
@@ -162,7 +162,7 @@ bool next_foreign_round(std::uint64_t limit) {
 
 void deliver(const wire::Setup& setup, Input input) {
   if (__afl_sharedmem_fuzzing != 0) return buffer.fill(input);
-  if (!is_persistent_worker()) return;  // The fuzzer has written the file.
+  if (!is_persistent_looper()) return;  // The fuzzer has written the file.
   struct stat status;
   if (!write_input_file(setup.input_path, input, status) && !write_inherited_input_file(input)) {
     cursor.retire();  // An exit alone would pass for the end of this input's run.
@@ -188,7 +188,7 @@ namespace runtime = beagle::runtime;
 [[gnu::visibility("default")]] unsigned char* __beagle_input_buffer() { return runtime::buffer.data(); }
 
 [[gnu::visibility("default")]] unsigned __beagle_input_length() {
-  if (!runtime::buffer.filled()) runtime::fill_without_worker();
+  if (!runtime::buffer.filled()) runtime::fill_without_looper();
   return runtime::buffer.size();
 }
 

@@ -22,7 +22,7 @@ namespace beagle::runtime {
 namespace {
 
 bool past_fork_point;
-bool persistent_worker;
+bool persistent_looper;
 
 bool has_threads() {
   struct stat tasks;
@@ -54,27 +54,27 @@ void fault_in_map(const Connection& fuzzer) {
 }
 
 void become_child(const Connection& fuzzer) {
-  const wire::WorkerKind kind = fuzzer.orders->setup.worker;
+  const wire::LooperKind kind = fuzzer.orders->setup.looper;
   std::uint32_t traits = 0;
   if (has_threads()) traits |= wire::kHasThreads;
   if (has_custom_mutator()) traits |= wire::kHasMutator;
   // Reserved for all children, so that both kinds get the same addresses from mmap.
-  if (kind != wire::WorkerKind::kNone && !BatchCursor::reserve()) exit_process(1);
-  if (kind == wire::WorkerKind::kRewind && reserve_rewind()) traits |= wire::kCanRewind;
-  const bool worker = serve_forks(traits, kind != wire::WorkerKind::kNone);
+  if (kind != wire::LooperKind::kNone && !BatchCursor::reserve()) exit_process(1);
+  if (kind == wire::LooperKind::kRewind && reserve_rewind()) traits |= wire::kCanRewind;
+  const bool looper = serve_forks(traits, kind != wire::LooperKind::kNone);
 
   fault_in_map(fuzzer);
-  if (!worker) return;
-  if (kind == wire::WorkerKind::kPersistent) {
-    persistent_worker = true;
+  if (!looper) return;
+  if (kind == wire::LooperKind::kPersistent) {
+    persistent_looper = true;
   } else {
     start_rewinding(fuzzer);
   }
 }
 
-void become_spawned_worker() {
+void become_spawned_looper() {
   if (!BatchCursor::reserve()) exit_process(1);
-  persistent_worker = true;
+  persistent_looper = true;
 }
 
 void reach(wire::ForkPoint point) {
@@ -88,8 +88,8 @@ void reach(wire::ForkPoint point) {
   report_habits(*fuzzer, habits_at_fork_point());
   if (wanted == point) {
     become_child(*fuzzer);
-  } else if (fuzzer->orders->spawning_worker) {
-    become_spawned_worker();
+  } else if (fuzzer->orders->spawning_looper) {
+    become_spawned_looper();
   }
   if (fuzzer->orders->record_stack) record_stack_on_crash();
   if (fuzzer->orders->log_comparisons) log_comparisons(fuzzer->report->comparisons);
@@ -100,11 +100,11 @@ void reach(wire::ForkPoint point) {
 
 }  // namespace
 
-bool is_persistent_worker() { return persistent_worker; }
+bool is_persistent_looper() { return persistent_looper; }
 
-void become_worker_server() {
+void become_looper_server() {
   if (has_threads()) exit_process(0);
-  serve_workers();
+  serve_loopers();
   const Connection& fuzzer = *connection();
   fault_in_map(fuzzer);
   if (fuzzer.orders->log_comparisons) log_comparisons(fuzzer.report->comparisons);

@@ -15,9 +15,9 @@
 namespace beagle::qemu {
 namespace {
 
-enum class Stage : std::uint8_t { kUnborn, kLoading, kInProgram, kPastForkPoint };
+enum class Phase : std::uint8_t { kUnborn, kLoading, kInProgram, kPastForkPoint };
 
-Stage stage;
+Phase phase;
 // Copied, since the guest can write to the shared settings.
 bool has_shim;
 bool replaying;
@@ -27,21 +27,21 @@ bool wants_forks() {
 }
 
 void enter_program() {
-  stage = Stage::kInProgram;
+  phase = Phase::kInProgram;
   if (has_shim || wants_forks()) return;
-  stage = Stage::kPastForkPoint;
+  phase = Phase::kPastForkPoint;
   life::reach_fork_point();
   life::begin_running();
 }
 
 void on_translation(PluginId /*id*/, Block* block) {
   wire::Emulation& shared = life::emulation();
-  if (stage == Stage::kUnborn) {
-    stage = Stage::kLoading;
+  if (phase == Phase::kUnborn) {
+    phase = Phase::kLoading;
     locate_guest(block);
     if (!replaying) edges::prepare(*runtime::connection(), shared.cover_libraries);
   }
-  if (stage == Stage::kLoading &&
+  if (phase == Phase::kLoading &&
       (shared.fork_before_loading || program_code().contains(qemu_plugin_tb_vaddr(block)))) {
     enter_program();
   }
@@ -59,8 +59,8 @@ void on_system_call(PluginId /*id*/, unsigned /*cpu*/, std::int64_t number, std:
                     std::uint64_t c, std::uint64_t d, std::uint64_t /*e*/, std::uint64_t /*f*/,
                     std::uint64_t /*g*/, std::uint64_t /*h*/) {
   if (has_shim) return shim_service::on_system_call(number, {a, b, c, d});
-  if (stage != Stage::kInProgram) return;
-  stage = Stage::kPastForkPoint;
+  if (phase != Phase::kInProgram) return;
+  phase = Phase::kPastForkPoint;
   runtime::serve_forks(life::reach_fork_point(), false);
   life::emulation().translations = 0;
   life::begin_running();

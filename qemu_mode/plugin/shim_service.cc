@@ -43,7 +43,7 @@ std::uint64_t next_input(const runtime::Connection& fuzzer) {
 const char* heap_end() { return static_cast<const char*>(::sbrk(0)); }
 
 /// QEMU 7.2 gives each new mapping a new address, and keeps a record of every page that the guest ever had.
-/// Only a new worker is rid of those.
+/// Only a new looper is rid of those.
 void retire_if_swollen() {
   if (heap_end() - heap_end_at_snapshot < life::kQemuGrowth / 2) return;
   cursor.retire();
@@ -98,8 +98,8 @@ std::uint64_t answer(Request request, std::uint64_t first, std::uint64_t second)
 }
 
 /// The call cannot be prevented, except by ending the process. The fuzzer then gives the input to a fresh
-/// one, and the next worker knows the site.
-void stop_worker(std::int64_t number, bool learnt) {
+/// one, and the next looper knows the site.
+void stop_looper(std::int64_t number, bool learnt) {
   if (!learnt) runtime::connection()->report->obstacle = static_cast<std::int32_t>(number);
   runtime::exit_process(1);
 }
@@ -135,7 +135,7 @@ void on_system_call(std::int64_t number, const std::uint64_t (&arguments)[4]) {
   // Returning from a signal handler needs the handler's own stack pointer, so it cannot be done for it.
   if (!life::is_running() || number == kSignalReturn || (guarded && site == allowed_site)) return;
   const bool learnt = lessons::add_call_site(site);
-  if (guarded) stop_worker(number, learnt);
+  if (guarded) stop_looper(number, learnt);
   // QEMU would first take its cache apart, and so copy every page of it that the server has warmed.
   if (number == kExitGroup) runtime::exit_process(static_cast<int>(arguments[0]));
 }

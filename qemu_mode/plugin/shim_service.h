@@ -1,6 +1,6 @@
 #pragma once
 
-// The plugin's side of what the shim does: warming, the guard of a rewinding worker, and its batches.
+// The plugin's side of what the shim does: warming, the guard of a rewinding looper, and its batches.
 
 #include <cstdint>
 

@@ -1,6 +1,6 @@
-// The guard of a worker under QEMU, which refuses a guest's seccomp filter. Each system call that an earlier
+// The guard of a looper under QEMU, which refuses a guest's seccomp filter. Each system call that an earlier
 // child was seen to make becomes an illegal instruction of the same size. At any other, the plugin ends the
-// worker before the call is made.
+// looper before the call is made.
 
 #include "llvm_mode/runtime/rewind/guard.h"
 

@@ -1,4 +1,4 @@
-// Preloaded into the guest, to put a fork point before its main(). The servers and the rewinding worker are
+// Preloaded into the guest, to put a fork point before its main(). The servers and the rewinding looper are
 // those of an instrumented program.
 
 #include <dlfcn.h>
@@ -63,13 +63,13 @@ void exclude_deep_stack() {
 void become_child(const runtime::Connection& fuzzer) {
   dl_iterate_phdr(announce_code, nullptr);
   const bool rewinding =
-      fuzzer.orders->setup.worker == wire::WorkerKind::kRewind && runtime::reserve_rewind();
+      fuzzer.orders->setup.looper == wire::LooperKind::kRewind && runtime::reserve_rewind();
   const bool warming = warming_works();
   const auto traits = static_cast<std::uint32_t>(ask(Request::kReachForkPoint)) |
                       (rewinding ? wire::kCanRewind : 0) | (warming ? 0 : wire::kStaysCold);
-  const bool worker = runtime::serve_forks(traits, rewinding, warming ? warm_cache : nullptr);
+  const bool looper = runtime::serve_forks(traits, rewinding, warming ? warm_cache : nullptr);
   ask(Request::kBeginChild);
-  if (!worker) return;
+  if (!looper) return;
   exclude_deep_stack();
   runtime::start_rewinding(fuzzer);
 }

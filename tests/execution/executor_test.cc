@@ -143,7 +143,7 @@ TEST(Executor, CleansUpAfterAKilledFuzzer) {
     Rig{{program}}.run({"p", "z"});
     ::_exit(1);
   }
-  // The janitor, the supervisor, two fork servers, the worker and the daemon.
+  // The janitor, the supervisor, two fork servers, the looper and the daemon.
   std::vector<pid_t> family;
   while ((family = descendants(fuzzer)).size() < 6) std::this_thread::sleep_for(1ms);
   ::kill(fuzzer, SIGKILL);

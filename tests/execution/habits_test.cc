@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "engine/execution/input_file.h"
+#include "engine/execution/process/input_file.h"
 #include "tests/execution/rig.h"
 #include "tests/support/commands.h"
 

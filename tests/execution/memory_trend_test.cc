@@ -1,4 +1,4 @@
-#include "engine/execution/memory_trend.h"
+#include "engine/execution/native/memory_trend.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/rng.h"
-#include "engine/execution/rewind_judge.h"
+#include "engine/execution/native/rewind_judge.h"
 #include "tests/execution/rig.h"
 #include "tests/support/commands.h"
 #include "tests/support/other_libc.h"

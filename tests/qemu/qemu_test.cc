@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "engine/execution/guest_file.h"
-#include "engine/execution/target.h"
-#include "engine/execution/vital_signs.h"
+#include "engine/execution/native/target.h"
+#include "engine/execution/process/vital_signs.h"
+#include "engine/execution/qemu/guest_file.h"
 #include "tests/execution/rig.h"
 #include "tests/support/other_libc.h"
 #include "tests/support/workspace.h"
@@ -168,7 +168,7 @@ TEST(QemuShim, SparesEachChildWhatAnEarlierOneTranslated) {
   const TargetOptions options = emulated({build_guest("planted.c", "-pie -fPIE"), "@@"});
   const SeenCoverage seen;
   Target target{options, inspect_target(options), seen, {}};
-  target.start(wire::ForkPoint::kBeforeMain, wire::WorkerKind::kNone);
+  target.start(wire::ForkPoint::kBeforeMain, wire::LooperKind::kNone);
   const auto translating = [&] {
     EXPECT_EQ(target.run_fresh(as_bytes("xyz"), kAmple).value().outcome, Outcome::kOk);
     return target.translation_allowance();

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/triage/examiner.h"
+#include "engine/bugs/examiner.h"
 #include "tests/support/commands.h"
 
 namespace beagle::test {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "engine/execution/sanitizer_options.h"
-#include "engine/execution/target_file.h"
+#include "engine/execution/process/target_file.h"
+#include "engine/execution/sanitizers/sanitizer_options.h"
 #include "tests/execution/rig.h"
 #include "tests/sanitizers/builds.h"
 #include "tests/support/workspace.h"

@@ -7,8 +7,8 @@
 
 #include "base/files.h"
 #include "base/rng.h"
-#include "engine/triage/evidence.h"
-#include "engine/triage/replay_command.h"
+#include "engine/bugs/evidence.h"
+#include "engine/bugs/replay_command.h"
 #include "tests/sanitizers/builds.h"
 
 namespace beagle::test {

@@ -1,5 +1,5 @@
 #include "tools/fuzz/screen.h"
-#include "engine/triage/replay_command.h"
+#include "engine/bugs/replay_command.h"
 
 #include <gmock/gmock.h>
 

@@ -7,7 +7,7 @@
 
 #include "base/coprocess.h"
 #include "base/json.h"
-#include "engine/triage/evidence.h"
+#include "engine/bugs/evidence.h"
 #include "tests/support/workspace.h"
 
 namespace beagle::test {

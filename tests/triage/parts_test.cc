@@ -4,10 +4,10 @@
 
 #include "base/json.h"
 #include "base/rng.h"
+#include "engine/bugs/crash_sieve.h"
+#include "engine/bugs/evidence.h"
+#include "engine/bugs/minimise.h"
 #include "engine/source_coverage/source_coverage.h"
-#include "engine/triage/crash_sieve.h"
-#include "engine/triage/evidence.h"
-#include "engine/triage/minimise.h"
 
 namespace beagle {
 namespace {

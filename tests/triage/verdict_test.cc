@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "engine/triage/crash_sieve.h"
+#include "engine/bugs/crash_sieve.h"
 #include "tests/support/workspace.h"
 
 namespace beagle::test {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/coverage/trace.h"
+#include "engine/feedback/trace.h"
 
 namespace beagle {
 

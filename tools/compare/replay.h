@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "engine/bugs/examiner.h"
 #include "engine/evaluation/evaluator.h"
-#include "engine/triage/examiner.h"
 #include "tools/compare/harvest.h"
 #include "tools/compare/plan.h"
 #include "tools/compare/result.h"

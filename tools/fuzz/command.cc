@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "engine/sync/sources.h"
+#include "engine/parallel/sources.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
 #include "tools/fuzz/afl_options.h"

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "engine/sync/team_folders.h"
+#include "engine/parallel/team_folders.h"
 #include "tools/fuzz/slurm.h"
 
 namespace beagle {

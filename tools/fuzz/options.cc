@@ -3,7 +3,7 @@
 #include "base/cores.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "engine/sync/team_folders.h"
+#include "engine/parallel/team_folders.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
 #include "tools/fuzz/afl_options.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/sync/options.h"
+#include "engine/parallel/options.h"
 
 namespace beagle {
 

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "base/text.h"
-#include "engine/triage/origins.h"
-#include "engine/triage/replay_command.h"
-#include "engine/triage/suspects.h"
+#include "engine/bugs/origins.h"
+#include "engine/bugs/replay_command.h"
+#include "engine/bugs/suspects.h"
 #include "tools/cli/layout.h"
 
 namespace beagle {

@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "engine/triage/suspects.h"
+#include "engine/bugs/suspects.h"
 #include "tools/cli/command.h"
 #include "tools/page/html.h"
 #include "tools/plot/plots.h"

@@ -4,8 +4,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "engine/execution/target_file.h"
-#include "engine/triage/origins.h"
+#include "engine/bugs/origins.h"
+#include "engine/execution/process/target_file.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
@@ -71,7 +71,7 @@ std::string coverage_summary(const SourceCoverage& coverage) {
   return text;
 }
 
-int publish(Request& request, const Report& report, const BugHomes& homes) {
+int publish(Request& request, const CampaignReport& report, const BugHomes& homes) {
   const bool wants_lcov = !request.lcov.empty();
   if (request.page.empty()) request.page = request.folder / "report.html";
   if (!wants_lcov) request.lcov = request.folder / "coverage.info";
@@ -118,7 +118,7 @@ int report_command(std::span<const std::string> arguments) {
   const std::vector<fs::path> campaigns = campaign_folders(request.folder);
   const CampaignBugs bugs = CampaignBugs::gather(request.folder, campaigns);
 
-  Report report{bugs.list};
+  CampaignReport report{bugs.list};
   std::ranges::transform(campaigns, std::back_inserter(report.instances), History::read);
   report.history = whole_history(report.instances);
   const std::shared_ptr<const Invocation> latest =

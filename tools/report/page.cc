@@ -67,9 +67,9 @@ std::string table(const std::vector<std::string>& heads, const std::string& rows
 }
 
 /// The text of the source files, and the links to its lines.
-class Sources {
+class SourceTexts {
  public:
-  explicit Sources(const Report& report) {
+  explicit SourceTexts(const CampaignReport& report) {
     if (!report.coverage) return;
     for (const auto& [path, file] : report.coverage->files) {
       const fs::path folder = fs::path{path}.parent_path();
@@ -152,7 +152,7 @@ std::string preformatted(const std::string& text) {
   return html.empty() ? "" : wrapped("pre", html);
 }
 
-std::string bug_html(const Bug& bug, bool known, const Sources& sources) {
+std::string bug_html(const Bug& bug, bool known, const SourceTexts& sources) {
   const Fault& fault = bug.fault;
   std::string fields;
   const auto field = [&](const char* name, const std::string& html) {
@@ -178,7 +178,7 @@ std::string bug_html(const Bug& bug, bool known, const Sources& sources) {
   return R"(<details class="bug">)" + wrapped("summary", summary) + wrapped("dl", fields) + "</details>\n";
 }
 
-std::string guards_html(const SourceCoverage& coverage, const Sources& sources) {
+std::string guards_html(const SourceCoverage& coverage, const SourceTexts& sources) {
   constexpr std::size_t kSourceWidth = 56;
   if (coverage.guards.empty()) return {};
   std::string rows;
@@ -200,7 +200,7 @@ std::string guards_html(const SourceCoverage& coverage, const Sources& sources) 
          table({"Lines behind", "Branch", "Function", "Source"}, rows);
 }
 
-std::string file_html(const std::string& path, const SourceCoverage::File& file, const Sources& sources) {
+std::string file_html(const std::string& path, const SourceCoverage::File& file, const SourceTexts& sources) {
   std::multimap<std::uint32_t, std::string> rows_by_line;
   for (const auto& [name, function] : file.functions) {
     constexpr std::size_t kNameWidth = 80;
@@ -221,7 +221,8 @@ std::string file_html(const std::string& path, const SourceCoverage::File& file,
          table({"Function", "Inputs", "Lines"}, rows) + sources.listing(path, file) + "</details>\n";
 }
 
-std::string coverage_html(const Report& report, const SourceCoverage& coverage, const Sources& sources) {
+std::string coverage_html(const CampaignReport& report, const SourceCoverage& coverage,
+                          const SourceTexts& sources) {
   std::string html = guards_html(coverage, sources) + R"(<h2 id="coverage">Source coverage</h2>)";
   html += element("p",
                   "From " + count_of(report.inputs, "input", "inputs") + ", in " + sources.root().native() +
@@ -245,7 +246,7 @@ std::string instances_html(const std::vector<History>& instances) {
          table({"Name", "Time", "Runs", "Coverage", "Queue", "Crashes", "Hangs"}, rows);
 }
 
-std::string tiles_html(const Report& report) {
+std::string tiles_html(const CampaignReport& report) {
   const auto tile = [](const char* anchor, const char* name, const std::string& value) {
     return format(R"(<a href="#%s">%s<b>%s</b></a>)", anchor, name, value.c_str());
   };
@@ -265,9 +266,9 @@ std::string tiles_html(const Report& report) {
 
 }  // namespace
 
-std::string report_page(const Report& report, const KnownBugs& known) {
+std::string report_page(const CampaignReport& report, const KnownBugs& known) {
   const std::vector<std::string>& command = report.bugs.usual.target.command;
-  const Sources sources{report};
+  const SourceTexts sources{report};
   std::string html = begin(
       "Fuzzing " + (command.empty() ? report.bugs.folder : fs::path{command.front()}).filename().native(),
       kStyle);

@@ -67,7 +67,7 @@ void add_start_up(EdgeCounts& counts, TargetOptions target, std::span<const fs::
   }
 }
 
-void check_sources(Report& report, const SourceCoverage& coverage, const fs::path& program) {
+void check_sources(CampaignReport& report, const SourceCoverage& coverage, const fs::path& program) {
   std::error_code error;
   const fs::file_time_type built = fs::last_write_time(program, error);
   std::size_t lineless = 0;
@@ -93,7 +93,8 @@ void check_sources(Report& report, const SourceCoverage& coverage, const fs::pat
 
 }  // namespace
 
-void measure_coverage(Report& report, const TargetOptions& target, const std::vector<fs::path>& inputs) {
+void measure_coverage(CampaignReport& report, const TargetOptions& target,
+                      const std::vector<fs::path>& inputs) {
   const auto give_up = [&](const std::string& reason) {
     report.caveats.push_back("No source coverage. " + reason);
   };

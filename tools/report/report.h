@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "engine/bugs/bug_list.h"
+#include "engine/bugs/known_bugs.h"
 #include "engine/source_coverage/source_coverage.h"
-#include "engine/triage/bug_list.h"
-#include "engine/triage/known_bugs.h"
 #include "tools/plot/history.h"
 
 namespace beagle {
 
 /// All that afl-report has found out.
-struct Report {
+struct CampaignReport {
   BugList bugs;
   /// Of the whole campaign, and of each of its instances.
   History history{};
@@ -27,10 +27,10 @@ struct Report {
 
 /// Runs `inputs` through `target`, equal ones once, and fills in the report's coverage, or says in a caveat
 /// why it cannot.
-void measure_coverage(Report& report, const TargetOptions& target,
+void measure_coverage(CampaignReport& report, const TargetOptions& target,
                       const std::vector<std::filesystem::path>& inputs);
 
-[[nodiscard]] std::string report_page(const Report& report, const KnownBugs& known);
+[[nodiscard]] std::string report_page(const CampaignReport& report, const KnownBugs& known);
 
 /// "1,200 of 1,500 (80.0%)".
 [[nodiscard]] std::string tally_text(const Tally& tally);

@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "engine/execution/launch.h"
-#include "engine/execution/target_file.h"
+#include "engine/execution/process/launch.h"
+#include "engine/execution/process/target_file.h"
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/probe.h"

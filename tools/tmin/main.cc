@@ -5,8 +5,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "engine/triage/examiner.h"
-#include "engine/triage/minimise.h"
+#include "engine/bugs/examiner.h"
+#include "engine/bugs/minimise.h"
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/probe.h"

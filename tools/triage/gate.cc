@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "engine/triage/replay_command.h"
-#include "engine/triage/sarif.h"
+#include "engine/bugs/replay_command.h"
+#include "engine/bugs/sarif.h"
 #include "tools/cli/layout.h"
 
 namespace beagle {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/triage/campaign_bugs.h"
-#include "engine/triage/known_bugs.h"
+#include "engine/bugs/campaign_bugs.h"
+#include "engine/bugs/known_bugs.h"
 #include "tools/cli/options.h"
 #include "tools/cli/terminal.h"
 

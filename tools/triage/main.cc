@@ -5,13 +5,14 @@
 
 #include "base/coprocess.h"
 #include "base/text.h"
-#include "engine/execution/target_file.h"
+#include "engine/bugs/triager.h"
+#include "engine/execution/process/target_file.h"
 #include "engine/storage/output_folder.h"
-#include "engine/triage/triager.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/target_options.h"
+#include "tools/cli/terminal.h"
 #include "tools/triage/gate.h"
 
 namespace beagle {

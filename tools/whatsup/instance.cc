@@ -12,8 +12,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/bugs/suspects.h"
 #include "engine/storage/output_folder.h"
-#include "engine/triage/suspects.h"
 
 namespace beagle {
 namespace {

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "base/text.h"
-#include "engine/triage/suspects.h"
+#include "engine/bugs/suspects.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/options.h"

@@ -34,7 +34,7 @@ bool Descriptors::start(Paths& paths) {
     for (long at = 0; at < size; at += pointer<dirent64>(entries + at)->d_reclen) {
       const int fd = descriptor_number(pointer<dirent64>(entries + at)->d_name);
       const bool is_ours =
-          fd == folder || fd == wire::kWorkerServer.control || fd == wire::kWorkerServer.status;
+          fd == folder || fd == wire::kLooperServer.control || fd == wire::kLooperServer.status;
       if (fd >= 0 && !is_ours) taken = taken && take_over(fd, paths);
     }
   }

@@ -119,7 +119,7 @@ long Files::open(int folder, const char* path, int flags, long mode) {
 
 long Files::open_real(int folder, const char* path, int flags, long mode) {
   const long real = sys(SYS_openat, folder, path, flags, mode);
-  if (real == -EMFILE) give_up();  // The worker holds some that the program has closed.
+  if (real == -EMFILE) give_up();  // The looper holds some that the program has closed.
   if (failed(real)) return real;
   OpenFile file = opened(Kind::kReal, flags);
   file.real = static_cast<int>(real);

@@ -1,4 +1,4 @@
-// The life of a rewinding worker: the prefix, the snapshot, and then one run after another.
+// The life of a rewinding looper: the prefix, the snapshot, and then one run after another.
 
 #include "llvm_mode/runtime/rewind/rewind.h"
 
@@ -16,7 +16,7 @@
 namespace beagle::runtime {
 namespace {
 
-struct Worker {
+struct Looper {
   /// The program's signal handlers run here too, if they interrupt a system call.
   alignas(kPageSize) std::uint8_t stack[1U << 20];
   std::uint8_t signal_stack[64U << 10];
@@ -33,35 +33,35 @@ struct Worker {
 };
 
 /// Set before the fork and never changed, so it does no harm that the pointer is in the snapshot.
-Worker* worker;
+Looper* looper;
 
 [[noreturn]] void start_run() {
-  worker->process.files.paths.begin_run(worker->cursor.next(*worker->fuzzer));
-  worker->floating_point.load();
-  beagle_call_again(&worker->first_call);
+  looper->process.files.paths.begin_run(looper->cursor.next(*looper->fuzzer));
+  looper->floating_point.load();
+  beagle_call_again(&looper->first_call);
 }
 
 [[noreturn]] void end_run(wire::Ending ending, int signal) {
-  const bool undone = worker->process.undo();
-  worker->cursor.finish_run(*worker->fuzzer, ending, signal);
+  const bool undone = looper->process.undo();
+  looper->cursor.finish_run(*looper->fuzzer, ending, signal);
   if (undone) start_run();
-  worker->cursor.retire();
+  looper->cursor.retire();
   exit_process(0);
 }
 
 [[noreturn]] void give_up_after_fault(int /*signal*/) {
-  worker->fuzzer->report->obstacle = wire::kNoSystemCall;
+  looper->fuzzer->report->obstacle = wire::kNoSystemCall;
   end_run(wire::Ending::kGaveUp, 0);
 }
 
 void on_trapped_call(std::uintptr_t resume, ucontext_t& context) {
   greg_t* const registers = context.uc_mcontext.gregs;
-  if (worker->has_snapshot) {
-    wire::RewindReport& report = worker->fuzzer->report->rewind;
+  if (looper->has_snapshot) {
+    wire::RewindReport& report = looper->fuzzer->report->rewind;
     ++report.trapped_calls;
     report.last_trapped = static_cast<std::int32_t>(registers[REG_RAX]);
-    if (!worker->process.mappings.is_absent(resume))
-      resume = worker->patcher.patch(worker->process.regions, resume, registers[REG_RAX]);
+    if (!looper->process.mappings.is_absent(resume))
+      resume = looper->patcher.patch(looper->process.regions, resume, registers[REG_RAX]);
   }
   registers[REG_RCX] = static_cast<greg_t>(resume);
   registers[REG_RIP] = reinterpret_cast<greg_t>(beagle_call_entry);
@@ -74,10 +74,10 @@ void on_signal(int signal, siginfo_t* info, void* raw_context) {
   if (const std::uintptr_t resume = trapped_call(*info, context); resume != 0) {
     return on_trapped_call(resume, context);
   }
-  // The fuzzer gives the input to a fresh process when a worker dies.
-  if (!worker->has_snapshot) exit_process(1);
+  // The fuzzer gives the input to a fresh process when a looper dies.
+  if (!looper->has_snapshot) exit_process(1);
 
-  Process& process = worker->process;
+  Process& process = looper->process;
   const bool is_refused_write =
       signal == SIGSEGV && info->si_code == SEGV_ACCERR && (registers[REG_ERR] & kWriteFault) != 0;
   const int protection =
@@ -102,28 +102,28 @@ long Call::make() const {
   return result;
 }
 
-bool in_prefix() { return !worker->has_snapshot; }
+bool in_prefix() { return !looper->has_snapshot; }
 
 void leave_prefix() {
-  if (worker->has_snapshot) return;
-  worker->floating_point.save();
-  copy_bytes(&worker->first_call, worker->current, sizeof(Registers));
-  worker->cursor.keep_prefix_coverage(*worker->fuzzer);
-  if (!worker->process.remember(address_of(worker), worker->first_call.stack_pointer)) exit_process(1);
+  if (looper->has_snapshot) return;
+  looper->floating_point.save();
+  copy_bytes(&looper->first_call, looper->current, sizeof(Registers));
+  looper->cursor.keep_prefix_coverage(*looper->fuzzer);
+  if (!looper->process.remember(address_of(looper), looper->first_call.stack_pointer)) exit_process(1);
   // Now, since a later patch could overwrite the instruction that every run returns to.
-  Registers& first = worker->first_call;
+  Registers& first = looper->first_call;
   first.return_address =
-      worker->patcher.patch(worker->process.regions, first.return_address, first.accumulator);
-  worker->has_snapshot = true;
-  worker->fuzzer->report_warm();
+      looper->patcher.patch(looper->process.regions, first.return_address, first.accumulator);
+  looper->has_snapshot = true;
+  looper->fuzzer->report_warm();
   start_run();
 }
 
 void give_up() {
   leave_prefix();
-  worker->fuzzer->report->obstacle = static_cast<std::int32_t>(worker->current->accumulator);
-  const long* given = worker->current->arguments;
-  for (std::uint32_t& argument : worker->fuzzer->report->rewind.obstacle_arguments)
+  looper->fuzzer->report->obstacle = static_cast<std::int32_t>(looper->current->accumulator);
+  const long* given = looper->current->arguments;
+  for (std::uint32_t& argument : looper->fuzzer->report->rewind.obstacle_arguments)
     argument = static_cast<std::uint32_t>(*given++);
   end_run(wire::Ending::kGaveUp, 0);
 }
@@ -132,39 +132,39 @@ void crash(int signal) { end_run(wire::Ending::kCrashed, signal); }
 
 void exit_run(int code) {
   leave_prefix();
-  end_run(code == worker->fuzzer->orders->setup.crash_exit_code ? wire::Ending::kCrashed
+  end_run(code == looper->fuzzer->orders->setup.crash_exit_code ? wire::Ending::kCrashed
                                                                 : wire::Ending::kReturned,
           0);
 }
 
 bool reserve_rewind() {
   // A closed page on each side keeps the kernel from merging this with a mapping of the program's.
-  auto* const memory = static_cast<std::uint8_t*>(map_own_memory(sizeof(Worker) + 2 * kPageSize, PROT_NONE));
+  auto* const memory = static_cast<std::uint8_t*>(map_own_memory(sizeof(Looper) + 2 * kPageSize, PROT_NONE));
   if (memory == nullptr) return false;
-  worker = pointer<Worker>(memory + kPageSize);
-  // Huge pages would make every new worker clear megabytes that it never uses.
-  sys(SYS_madvise, worker, sizeof(Worker), MADV_NOHUGEPAGE);
-  return sys(SYS_mprotect, worker, sizeof(Worker), PROT_READ | PROT_WRITE) == 0;
+  looper = pointer<Looper>(memory + kPageSize);
+  // Huge pages would make every new looper clear megabytes that it never uses.
+  sys(SYS_madvise, looper, sizeof(Looper), MADV_NOHUGEPAGE);
+  return sys(SYS_mprotect, looper, sizeof(Looper), PROT_READ | PROT_WRITE) == 0;
 }
 
-bool is_rewinding() { return worker != nullptr && worker->fuzzer != nullptr; }
+bool is_rewinding() { return looper != nullptr && looper->fuzzer != nullptr; }
 
 Input rewound_input() {
   long number = kBeginRun;
   asm volatile("syscall; cmp $-4096, %%rax" : "+a"(number) : : "rcx", "r11", "cc", "memory");
-  const MemoryFile& input = worker->process.files.paths.input();
+  const MemoryFile& input = looper->process.files.paths.input();
   return {input.data, static_cast<std::uint32_t>(input.status.st_size)};
 }
 
 void start_rewinding(const Connection& fuzzer) {
-  worker->fuzzer = &fuzzer;
+  looper->fuzzer = &fuzzer;
   fuzzer.report->rewind.is_filled = 1;
-  set_runtime_stack(address_of(worker->stack), address_of(worker->stack + sizeof worker->stack));
-  Process& process = worker->process;
+  set_runtime_stack(address_of(looper->stack), address_of(looper->stack + sizeof looper->stack));
+  Process& process = looper->process;
   process.id = sys(SYS_getpid);
   Files& files = process.files;
   if (!files.paths.start(fuzzer.orders->setup) || !files.descriptors.start(files.paths)) exit_process(1);
-  if (!process.signals.start(on_signal, {worker->signal_stack, 0, sizeof worker->signal_stack}))
+  if (!process.signals.start(on_signal, {looper->signal_stack, 0, sizeof looper->signal_stack}))
     exit_process(1);
   if (raise_guard()) return;
   fuzzer.report->obstacle = SYS_seccomp;
@@ -174,11 +174,11 @@ void start_rewinding(const Connection& fuzzer) {
 }  // namespace beagle::runtime
 
 void beagle_handle_call(beagle::runtime::Registers* registers) {
-  using beagle::runtime::worker;
+  using beagle::runtime::looper;
   const long* const given = registers->arguments;
-  const beagle::runtime::Registers* const interrupted = worker->current;
-  worker->current = registers;
-  registers->accumulator = worker->process.handle(
+  const beagle::runtime::Registers* const interrupted = looper->current;
+  looper->current = registers;
+  registers->accumulator = looper->process.handle(
       {registers->accumulator, {given[0], given[1], given[2], given[3], given[4], given[5]}});
-  worker->current = interrupted;
+  looper->current = interrupted;
 }

@@ -10,7 +10,7 @@ namespace beagle::runtime {
 /// Sets aside the memory that rewinding needs, and says whether it can be done. Call it before forking.
 bool reserve_rewind();
 
-/// Turns this child of the fork server into a worker, and returns to let the program start. From then on the
+/// Turns this child of the fork server into a looper, and returns to let the program start. From then on the
 /// program runs once for each input, and never really exits. Exits if the kernel refuses.
 void start_rewinding(const Connection& fuzzer);
 

@@ -1,0 +1,269 @@
+#include "engine/bugs/campaign_triage.h"
+
+#include <algorithm>
+#include <cinttypes>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "engine/storage/file_names.h"
+
+namespace beagle {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr auto kTimePerBug = 3s;
+constexpr auto kQueueScanInterval = 10s;
+/// After the campaign: for crashes, since each may be a new bug; for unsaved crashes; for slow inputs, first
+/// to see where they are stuck and then to wait for one in each place; for the other slow ones; and for
+/// minimising.
+constexpr auto kClosingTimeForCrashes = 60s;
+constexpr auto kClosingTimeForUnsaved = 10s;
+constexpr auto kClosingTimeForSlow = 20s;
+constexpr auto kClosingTimeForRepeats = 3s;
+constexpr auto kClosingTimeForBugs = 10s;
+/// For all of that together, once the user has asked for a stop.
+constexpr auto kGrace = 400ms;
+constexpr std::size_t kMostKeptCrashes = 1000;
+
+/// A twentieth of the workers' time, and at most half a core.
+int parts_for(const JobOptions& options) {
+  return std::max(20 / static_cast<int>(options.workers.value_or(1)), 2);
+}
+
+}  // namespace
+
+CampaignTriage::CampaignTriage(const JobOptions& options, CampaignObserver& observer)
+    : options_{options},
+      observer_{observer},
+      grouping_{parts_for(options), 1s},
+      waiting_{parts_for(options), 0s},
+      refining_{parts_for(options), 1s},
+      saving_{100, 100ms} {}
+
+void CampaignTriage::open(const fs::path& home, Instances instances) {
+  home_ = home;
+  instances_ = std::move(instances);
+  const CampaignOptions& campaign = options_.campaign;
+  Invocation invocation = Invocation::here(campaign.target);
+  invocation.hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms));
+  invocation.build = Program{invocation.program()}.likeness();
+  invocation.detect_leaks = detect_leaks_ =
+      options_.detect_leaks || invocation.build.sanitizers.has(Sanitizer::kLeak);
+  if (options_.detect_leaks && !invocation.build.sanitizers.can_detect_leaks())
+    observer_.warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
+  for (const std::string& line : sanitizer_notices(campaign.target, invocation.program()))
+    observer_.notice(line);
+  Origins::record(home_, instances_(), invocation);
+  if (!options_.triage) return;
+
+  // Waiting for one slow input takes seconds, which a short campaign can spare only at its end.
+  waiting_.charge(Clock::now(), kCrashPatience * invocation.hang_limit);
+  BugList list = BugList::load_and_mend(home_);
+  for (const std::string& note : std::exchange(list.notes, {})) observer_.notice(note);
+  triager_.emplace(std::move(list),
+                   CheckerOptions{.usual = std::move(invocation),
+                                  .role = CheckerOptions::Role::kFuzzed,
+                                  .keep_going = [this] { return keep_going_(); }},
+                   [this](const Bug& bug) { observer_.bug_changed(bug); });
+  // The campaign confirms its earlier timeouts itself.
+  add_saved_findings(false);
+  triager_->save();
+}
+
+void CampaignTriage::add_saved_findings(bool with_timeouts) {
+  std::vector<fs::path> folders = instances_();
+  folders.push_back(home_);
+  for (const fs::path& folder : folders) {
+    for (Suspect& suspect : saved_findings(folder)) {
+      const auto is_copy = [&](const auto& seed) { return seed.second == suspect.path; };
+      if ((with_timeouts || suspect.record != Suspect::Record::kTimedOut) &&
+          std::ranges::none_of(seeds_, is_copy))
+        triager_->add_if_new(std::move(suspect));
+    }
+  }
+}
+
+void CampaignTriage::finding_saved(const fs::path& path) {
+  if (triager_) triager_->add(suspect_at(path));
+}
+
+void CampaignTriage::crash_passed_over(ByteView input, const RunResult& crash) {
+  if (triager_) sieve_.offer(input, crash);
+}
+
+void CampaignTriage::seed_crashed(const fs::path& path, ByteView bytes) {
+  ++crashing_seeds_;
+  seeds_.emplace_back(path, keep("seed", bytes));
+  if (triager_) triager_->add({path, Suspect::Record::kCrashed, Bytes{bytes.begin(), bytes.end()}});
+}
+
+fs::path CampaignTriage::keep(const char* kind, ByteView input) const {
+  fs::path file = home_ / kUnexaminedFolder / format("%s-%016" PRIx64, kind, fnv1a(input));
+  std::error_code ignored;  // Writing fails next, and names the file.
+  fs::create_directory(file.parent_path(), ignored);
+  write_file_atomically(file, input);
+  return file;
+}
+
+void CampaignTriage::keep_unsifted() {
+  if (++kept_crashes_ <= kMostKeptCrashes) {
+    triager_->add({keep("crash", sieve_.next().input)});
+  } else {
+    ++lost_crashes_;
+  }
+}
+
+void CampaignTriage::sift() {
+  const std::optional<std::string> bug =
+      triager_->group_unsaved(sieve_.next().input, [&] { keep_unsifted(); });
+  if (bug || keep_going_()) sieve_.settle(bug);
+}
+
+/// A leak ends no run, so it is looked for in the inputs that did something new.
+void CampaignTriage::add_queue() {
+  const std::vector<fs::path> folders = instances_();
+  for (const fs::path& folder : folders) {
+    for (const fs::path& path : inputs_at(folder / Shelf::kQueue)) {
+      const std::optional<ParsedName> name = parse_name(path.filename().native());
+      const bool copy = name && std::ranges::any_of(folders, [&](const fs::path& other) {
+                          return other.filename() == name->peer;
+                        });
+      if (!copy) triager_->add_if_new({path, Suspect::Record::kQueued});
+    }
+  }
+  next_queue_scan_ = Clock::now() + kQueueScanInterval;
+}
+
+/// A campaign that found nothing at all may have had a program that never looked at its input.
+void CampaignTriage::make_sure_of_input() {
+  std::vector<fs::path> entries;
+  for (const fs::path& folder : instances_())
+    std::ranges::move(inputs_at(folder / Shelf::kQueue), std::back_inserter(entries));
+  const auto is_find = [](const fs::path& path) {
+    return path.filename().native().find(",op:") != std::string::npos;
+  };
+  if (!entries.empty() && triager_->list().bugs.empty() && std::ranges::none_of(entries, is_find))
+    triager_->make_sure_of_input(entries.front());
+}
+
+/// A second copy of the program may abort or wait for ever, for a lock or a port that the first one holds.
+/// Every input would then seem to show that as a bug.
+bool CampaignTriage::can_run_beside_campaign() {
+  if (beside_ == Beside::kWorks) return true;
+  std::vector<fs::path> entries;
+  for (const fs::path& folder : instances_()) {
+    if (entries.empty()) entries = inputs_at(folder / Shelf::kQueue);
+  }
+  if (entries.empty() || !grouping_.allows()) return false;
+  const Clock::time_point start = Clock::now();
+  const bool fails = triager_->fails_on(beside_ == Beside::kUntried ? entries.front() : entries.back());
+  grouping_.charge(start, std::max<Clock::duration>(Clock::now() - start, fails ? 2s : 0s));
+  if (!keep_going_()) return false;
+  if (fails && beside_ == Beside::kUntried)
+    observer_.notice(
+        "The target fails when a second copy is started, so its findings wait for the campaign's end.");
+  beside_ = fails ? Beside::kFails : Beside::kWorks;
+  return !fails;
+}
+
+void CampaignTriage::save() {
+  triager_->save();
+  std::erase_if(seeds_, [&](const auto& seed) {
+    std::error_code ignored;  // A copy that stays is examined once more.
+    return triager_->has_verdict(seed.first) && fs::remove(seed.second, ignored);
+  });
+}
+
+void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
+  if (!triager_) return;
+  if (detect_leaks_ && Clock::now() >= next_queue_scan_) add_queue();
+  const auto left = [&](std::initializer_list<Work> kinds) {
+    return std::ranges::any_of(kinds, [&](Work work) { return triager_->left(work) > 0; });
+  };
+  const auto within = [&](TimeShare& share, const auto& due, const auto& step) {
+    while (due() && share.allows() && keep_going_()) {
+      const Clock::time_point start = Clock::now();
+      step();
+      share.charge(start);
+    }
+  };
+  const auto work_on = [&](TimeShare& share, Work work) {
+    within(
+        share, [&] { return triager_->left(work) > 0; }, [&] { triager_->step(work); });
+  };
+  const bool busy = left({Work::kRecheck, Work::kGroup, Work::kGlance, Work::kWait, Work::kWaitAgain}) ||
+                    triager_->left_to_refine() > 0 || !sieve_.empty();
+  if (!busy && triager_->saved()) return;
+
+  keep_going_ = keep_going;
+  if (busy && can_run_beside_campaign()) {
+    work_on(grouping_, Work::kRecheck);
+    if (!left({Work::kRecheck})) work_on(grouping_, Work::kGroup);
+    if (!left({Work::kRecheck, Work::kGroup})) {
+      // A crash that is not saved has one try, which must not be spent where no crash repeats.
+      within(
+          grouping_, [&] { return !sieve_.empty() && triager_->has_shown_fault(); }, [&] { sift(); });
+      work_on(grouping_, Work::kGlance);
+      work_on(waiting_, Work::kWait);
+      work_on(waiting_, Work::kWaitAgain);
+      within(
+          refining_, [&] { return triager_->left_to_refine() > 0; },
+          [&] { triager_->refine_next(kTimePerBug); });
+    }
+  }
+  within(
+      saving_, [&] { return !triager_->saved(); }, [&] { save(); });
+}
+
+std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_requested) {
+  if (!triager_) return std::nullopt;
+  triager_->campaign_stopped();
+  // Besides the timeouts, a worker may have been killed between saving a finding and telling of it.
+  add_saved_findings(true);
+  if (detect_leaks_) add_queue();
+  std::optional<Clock::time_point> grace_end;
+  keep_going_ = [&] {
+    if (!grace_end && stop_requested()) grace_end = Clock::now() + kGrace;
+    return !grace_end || Clock::now() < *grace_end;
+  };
+  const auto until = [&](Clock::time_point end) { return Clock::now() < end && keep_going_(); };
+  const auto work_on = [&](Work work, Clock::duration time) {
+    for (const auto end = Clock::now() + time; triager_->left(work) > 0 && until(end);) triager_->step(work);
+  };
+
+  work_on(Work::kRecheck, kClosingTimeForCrashes);
+  work_on(Work::kGroup, kClosingTimeForCrashes);
+  for (const auto end = Clock::now() + kClosingTimeForUnsaved; !sieve_.empty() && until(end);) sift();
+  for (; !sieve_.empty(); sieve_.settle(std::nullopt)) keep_unsifted();
+  work_on(Work::kGroup, kClosingTimeForRepeats);
+  work_on(Work::kGlance, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
+  work_on(Work::kWait, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
+  work_on(Work::kWaitAgain, options_.gated ? kClosingTimeForSlow : kClosingTimeForRepeats);
+  for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);) {
+    triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
+  }
+  make_sure_of_input();
+  keep_going_ = [] { return true; };
+
+  if (const std::size_t lost = lost_crashes_ + sieve_.dropped(); lost > 0) {
+    triager_->note_not_checked("unsaved crashes",
+                               format("There was no room to keep %zu crashes that no listed bug "
+                                      "explains. Fix the listed bugs, and resume.",
+                                      lost));
+  }
+  save();
+  const BugList& list = triager_->list();
+  if (list.unexamined.total() == 0 && !list.incomplete()) {
+    std::set<std::string> needed;
+    for (const Bug& bug : list.bugs)
+      needed.insert(bug.invocation.target.environment.begin(), bug.invocation.target.environment.end());
+    Origins::forget_variables(home_, needed);
+  }
+  return list;
+}
+
+}  // namespace beagle

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "engine/bugs/program.h"
+#include "engine/execution/executor.h"
+
+namespace beagle {
+
+/// A crash may take this many hang limits: it starts a whole process, and a sanitizer's report is slow.
+inline constexpr int kCrashPatience = 5;
+
+/// NAME=VALUE. Of two with one name, the later counts.
+using Variables = std::vector<std::string>;
+
+/// One build, and all that goes into running it. Every finding and every bug has its own.
+struct Invocation {
+  /// The command is empty if it is not known.
+  TargetOptions target{};
+  std::filesystem::path directory{};
+  /// What the program gets besides target.environment. It may hold secrets, so to_json() leaves it out.
+  /// Nothing if that was not recorded.
+  std::optional<Variables> inherited{};
+  std::chrono::milliseconds hang_limit{1000};
+  bool detect_leaks = false;
+  Likeness build{};
+
+  /// `target` as this process would run it now.
+  [[nodiscard]] static Invocation here(TargetOptions target);
+
+  [[nodiscard]] bool known() const { return !target.command.empty(); }
+  /// Absolute. Needs known(); the file need not exist.
+  [[nodiscard]] std::filesystem::path program() const;
+};
+
+/// For each program that a later build has taken over from, that build. Both are absolute paths.
+using Successors = std::map<std::string, std::string>;
+
+[[nodiscard]] Json to_json(const Invocation& invocation);
+[[nodiscard]] Invocation invocation_from_json(const Json& json);
+
+[[nodiscard]] Variables our_variables();
+/// Whether the loader, the C library or a sanitizer reads it. Such a variable is no secret.
+[[nodiscard]] bool steers_runtime(const std::string& assignment);
+
+}  // namespace beagle

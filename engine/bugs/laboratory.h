@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "engine/bugs/examiner.h"
+#include "engine/bugs/invocation.h"
+
+namespace beagle {
+
+/// Runs inputs under any invocation: in its folder, and with its variables and none of ours.
+class Laboratory {
+ public:
+  explicit Laboratory(std::function<bool()> keep_going);
+  Laboratory(const Laboratory&) = delete;
+  Laboratory& operator=(const Laboratory&) = delete;
+
+  /// A program that is missing or cannot be started gives "not checked".
+  [[nodiscard]] Examination examine(const Invocation& invocation, ByteView input,
+                                    std::chrono::milliseconds limit);
+
+  /// The invocation's program as it is now. Valid until the next call.
+  [[nodiscard]] const Program& program(const Invocation& invocation);
+
+  /// `invocation`, under which `input` has shown `fault`, without the inherited variables. Those that the
+  /// fault needs have joined the target's own. This takes one run if it needs none.
+  [[nodiscard]] Invocation isolate(Invocation invocation, ByteView input, const Fault& fault,
+                                   std::chrono::milliseconds limit);
+
+  /// A line for any shell that shows `fault`.
+  [[nodiscard]] static std::string command(const Invocation& invocation, const std::filesystem::path& input,
+                                           const Fault& fault);
+
+ private:
+  struct KnownFile {
+    /// Changes whenever the file does.
+    std::string stamp;
+    Program program;
+  };
+
+  std::function<bool()> keep_going_;
+  /// Ours, for keep_going_ to run in.
+  std::filesystem::path directory_;
+  char** variables_;
+  std::map<std::filesystem::path, KnownFile> files_;
+  /// The last used first. Each has processes of its own, so few are kept.
+  std::list<std::pair<std::string, std::unique_ptr<Examiner>>> examiners_;
+  /// What the last fault needed, as the next one is likely to.
+  Variables last_needed_;
+};
+
+}  // namespace beagle

@@ -1,0 +1,107 @@
+#include "engine/bugs/minimise.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_set>
+
+namespace beagle {
+namespace {
+
+constexpr std::uint8_t kFiller = '0';
+/// In an input this short, every block of a few bytes is tried: records seldom start at round offsets.
+constexpr std::size_t kShortInput = 64;
+constexpr std::size_t kLongestOddBlock = 6;
+
+/// In an input this long, a step that has been tried everywhere is not repeated until the input gets shorter.
+/// It would take thousands of runs, and seldom gains anything.
+constexpr std::size_t kLongInput = 1024;
+/// Blocks of this length or more are few enough to be tried again in any case.
+constexpr std::size_t kCoarseBlock = 16;
+
+class Minimiser {
+ public:
+  Minimiser(ByteView input, const std::function<bool(ByteView)>& keeps,
+            const std::function<bool()>& keep_going)
+      : best_{input.begin(), input.end()}, keeps_{keeps}, keep_going_{keep_going} {}
+
+  Bytes run() {
+    // Size matters most and a run may be slow, so the dearer steps wait until the cheaper ones are stuck.
+    while (remove_halves() || remove_odd_blocks() || fill_halves()) {
+    }
+    return best_;
+  }
+
+ private:
+  bool accept(Bytes candidate) {
+    const std::size_t hash = std::hash<std::string_view>{}(as_text(candidate));
+    if (candidate == best_ || !tried_.insert(hash).second || !keeps_(candidate)) return false;
+    best_ = std::move(candidate);
+    return true;
+  }
+
+  /// From the end, which a crash has usually not read.
+  bool remove(std::size_t length, std::size_t stride) {
+    bool changed = false;
+    for (std::size_t end = best_.size(); end > 0 && keep_going_();) {
+      const std::size_t start = end - std::min(end, length);
+      Bytes candidate = best_;
+      candidate.erase(candidate.begin() + std::ptrdiff_t(start), candidate.begin() + std::ptrdiff_t(end));
+      const bool removed = accept(std::move(candidate));
+      changed |= removed;
+      end = removed ? start : end - std::min(end, stride);
+    }
+    return changed;
+  }
+
+  bool remove_halves() {
+    const std::size_t finest = is_long_and_still(size_at_last_removal_) ? kCoarseBlock : 1;
+    size_at_last_removal_ = best_.size();
+    bool changed = false;
+    for (std::size_t length = std::bit_floor(best_.size()); length >= finest; length /= 2) {
+      changed |= remove(length, length);
+    }
+    return changed;
+  }
+
+  [[nodiscard]] bool is_long_and_still(std::size_t size) const {
+    return size >= kLongInput && size == best_.size();
+  }
+
+  bool remove_odd_blocks() {
+    bool changed = false;
+    for (std::size_t length = 2; length <= kLongestOddBlock && best_.size() <= kShortInput; ++length) {
+      changed |= remove(length, 1);
+    }
+    return changed;
+  }
+
+  bool fill_halves() {
+    if (is_long_and_still(size_at_last_filling_)) return false;
+    size_at_last_filling_ = best_.size();
+    bool changed = false;
+    for (std::size_t length = std::bit_floor(best_.size()); length > 0; length /= 2) {
+      for (std::size_t start = 0; start < best_.size() && keep_going_(); start += length) {
+        Bytes candidate = best_;
+        std::fill_n(&candidate[start], std::min(length, best_.size() - start), kFiller);
+        changed |= accept(std::move(candidate));
+      }
+    }
+    return changed;
+  }
+
+  Bytes best_;
+  const std::function<bool(ByteView)>& keeps_;
+  const std::function<bool()>& keep_going_;
+  std::unordered_set<std::size_t> tried_;
+  std::size_t size_at_last_removal_ = 0;
+  std::size_t size_at_last_filling_ = 0;
+};
+
+}  // namespace
+
+Bytes minimise(ByteView input, const std::function<bool(ByteView)>& keeps,
+               const std::function<bool()>& keep_going) {
+  return Minimiser{input, keeps, keep_going}.run();
+}
+
+}  // namespace beagle
