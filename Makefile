@@ -26,6 +26,8 @@ OBJ := $(BUILD)/obj
 
 sources = $(sort $(shell find $(1) -name '*.cc' 2>/dev/null))
 objects = $(patsubst %.cc,$(OBJ)/%.o,$(1))
+# One object for each folder of these sources, without its main.cc.
+folders = $(addprefix $(OBJ)/,$(addsuffix folder.o,$(sort $(dir $(filter-out %/main.cc,$(1))))))
 
 # Checked only when something must be compiled, since `make demo` and `make test` install LLVM first.
 need_llvm = $(if $(LLVM_BIN),,$(error Cannot run '$(LLVM_CONFIG)'. Install clang, llvm and llvm-dev \
@@ -40,6 +42,18 @@ $(OBJ)/%.o: %.cc
 	@mkdir -p $(@D)
 	@echo "  CXX  $<"$(need_llvm)
 	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) $(PRECOMPILED) -c $< -o $@
+
+# Compiled together, a folder's sources instantiate and optimise the library's templates once, which halves the
+# compiler's time. Their private names must differ.
+$(OBJ)/%/folder.o: $(OBJ)/%/folder.cc
+	@echo "  CXX  $*/"$(need_llvm)
+	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) $(PRECOMPILED) -c $< -o $@
+
+# Rewritten only when it would change.
+$(OBJ)/%/folder.cc: always
+	@mkdir -p $(@D)
+	@printf '#include "%s"\n' $(filter-out %/main.cc,$(sort $(wildcard $*/*.cc))) >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 # Parsing library headers would take half of the compiler's time. $(call precompile,HEADER,OBJECTS) does it
 # once for objects that share their flags. Clang refuses the result after any change to a header in it, even one
@@ -76,9 +90,10 @@ endef
 # Everything that runs outside a target, except the commands' main functions.
 LIBRARY := $(OBJ)/libbeagle.a
 LIBRARY_SOURCES := $(call sources,base darwin schedulers engine tools)
-$(LIBRARY): $(call objects,$(filter-out %/main.cc,$(LIBRARY_SOURCES)))
+$(LIBRARY): $(call folders,$(LIBRARY_SOURCES))
 	$(archive)
-$(eval $(call precompile,base/precompiled.h,$(call objects,$(LIBRARY_SOURCES) $(call sources,llvm_mode/wrapper))))
+HOST_SOURCES := $(LIBRARY_SOURCES) $(wildcard llvm_mode/wrapper/*.cc llvm_mode/checking/*.cc)
+$(eval $(call precompile,base/precompiled.h,$(call objects,$(HOST_SOURCES)) $(call folders,$(HOST_SOURCES))))
 
 # Each rules.mk adds what `make` should build to PRODUCTS.
 PRODUCTS :=

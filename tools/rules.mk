@@ -1,7 +1,6 @@
 # Not from the whole library, so that `make demo` need not compile the other commands.
-FUZZ_SOURCES := $(filter-out engine/source_coverage/% tools/cli/probe.cc tools/cli/inputs.cc, \
-  $(call sources,base darwin schedulers engine tools/cli tools/fuzz) tools/triage/gate.cc)
-$(BIN)/afl-fuzz: $(OBJ)/afl-fuzz.o $(call objects,$(FUZZ_SOURCES))
+$(BIN)/afl-fuzz: $(OBJ)/afl-fuzz.o \
+  $(call folders,$(call sources,base darwin schedulers engine tools/cli tools/fuzz tools/triage))
 	$(link)
 
 # tools/NAME/main.cc becomes afl-NAME.

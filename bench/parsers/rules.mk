@@ -1,10 +1,8 @@
 # `make fuzz-parsers` builds Beagle's parsers with afl-c++ and two sanitizers, in a build of their own, and fuzzes
 # them. ARGS are the seconds for each, and then which ones.
 
-PARSER_SOURCES := bench/parsers/harness.cc $(filter-out %/main.cc,$(call sources,llvm_mode/wrapper))
-
 $(BUILD)/harness: LOCAL_LIBS += -fsanitize=fuzzer
-$(BUILD)/harness: $(call objects,$(PARSER_SOURCES)) $(LIBRARY)
+$(BUILD)/harness: $(OBJ)/bench/parsers/harness.o $(OBJ)/libwrapper.a $(LIBRARY)
 	$(link)
 
 .PHONY: fuzz-parsers

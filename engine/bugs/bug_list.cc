@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "engine/bugs/records.h"
 
 namespace beagle {
 namespace {
@@ -14,14 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kFormatVersion = 1;
-constexpr std::size_t kLargestFile = 256U << 20;
-
-Bytes contents_of(const fs::path& path) {
-  std::error_code error;
-  return fs::is_regular_file(path, error) ? read_small_file(path, kLargestFile) : Bytes{};
-}
-
-Json json_in(const fs::path& path) { return Json::parse(as_text(contents_of(path))).value_or(Json{}); }
 
 std::set<std::string> set_of(const Json& json) {
   const std::vector<std::string> texts = json.texts();

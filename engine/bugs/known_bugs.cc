@@ -13,7 +13,7 @@
 namespace beagle {
 namespace {
 
-constexpr std::size_t kLargestFile = 16U << 20;
+constexpr std::size_t kLargestList = 16U << 20;
 
 /// Those before any comment.
 std::vector<std::string> words_of(const std::string& line) {
@@ -27,7 +27,7 @@ std::vector<std::string> words_of(const std::string& line) {
 
 void KnownBugs::read(const std::filesystem::path& path) {
   std::size_t number = 0;
-  for (const std::string& line : text_lines(read_small_file(path, kLargestFile))) {
+  for (const std::string& line : text_lines(read_small_file(path, kLargestList))) {
     ++number;
     std::vector<std::string> words = words_of(line);
     if (words.empty()) continue;

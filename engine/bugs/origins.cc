@@ -7,6 +7,7 @@
 #include "base/elf_file.h"
 #include "base/files.h"
 #include "base/text_file.h"
+#include "engine/bugs/records.h"
 #include "engine/bugs/suspects.h"
 
 namespace beagle {
@@ -15,14 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kRecord = ".state/invocations";
-constexpr std::size_t kLargestFile = 256U << 20;
-
-Bytes contents_of(const fs::path& path) {
-  std::error_code error;
-  return fs::is_regular_file(path, error) ? read_small_file(path, kLargestFile) : Bytes{};
-}
-
-Json json_in(const fs::path& path) { return Json::parse(as_text(contents_of(path))).value_or(Json{}); }
 
 /// The same after -j has moved a lone campaign into its first worker's folder.
 std::string key_of(const fs::path& file) { return file.parent_path().filename() / file.filename(); }

@@ -23,7 +23,7 @@ using Traits = std::vector<std::uint32_t>;
 constexpr std::size_t kSampleSize = 16;
 /// A program with no more files than this may have too few functions to be known by them.
 constexpr std::size_t kFewFiles = 4;
-constexpr std::size_t kLargestSource = 1U << 20;
+constexpr std::size_t kLargestSampledSource = 1U << 20;
 /// In the order of Sanitizer.
 constexpr std::string_view kSanitizerNames[] = {"address", "undefined", "memory", "leak", "thread"};
 
@@ -63,11 +63,12 @@ void add_statements(Traits& traits, const fs::path& source) {
   std::error_code error;
   if (!fs::is_regular_file(source, error)) return;
   try {
-    for_each_piece(as_text(read_small_file(source, kLargestSource)), ";{}\n", [&](std::string_view piece) {
-      std::string statement{piece};
-      std::erase_if(statement, [](char c) { return c == ' ' || c == '\t' || c == '\r'; });
-      if (statement.size() > 8 && statement[0] != '#') traits.push_back(trait(statement));
-    });
+    for_each_piece(as_text(read_small_file(source, kLargestSampledSource)), ";{}\n",
+                   [&](std::string_view piece) {
+                     std::string statement{piece};
+                     std::erase_if(statement, [](char c) { return c == ' ' || c == '\t' || c == '\r'; });
+                     if (statement.size() > 8 && statement[0] != '#') traits.push_back(trait(statement));
+                   });
   } catch (const UserError&) {
     // Its name and its functions have to do.
   }

@@ -17,14 +17,14 @@ constexpr std::size_t kMaxHotSpots = 32;
 /// One mutant in this many has all its changes near one hot spot.
 constexpr std::uint32_t kMutantsPerFocus = 2;
 
-constexpr Operation kOperations[] = {{"havoc", "havoc", StageKind::kHavoc},
-                                     {"splice", "splice", StageKind::kSplice}};
+constexpr Operation kHavocOperations[] = {{"havoc", "havoc", StageKind::kHavoc},
+                                          {"splice", "splice", StageKind::kSplice}};
 
 class Havoc : public Stage {
  public:
   /// Initialises the mutation scheduler.
   explicit Havoc(Visit& visit)
-      : Stage{visit, "havoc", kOperations},
+      : Stage{visit, "havoc", kHavocOperations},
         corpus_{visit.corpus()},
         rng_{visit.rng()},
         classic_{visit.tuning().classic_havoc},
@@ -43,7 +43,7 @@ class Havoc : public Stage {
     if (std::exchange(usable_, usable) != usable) scheduler_.set_usable(usable);
     bases_.assign({{visit_.entry().bytes, std::nullopt, plan.havoc_runs, plan.havoc_runs, plan.doublings}});
     find_hot_spots(visit_.entry());
-    run_bases(kOperations[0]);
+    run_bases(kHavocOperations[0]);
     hot_spots_.clear();
     splice(plan);
   }
@@ -151,7 +151,7 @@ void Havoc::splice(const VisitPlan& plan) {
       bases_.push_back({crosses_[attempt], partner, plan.splice_runs, plan.splice_runs, plan.doublings});
     }
   }
-  run_bases(kOperations[1]);
+  run_bases(kHavocOperations[1]);
 }
 
 void Havoc::run_bases(const Operation& operation) {

@@ -48,15 +48,15 @@ uint64_t hash(const Patch& patch) {
               patch.bytes.bytes());
 }
 
-constexpr Operation kOperations[] = {{"colour", "comparison", StageKind::kComparisons},
-                                     {"compare", "comparison", StageKind::kComparisons}};
-constexpr const Operation& kColour = kOperations[0];
-constexpr const Operation& kCompare = kOperations[1];
+constexpr Operation kComparingOperations[] = {{"colour", "comparison", StageKind::kComparisons},
+                                              {"compare", "comparison", StageKind::kComparisons}};
+constexpr const Operation& kColour = kComparingOperations[0];
+constexpr const Operation& kCompare = kComparingOperations[1];
 
 class InputToState : public Stage {
  public:
   InputToState(Visit& visit, const CampaignOptions& options)
-      : Stage{visit, "comparisons", kOperations},
+      : Stage{visit, "comparisons", kComparingOperations},
         evaluator_{visit.evaluator()},
         corpus_{visit.corpus()},
         enabled_{options.techniques.comparisons && !options.classic},

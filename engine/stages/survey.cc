@@ -8,7 +8,7 @@ namespace {
 
 using std::uint32_t;
 
-constexpr uint32_t kLeastBlock = 16;
+constexpr uint32_t kLeastSurveyedBlock = 16;
 constexpr uint32_t kMostBlocks = 256;
 /// Bytes whose inversion leads to one path do one job, such as being part of a checksummed body or of a
 /// keyword. This many of them speak for the rest.
@@ -38,7 +38,7 @@ std::vector<uint32_t> invert_each(Visit& visit, std::span<const uint32_t> starts
 
 std::vector<uint32_t> bytes_of_live_blocks(Visit& visit, uint32_t own_path) {
   const auto size = static_cast<uint32_t>(visit.entry().bytes.size());
-  const uint32_t block = std::max(kLeastBlock, size / kMostBlocks);
+  const uint32_t block = std::max(kLeastSurveyedBlock, size / kMostBlocks);
   std::vector<uint32_t> starts;
   for (uint32_t at = 0; at < size; at += block) starts.push_back(at);
   const std::vector<uint32_t> paths = invert_each(visit, starts, block);

@@ -24,7 +24,7 @@ std::string joined(const std::vector<std::string>& words, char separator) {
   return text.erase(0, 1);
 }
 
-void add(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
+void append(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
 
 bool has_sanitizer(const Program& program, const std::string& sanitizer) {
   const Binary& main = program.main();
@@ -66,15 +66,15 @@ Arguments Recipe::compile_arguments(const Record& unit, const std::filesystem::p
       level = option.name;
     } else if (option.name == "-include") {
       // Past the driver, which would take a precompiled header in its place.
-      add(arguments, {"-Xclang", option.name, "-Xclang", *option.value});
+      append(arguments, {"-Xclang", option.name, "-Xclang", *option.value});
     } else if (option.name != "-include-pch") {
       arguments.push_back(option.name);
       if (option.value) arguments.push_back(*option.value);
     }
   }
   arguments.emplace_back(level == "-O0" ? "-O0" : "-O1");
-  add(arguments, split(kCommonFlags, ' '));
-  add(arguments, sanitizer_flags());
+  append(arguments, split(kCommonFlags, ' '));
+  append(arguments, sanitizer_flags());
   arguments.push_back("-fpass-plugin=" + (support / "beagle-size-limit.so").string());
   // The checking build has its own of these hooks. Those for options call the program's.
   for (const char* const name : {"asan", "lsan", "msan", "tsan", "ubsan"})

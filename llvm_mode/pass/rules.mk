@@ -2,10 +2,9 @@
 PASS_FLAGS := -std=c++17 -fno-rtti -fno-exceptions -fvisibility=hidden \
   -isystem $(shell $(LLVM_CONFIG) --includedir 2>/dev/null)
 $(OBJ)/llvm_mode/pass/%: private LOCAL_FLAGS += $(PASS_FLAGS)
-$(eval $(call precompile,llvm_mode/pass/precompiled.h,$(call objects,$(call sources,llvm_mode/pass))))
 
 $(SUPPORT)/beagle-pass.so: LOCAL_LIBS += -shared
-$(SUPPORT)/beagle-pass.so: $(call objects,$(call sources,llvm_mode/pass))
+$(SUPPORT)/beagle-pass.so: $(call folders,$(call sources,llvm_mode/pass))
 	$(link)
 
 PRODUCTS += $(SUPPORT)/beagle-pass.so

@@ -14,7 +14,7 @@ constexpr double kLeastPace = 1.0 / 16;
 constexpr double kGreatestPace = 2;
 
 /// Splicing finds about half as much per run as havoc, so its attempts together get a quarter of the runs.
-constexpr std::uint32_t kSpliceAttempts = 4;
+constexpr std::uint32_t kBriefSpliceAttempts = 4;
 constexpr std::uint32_t kHavocRunsPerSpliceRun = 4;
 
 }  // namespace
@@ -33,8 +33,8 @@ VisitPlan BriefEnergy::select(const VisitRequest& visit, Rng& rng) {
       std::lround(static_cast<double>(first << std::min(seed.visits, kMaxDoublings)) * pace));
   return {.deterministic_runs = due.deterministic_runs,
           .havoc_runs = runs,
-          .splice_attempts = due.splice_attempts > 0 ? kSpliceAttempts : 0,
-          .splice_runs = runs / (kSpliceAttempts * kHavocRunsPerSpliceRun)};
+          .splice_attempts = due.splice_attempts > 0 ? kBriefSpliceAttempts : 0,
+          .splice_runs = runs / (kBriefSpliceAttempts * kHavocRunsPerSpliceRun)};
 }
 
 }  // namespace beagle

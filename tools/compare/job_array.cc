@@ -25,7 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kFormat = "beagle job array 1";
+constexpr std::string_view kArrayFormat = "beagle job array 1";
 
 /// Holds no text of the user's. Unlike sbatch's options, these lines give way to the SBATCH_ variables.
 std::string batch_script(const Budget& budget) {
@@ -57,7 +57,7 @@ JobArray JobArray::create(const Plan& plan, std::span<const std::string> argumen
                  fs::current_path(),
                  {arguments.begin(), arguments.end()}};
   StateWriter out;
-  out.put_text(kFormat);
+  out.put_text(kArrayFormat);
   out.put_text(array.directory.native());
   out.put<std::uint64_t>(arguments.size());
   for (const std::string& word : arguments) out.put_text(word);
@@ -76,7 +76,7 @@ JobArray JobArray::load(const fs::path& folder) {
   const Bytes bytes = read_file(folder / "tasks");
   try {
     StateReader in{bytes};
-    StateReader::require(in.get_text() == kFormat);
+    StateReader::require(in.get_text() == kArrayFormat);
     JobArray array{folder, in.get_text()};
     for (auto words = in.get<std::uint64_t>(); words > 0; --words) array.arguments.push_back(in.get_text());
     do {

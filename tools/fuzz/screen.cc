@@ -91,10 +91,10 @@ Panel queue_panel(const Status& s) {
 }
 
 /// Lays lines out in two columns, and cuts whatever the terminal has no room for.
-class Frame {
+class Canvas {
  public:
   // The last column stays empty: terminals disagree on what writing there does to the cursor.
-  explicit Frame(const Terminal& terminal)
+  explicit Canvas(const Terminal& terminal)
       : terminal_{terminal}, width_{std::min(terminal.columns - 1, kWidest)}, half_{width_ / 2} {}
 
   [[nodiscard]] std::size_t width() const { return width_; }
@@ -145,7 +145,7 @@ class Frame {
   std::vector<std::string> lines_;
 };
 
-void add_title(Frame& frame, const Status& s) {
+void add_title(Canvas& frame, const Status& s) {
   const std::string name = "Beagle " + std::string{kVersion} + "  ";
   const std::string mode = "  " + workers_text(s, "", ", ") + std::string{name_of(s.exec_mode)} + " mode";
   const std::size_t room = frame.width() - std::min(frame.width(), name.size() + mode.size());
@@ -164,7 +164,7 @@ std::vector<OperatorUse> operators_to_show(std::vector<OperatorUse> operators, s
   return operators;
 }
 
-void add_operator_mix(Frame& frame, const Status& s, std::size_t rows, const Terminal& terminal) {
+void add_operator_mix(Canvas& frame, const Status& s, std::size_t rows, const Terminal& terminal) {
   const std::vector<OperatorUse> shown = operators_to_show(s.operators, 2 * rows);
   const std::string some = shown.size() < s.operators.size() ? format("top %zu, ", shown.size()) : "";
   frame.add(frame.heading("Operator mix: " + printable(s.mutation_scheduler) + " (" + some + "share, finds)",
@@ -195,7 +195,7 @@ void add_operator_mix(Frame& frame, const Status& s, std::size_t rows, const Ter
 }  // namespace
 
 std::string status_screen(const Status& status, std::string_view message, const Terminal& terminal) {
-  Frame frame{terminal};
+  Canvas frame{terminal};
   add_title(frame, status);
   frame.add(campaign_panel(status), findings_panel(status));
   frame.add(coverage_panel(status), queue_panel(status));
