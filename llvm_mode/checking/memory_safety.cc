@@ -153,6 +153,7 @@ std::string MemorySafety::doubt_before_compiling(const std::vector<Part>& parts)
   // Such names come from fortification and from inline functions, and the checking build has neither.
   std::erase_if(
       imports, [](const std::string& name) { return name.starts_with("__") && !name.starts_with("__cxa_"); });
+  imports.erase("dlopen");  // lld keeps it for Beagle's wrapper, called or not.
   return doubt_about(imports, definitions);
 }
 

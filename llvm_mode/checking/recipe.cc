@@ -58,6 +58,12 @@ Arguments Recipe::sanitizer_flags() const {
   return flags;
 }
 
+Arguments Recipe::link_flags() const {
+  // Only AddressSanitizer's runtime holds both of these.
+  if (has("undefined") && has("leak")) return {"-fsanitize=address"};
+  return sanitizer_flags();
+}
+
 Arguments Recipe::compile_arguments(const Record& unit, const std::filesystem::path& support) const {
   Arguments arguments = wrapper::macro_definitions({.cxx = unit.cxx});
   std::string level;

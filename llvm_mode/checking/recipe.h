@@ -25,10 +25,13 @@ struct Recipe {
   /// All but the output, for a unit that the Locator has placed.
   [[nodiscard]] wrapper::Arguments compile_arguments(const Record& unit,
                                                      const std::filesystem::path& support) const;
-  [[nodiscard]] wrapper::Arguments sanitizer_flags() const;
+  [[nodiscard]] wrapper::Arguments link_flags() const;
 
   /// Leaves out the sanitizers that the program has by itself.
   [[nodiscard]] Recipe lacking_in(const Program& program) const;
+
+ private:
+  [[nodiscard]] wrapper::Arguments sanitizer_flags() const;
 };
 
 /// The builds for the value of --sanitizers, the most useful first. Throws a UserError for an unknown name.

@@ -206,7 +206,7 @@ std::vector<Record> Relinker::link(Part& part) {
   read_bitcode(part);
   settle_unchecked(part);
   const bool is_program = &part.binary == &program_.main();
-  Arguments arguments = recipe_.sanitizer_flags();
+  Arguments arguments = recipe_.link_flags();
   arguments.push_back("-L" + folder_.string());
   if (is_program) {
     for (const fs::path& object : hook_objects(recipe_, support_)) arguments.push_back(object);

@@ -125,6 +125,9 @@ Arguments linker_flags(Compiler compiler, const Invocation& invocation, const Se
   if (links && !invocation.narrow_pointers) {
     // A static program is not bound, and the compiler's own archives come too late to find the wrapper.
     if (!invocation.links_statically) flags.emplace_back("-Wl,--wrap=dlopen");
+    // lld sends these runtimes' mention of their own dlopen() to the wrapper, but does not fetch that for it.
+    if (settings.msan || settings.tsan || invocation.wants_msan_or_tsan)
+      flags.emplace_back("-Wl,--undefined=__wrap_dlopen");
     if (settings.ubsan && !can_link_ubsan(compiler, invocation, settings))
       append(flags, {"-Xlinker", support / "libbeagle-ubsan-traps.a"});
     append(flags, {"-Xlinker", support / "libbeagle-callbacks.a"});

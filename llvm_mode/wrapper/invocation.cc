@@ -151,6 +151,7 @@ class Classifier {
     std::string kept;
     for (const std::string_view name : split_at_commas(list)) {
       if (name == "fuzzer" || (name == "all" && !enable)) result_.wants_driver = enable;
+      result_.wants_msan_or_tsan |= enable && listed(name, " memory thread ");
       if (name != "fuzzer" && name != "fuzzer-no-link") kept.append(",").append(name);
     }
     if (!kept.empty())

@@ -39,6 +39,8 @@ struct Invocation {
   bool forbids_undefined = false;
   /// -fsanitize=fuzzer.
   bool wants_driver = false;
+  /// -fsanitize=memory or thread.
+  bool wants_msan_or_tsan = false;
   /// The last -O option, if any.
   std::string optimisation;
   /// The user defines or undefines _FORTIFY_SOURCE.

@@ -148,6 +148,13 @@ TEST(Memory, IsOffForAFunctionOfLibcThatItDoesNotKnow) {
   EXPECT_THAT(project.make("program"), HasSubstr("what is written by arc4random_buf"));
 }
 
+TEST(Command, EveryKindOfBuildLinksWithLld) {
+  const Project project;
+  project.must("afl-cc -fuse-ld=lld *.c -o program; afl-cc -fuse-ld=lld -fsanitize=memory *.c -o own");
+  EXPECT_THAT(project.make("program --sanitizers undefined,leak,memory,thread"),
+              AllOf(HasSubstr("ready undefined+leak"), HasSubstr("ready memory"), HasSubstr("ready thread")));
+}
+
 TEST(Memory, KnowsWhatCommonFunctionsOfLibcWrite) {
   const Project project;
   project.write("main.c", R"(#define _FILE_OFFSET_BITS 64
