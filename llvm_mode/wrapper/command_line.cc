@@ -108,7 +108,10 @@ Arguments runtime_flags(const Invocation& invocation, const std::filesystem::pat
                      .remedy = "Build without -m32 and -mx32."}};
   }
   Arguments flags;
-  for (const std::string symbol : kExports) flags.push_back("-Wl,--export-dynamic-symbol=" + symbol);
+  // A static program has no libraries, and would crash while it relocates an exported thread-local variable.
+  if (!invocation.links_statically) {
+    for (const std::string symbol : kExports) flags.push_back("-Wl,--export-dynamic-symbol=" + symbol);
+  }
   if (invocation.wants_driver) {
     // The harness may lie in an archive, which the linker has passed by the time it reads the driver.
     append(flags, {"-Wl,--undefined=LLVMFuzzerTestOneInput", "-Xlinker", support / "libAFLDriver.a"});

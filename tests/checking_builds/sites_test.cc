@@ -97,6 +97,22 @@ int main(void) {
   EXPECT_THAT(counters_of(project, "program.checks/undefined/program <<<y", ""), IsEmpty());
 }
 
+TEST(UnderTheFuzzer, AProgramsOwnCountersAreNoFaults) {
+  const Project project;
+  project.write("main.c", R"(#include <stdio.h>
+#include "parts.h"
+__attribute__((used, section("__libfuzzer_extra_counters"))) volatile char own[16];
+int main(void) { own[getchar() & 15] = 1; return sum(1) == 0; })");
+  project.write("seeds/a", "a");
+  project.must("afl-cc main.c sum.c -o program; afl-cc --checking-builds program --sanitizers undefined");
+  const auto queue_of = [&](const std::string& program) {
+    project.must("rm -rf out; afl-fuzz -i seeds -o out -s 1 -E 2000 -t 5000 -- " + program);
+    return std::stoi(project.shell("ls out/queue | wc -l").out);
+  };
+  EXPECT_GT(queue_of("./program"), 1);
+  EXPECT_EQ(queue_of("program.checks/undefined/program"), 1);
+}
+
 TEST(UnderTheFuzzer, ARaceHasACounter) {
   const Project project;
   project.write("race.c", R"(#include <pthread.h>
