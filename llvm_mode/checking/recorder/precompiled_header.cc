@@ -23,17 +23,13 @@ std::vector<std::string> read_block(llvm::BitstreamCursor& cursor, HeaderOrigin&
       llvm::StringRef text;
       if (failed(cursor.readRecord(entry->ID, numbers, &text).takeError())) return texts;
       if (!text.empty()) texts.push_back(text.str());
-    } else if (entry->Kind != llvm::BitstreamEntry::SubBlock) {
-      return texts;
-    } else if (entry->ID != kControlBlock && entry->ID != kInputFilesBlock) {
-      if (failed(cursor.SkipBlock())) return texts;
-    } else if (failed(cursor.EnterSubBlock(entry->ID))) {
-      return texts;
-    } else if (entry->ID == kControlBlock) {
-      return read_block(cursor, origin);
-    } else {
-      origin.inputs = read_block(cursor, origin);
+      continue;
     }
+    if (entry->Kind != llvm::BitstreamEntry::SubBlock) return texts;
+    const bool wanted = entry->ID == kControlBlock || entry->ID == kInputFilesBlock;
+    if (failed(wanted ? cursor.EnterSubBlock(entry->ID) : cursor.SkipBlock())) return texts;
+    if (entry->ID == kControlBlock) return read_block(cursor, origin);
+    if (entry->ID == kInputFilesBlock) origin.inputs = read_block(cursor, origin);
   }
 }
 
