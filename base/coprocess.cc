@@ -22,11 +22,12 @@ Coprocess::Coprocess(const std::vector<std::string>& command, const std::vector<
   socket_.reset(ends[0]);
   const UniqueFd theirs{ends[1]};
   const UniqueFd null_device = open_file("/dev/null", O_WRONLY);
-  id_ = start_process(command, {theirs.get(), theirs.get(), null_device.get()}, environment);
+  id_ = start_process(command, {theirs.get(), theirs.get(), null_device.get()}, environment, SIGKILL);
 }
 
 Coprocess::~Coprocess() {
-  ::kill(id_, SIGKILL);
+  ::kill(id_, SIGKILL);  // It may not have its group yet.
+  ::kill(-id_, SIGKILL);
   retry_on_signal([&] { return ::waitpid(id_, nullptr, 0); });
 }
 
@@ -44,7 +45,8 @@ std::optional<std::string> Coprocess::read_line(std::chrono::milliseconds patien
     }
     std::array<char, 4096> buffer{};
     const ssize_t size = retry_on_signal([&] { return ::read(socket_.get(), buffer.data(), buffer.size()); });
-    if (size <= 0) return std::nullopt;
+    ended_ = size <= 0;
+    if (ended_) return std::nullopt;
     unread_.append(buffer.data(), static_cast<std::size_t>(size));
   }
   std::string line = unread_.substr(0, end);

@@ -96,12 +96,14 @@ std::optional<std::size_t> core_quota(const std::filesystem::path& root) {
   return least == SIZE_MAX ? std::nullopt : std::optional{least};
 }
 
-bool Core::bind() const {
+bool confine(pid_t process, const std::vector<std::size_t>& cores) {
   cpu_set_t mask;
   CPU_ZERO(&mask);
-  CPU_SET(number, &mask);
-  return ::sched_setaffinity(0, sizeof mask, &mask) == 0;
+  for (const std::size_t core : cores) CPU_SET(core, &mask);
+  return ::sched_setaffinity(process, sizeof mask, &mask) == 0;
 }
+
+bool Core::bind() const { return confine(0, {number}); }
 
 std::vector<std::size_t> allowed_cores() { return cores_of(0); }
 

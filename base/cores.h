@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -17,6 +19,9 @@ struct Core {
   /// Confines the calling process, and the children it starts from now on. False if the system refuses.
   [[nodiscard]] bool bind() const;
 };
+
+/// Sets the affinity mask of `process`, or with 0 of this one. False if the system refuses.
+[[nodiscard]] bool confine(pid_t process, const std::vector<std::size_t>& cores);
 
 /// The cores in this process's affinity mask.
 [[nodiscard]] std::vector<std::size_t> allowed_cores();

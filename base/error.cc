@@ -37,6 +37,14 @@ const char* remedy_for(int error_number) {
 
 }  // namespace
 
+std::string one_line(const Diagnosis& diagnosis) {
+  std::string line = diagnosis.problem;
+  for (const std::string& part : {diagnosis.cause, diagnosis.remedy}) {
+    if (!part.empty()) line += ' ' + part;
+  }
+  return line;
+}
+
 UserError::UserError(Diagnosis diagnosis) : diagnosis_{std::move(diagnosis)}, text_{diagnosis_.problem} {
   if (!diagnosis_.cause.empty()) text_ += "\n" + diagnosis_.cause;
   if (!diagnosis_.remedy.empty()) text_ += "\n" + diagnosis_.remedy;

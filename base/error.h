@@ -14,6 +14,8 @@ struct Diagnosis {
   std::string remedy;
 };
 
+[[nodiscard]] std::string one_line(const Diagnosis& diagnosis);
+
 /// A failure that ends a command with exit status 1. A crashing target is a result, not an error.
 class UserError : public std::exception {
  public:

@@ -49,6 +49,12 @@ fs::path require_program(const std::string& name) {
                    .remedy = "Name the program itself after '--', or make it executable with 'chmod +x'."}};
 }
 
+std::vector<std::string> our_variables() {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
+  return variables;
+}
+
 std::vector<char*> null_terminated(const std::vector<std::string>& words) {
   std::vector<char*> list(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) list[i] = const_cast<char*>(words[i].c_str());

@@ -18,6 +18,9 @@ namespace beagle {
 /// The same, but throws a UserError that says why there is none.
 [[nodiscard]] std::filesystem::path require_program(const std::string& name);
 
+/// This process's environment, as NAME=VALUE.
+[[nodiscard]] std::vector<std::string> our_variables();
+
 /// As exec takes them. Valid as long as `words`.
 [[nodiscard]] std::vector<char*> null_terminated(const std::vector<std::string>& words);
 

@@ -62,10 +62,12 @@ saved_inputs() {
   local out=$PWD/run/out
   case $1 in
     beagle*)
-      find "$out" -mindepth 2 -maxdepth 2 -type f -name 'id:*' -printf '%P\n' | awk -F, -v out="$out" '
+      find "$out" -mindepth 2 -maxdepth 2 -type f -name 'id:*' -printf '%P\n' |
+        awk -F, -v out="$out" -v runs="$(awk '$1 == "execs_done" { print $3 }' "$out/fuzzer_stats")" '
         FILENAME == ARGV[1] {
           if (FNR == 1) for (i = 1; i <= NF; i++) at[$i] = i
-          else time[$at["folder"], $at["id"] + 0] = $at["time_ms"]
+          # The clock of a campaign stands still while its checking builds catch up, after the last run.
+          else time[$at["folder"], $at["id"] + 0] = $at["folder"] == "checked" && $at["runs"] >= runs ? 2 ^ 30 : $at["time_ms"]
           next
         }
         { split($1, name, "/id:"); key = name[1] SUBSEP (name[2] + 0) }

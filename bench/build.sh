@@ -64,7 +64,7 @@ compile_key() {
   if [[ $BENCH_FLAVOUR == beagle* ]]; then
     checksum "$BENCH_SOURCE"/../llvm_mode/pass/*
   elif [[ $BENCH_FLAVOUR == bugs-beagle* ]]; then
-    checksum "$BENCH_CC" "$BENCH_BEAGLE/lib/beagle/beagle-pass.so"
+    checksum "$BENCH_CC" "$BENCH_BEAGLE"/lib/beagle/beagle-{pass,recorder}.so
   elif [[ $BENCH_FLAVOUR == neutral ]]; then
     "$BENCH_CC" --version | checksum - "$BENCH_SOURCE/compile.sh"
   else

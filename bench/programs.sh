@@ -10,6 +10,8 @@ BENCH_BIN=$(realpath -m "${BENCH_BIN:-$BENCH_WORK/bin}")
 BENCH_BEAGLE=$(realpath -m "${BENCH_BEAGLE:-$BENCH_SOURCE/../build}")
 # Debian's AFL++ has commands with our names, so both sides are always called by path.
 BENCH_AFLPP=${BENCH_AFLPP:-/usr/bin}
+# Speed and coverage are compared between like builds. The trials of bugs.sh inherit no variable.
+export AFL_SANITIZERS=none
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
 # built with AddressSanitizer), fork (by default also fuzzed with --exec fork), workers (the same for -j),

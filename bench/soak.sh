@@ -15,7 +15,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir temporary
-export AFL_TMPDIR=$work/temporary AFL_NO_AFFINITY=1 LC_ALL=C
+export AFL_TMPDIR=$work/temporary AFL_NO_AFFINITY=1 AFL_SANITIZERS=none LC_ALL=C
 "$bin/afl-cc" -O1 "$source_tree/testcases/demo/settings.c" -o target
 
 fail() {

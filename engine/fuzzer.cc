@@ -56,6 +56,7 @@ Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignO
       assessor_{evaluator, corpus_, findings_, tuning_},
       visit_{evaluator, assessor_, corpus_, schedulers, tokens_, rng_, *this, tuning_},
       stages_{make_stages(visit_, options)},
+      checks_{options, evaluator, corpus_, archive_, clock_, observer, bugs},
       reports_{folder, options, schedulers, evaluator} {
   if (!tuning_.extra_features) evaluator.seen().ignore_features();
   schedulers.seed->init(rng_);
@@ -74,6 +75,7 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
 
   Measurements measurements{folder_, status()};
   evaluator_.limit(options_.max_time, options_.max_runs);
+  checks_.begin();
   heartbeat();
   if (sync_) sync_->begin();
   while (!evaluator_.stopping()) {
@@ -88,9 +90,22 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
     heartbeat();
   }
   measurements.write(status());
+  return close();
+}
+
+Status Fuzzer::close() {
   clock_.stop();
   findings_.confirm_last_timeouts();
   Status last = speedometer_.with_rates(status(), clock_.elapsed());
+  // A kill may come before the builds do.
+  checkpoint(last, false);
+  checks_.finish([&, shown = std::chrono::steady_clock::now()]() mutable {
+    if (std::chrono::steady_clock::now() < shown + kHeartbeatInterval) return;
+    shown = std::chrono::steady_clock::now();
+    checks_.describe(last);
+    observer_.progress(last);
+  });
+  checks_.describe(last);
   checkpoint(last, true);
   return last;
 }
@@ -135,6 +150,7 @@ void Fuzzer::count_cycle() {
 
 bool Fuzzer::between_batches() {
   if (sync_) sync_->between_batches();
+  checks_.take_time();
   bugs_.take_time([this] {
     heartbeat();
     return !evaluator_.stopping();
@@ -183,6 +199,7 @@ Status Fuzzer::status() const {
   evaluator_.describe(status);
   corpus_.describe(status);
   findings_.describe(status);
+  checks_.describe(status);
   for (const auto& stage : stages_) stage->describe(status);
   return status;
 }
@@ -205,6 +222,7 @@ void Fuzzer::load(const SavedState& state, std::vector<SeedFile> seeds) {
     stage->resume(earlier);
     restore(state, stage_section(stage->name()), [&](StateReader& in) { stage->load(in); });
   }
+  restore(state, "checks", [&](StateReader& in) { checks_.load(in); });
   speedometer_.start(status());
   findings_.resume(earlier);
   loader.load(seeds, options_.seeds.value_or(folder_.path(Shelf::kQueue)));
@@ -236,6 +254,7 @@ void Fuzzer::checkpoint(const Status& status, bool last) {
       {"counters", section([&](StateWriter& out) { save_counters(status, out); })},
       {"visited", section([&](StateWriter& out) { corpus_.save(out); })},
       {"tokens", section([&](StateWriter& out) { tokens_.save(out); })},
+      {"checks", section([&](StateWriter& out) { checks_.save(out); })},
       {"schedulers", save_schedulers(schedulers_)},
       {"findings", section([&](StateWriter& out) {
          out.put(status.edges_total);

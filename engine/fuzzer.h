@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/checking/checks.h"
 #include "engine/clock.h"
 #include "engine/parallel/sync.h"
 #include "engine/speedometer.h"
@@ -29,6 +30,7 @@ class Fuzzer : private Housekeeper {
   void restore_learning(const SavedState& state);
   void visit(Entry& entry);
   void count_cycle();
+  [[nodiscard]] Status close();
   bool between_batches() override;
   void heartbeat();
   /// Without the rates, which only the speedometer knows.
@@ -52,6 +54,7 @@ class Fuzzer : private Housekeeper {
   Assessor assessor_;
   Visit visit_;
   const std::vector<std::unique_ptr<Stage>> stages_;
+  Checks checks_;
   Speedometer speedometer_;
   Reports reports_;
   std::optional<Sync> sync_;

@@ -46,7 +46,7 @@ JobResult run_job(const JobOptions& options, CampaignObserver& observer) {
     if (triage.crashing_seeds() == 0 || !options.triage) throw;
     result.failure = error.diagnosis();
   }
-  result.bugs = triage.finish(stop_requested);
+  result.bugs = triage.finish(result.campaign.status, stop_requested);
   result.crashing_seeds = triage.crashing_seeds();
   if (options.workers) result.workers = folders.pattern();
   return result;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "engine/checking/options.h"
 #include "engine/status.h"
 
 namespace beagle {
@@ -16,6 +17,7 @@ enum class FindingKind {
   kOutOfMemory,       ///< Exceeds the limit on resident memory in a fresh process.
   kSequenceCrash,     ///< Crashes only after other inputs, which are saved with it.
   kUnconfirmedCrash,  ///< Crashed once, and nothing that was tried repeats it.
+  kChecked,           ///< Only a checking build shows its fault.
 };
 
 struct Bug;
@@ -61,6 +63,8 @@ class BugKeeper {
   virtual void finding_saved(const std::filesystem::path& /*path*/) {}
   /// A crash that is not saved, because earlier ones had its coverage. It has not been confirmed.
   virtual void crash_passed_over(ByteView /*input*/, const RunResult& /*crash*/) {}
+  /// A checking build is ready, or no more are to come.
+  virtual void builds_changed(const CheckingBuilds& /*builds*/) {}
   /// Between batches. Long work must call `keep_going` often, which keeps the screen and the reports going,
   /// and end when it says no.
   virtual void take_time(const std::function<bool()>& /*keep_going*/) {}

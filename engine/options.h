@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/checking/options.h"
 #include "engine/evaluation/options.h"
 #include "engine/parallel/options.h"
 
@@ -31,6 +32,9 @@ struct CampaignOptions : EvaluatorOptions {
   /// --fresh: move an existing campaign aside instead of resuming it.
   bool fresh = false;
   SyncOptions sync;
+  CheckingOptions checking;
+  /// Where and how the checking builds are made.
+  Workshop workshop;
   /// How long to wait for another fuzzer to let go of the folder.
   std::chrono::seconds lock_patience{0};
   /// The least time between two saves of the state and of fuzzer_stats.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/execution/executor.h"
+#include "engine/execution/sanitizers/sanitizers.h"
 
 namespace beagle {
 
@@ -83,6 +84,17 @@ struct Status {
   /// saved sequence of inputs does replay.
   std::uint32_t unconfirmed_crashes = 0, sequence_crashes = 0;
 
+  /// The runs that checking builds made, which are not among `runs`: all of them, and those with each
+  /// sanitizer.
+  std::uint64_t checked_runs = 0, address_runs = 0, undefined_runs = 0, memory_runs = 0, thread_runs = 0;
+  /// The files in checked/, and the queue entries that some checking build has yet to run.
+  std::uint32_t saved_checked = 0, unchecked_entries = 0;
+  /// The checking build that is being made, as "memory, 3 of 40". Empty if none is.
+  std::string building;
+  /// The run time and the runs when the last checking build of this start was ready; 0 until then.
+  std::chrono::milliseconds checking_ready_time{0};
+  std::uint64_t checking_ready_runs = 0;
+
   /// In percent.
   [[nodiscard]] double map_density() const {
     return edges_total == 0 ? 0 : 100.0 * edges_found / edges_total;
@@ -95,6 +107,13 @@ struct Status {
     return found == yields.end() ? Yield{} : *found;
   }
 };
+
+/// The sanitizers whose runs a campaign counts. Leaks are looked for by triage.
+inline constexpr std::pair<Sanitizer, std::uint64_t Status::*> kRunsBySanitizer[] = {
+    {Sanitizer::kAddress, &Status::address_runs},
+    {Sanitizer::kUndefined, &Status::undefined_runs},
+    {Sanitizer::kMemory, &Status::memory_runs},
+    {Sanitizer::kThread, &Status::thread_runs}};
 
 /// How the workers of -j make one figure. Each holds nearly the same queue, so for that the one that has come
 /// furthest speaks.
@@ -150,6 +169,16 @@ void for_each_field(auto visit) {
   visit(&Status::waiting_timeouts, "waiting_tmouts", kSum);
   visit(&Status::unconfirmed_crashes, "unconfirmed_crashes", kSum);
   visit(&Status::sequence_crashes, "sequence_crashes", kSum);
+  visit(&Status::checked_runs, "checked_execs", kSum);
+  visit(&Status::address_runs, "checked_address", kSum);
+  visit(&Status::undefined_runs, "checked_undefined", kSum);
+  visit(&Status::memory_runs, "checked_memory", kSum);
+  visit(&Status::thread_runs, "checked_thread", kSum);
+  visit(&Status::saved_checked, "saved_checked", kSum);
+  visit(&Status::unchecked_entries, "unchecked_entries", kMost);
+  visit(&Status::building, "", kMost);
+  visit(&Status::checking_ready_time, "checking_ready_ms", kMost);
+  visit(&Status::checking_ready_runs, "checking_ready_execs", kSum);
   visit(&Status::exec_mode, "exec_mode", kFurthest);
   visit(&Status::banner, "afl_banner", kFurthest);
   visit(&Status::mutation_scheduler, "mutation_scheduler", kFurthest);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the parser in testcases/demo until it crashes, and shows the input that did it.
+# Fuzzes the parser in testcases/demo from a plain build, and explains an overflow that does not crash it.
 #
 # Usage: scripts/demo.sh BUILD_FOLDER
 set -euo pipefail
@@ -16,30 +16,25 @@ show_and_run() {
 rm -rf "$work"
 mkdir -p "$work"
 
-heading "Build the parser with afl-cc in place of cc"
+heading "Build the parser with afl-cc in place of cc, and no sanitizer"
 show_and_run "$bin/afl-cc" -O1 -g testcases/demo/settings.c -o "$work/settings"
 
-heading "Fuzz it until the first crash"
-show_and_run env AFL_BENCH_UNTIL_CRASH=1 \
-  "$bin/afl-fuzz" -i testcases/demo/seeds -x testcases/demo/settings.dict -o "$work/out" -V 50 -- "$work/settings" @@
+heading "Fuzz it"
+show_and_run "$bin/afl-fuzz" -i testcases/demo/seeds -x testcases/demo/settings.dict -o "$work/out" -s 1 -E 400000 \
+  -- "$work/settings" @@
 
-crashes=("$work"/out/crashes/id:*)
-if [[ ! -e ${crashes[0]} ]]; then
-  echo "The campaign stopped before it found the crash. Run 'make demo' again." >&2
+if ! report=$(grep -l '^Bug .* heap-buffer-overflow' "$work"/out/bugs/*/report.txt); then
+  echo "The campaign did not find the overflow. A line above says why, if there was no checking build." >&2
   exit 1
 fi
+input=${report%/*}/input
 
-heading "The input that crashes it"
-head -c 600 "${crashes[0]}" | cat -v
+heading "The overflow is silent: the parser runs its input, and exits with 0"
+echo "\$ cat $input"
+cat -v "$input"
 echo
+show_and_run "$work/settings" "$input" | cat -v
 
-heading "The crash, without the fuzzer"
-ulimit -c 0
-echo "\$ $work/settings ${crashes[0]}"
-status=0
-{ "$work/settings" "${crashes[0]}" >/dev/null; } 2>/dev/null || status=$?
-if ((status <= 128)); then
-  echo "The parser did not crash; it exited with status $status." >&2
-  exit 1
-fi
-echo "Killed by SIG$(kill -l "$status"). The bug is in read_escape(), in testcases/demo/settings.c."
+heading "Beagle's report of it"
+echo "\$ cat $report"
+sed '/^Shadow bytes/,$d' "$report"

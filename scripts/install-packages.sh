@@ -12,7 +12,7 @@ packages_for() {
     build) echo make llvm clang llvm-dev ;;
     checks) echo libclang-rt-dev ;;
     test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake meson ninja-build libtool-bin gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
-    lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev ;;
+    lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev libmodplug-dev libmxml-dev ;;
     cluster) echo slurm-wlm munge iproute2 ;;
     *) echo "Unknown job '$1'. The jobs are build, checks, test, lint and cluster." >&2 && return 1 ;;
   esac
@@ -40,6 +40,8 @@ is_present() {
     libgmock-dev) has_header gmock/gmock.h ;;
     libjpeg-dev) has_header jpeglib.h ;;
     libyaml-cpp-dev) has_header yaml-cpp/yaml.h ;;
+    libmodplug-dev) has_header libmodplug/modplug.h ;;
+    libmxml-dev) has_header mxml.h ;;
     slurm-wlm) has_system_command slurmctld && has_system_command slurmd && command -v sbatch >/dev/null ;;
     munge) has_system_command munged ;;
     iproute2) has_system_command ip ;;

@@ -13,6 +13,8 @@ export logs shards
 unset "${!AFL_@}" "${!GTEST_COLOR@}" ASAN_OPTIONS LSAN_OPTIONS MSAN_OPTIONS TSAN_OPTIONS UBSAN_OPTIONS MAKEFLAGS MAKELEVEL MFLAGS
 # Campaigns run side by side here, and must not crowd onto whichever core looks free.
 export AFL_NO_AFFINITY=1
+# Checking builds take seconds to make, so only their own tests have them.
+export AFL_SANITIZERS=none
 
 count() { grep -acE "$1" || true; }
 

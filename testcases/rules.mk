@@ -4,6 +4,6 @@ demo-programs: $(BIN)/afl-fuzz $(BIN)/afl-cc \
     beagle-recorder.so beagle-size-limit.so beagle-checks.o beagle-checks-memory.o beagle-checks-rt.o)
 
 demo:
-	@$(INSTALL_PACKAGES) build
+	@$(INSTALL_PACKAGES) build checks
 	@$(MAKE) $(ON_ALL_CORES) demo-programs
 	@scripts/demo.sh $(BUILD)

@@ -36,7 +36,12 @@ inline constexpr const char* kAllBuilds = "all";
 /// Builds made ahead of time are PROGRAM.checks/NAME/<the program's file name>.
 inline constexpr const char* kCheckingFolderSuffix = ".checks";
 
-/// The counters of a checking build. A faulty place sets the one that its hash picks to 1.
+/// A sanitizer takes a tenth of a second to poison a block above this many megabytes, so it refuses one.
+#define BEAGLE_LARGEST_ALLOCATION_MB "2048"
+
+/// The counters of a checking build. A faulty place sets the one that its hash picks, to a value that is its
+/// own bucket.
 inline constexpr std::uint32_t kFaultCounters = 1U << 14;
+inline constexpr std::uint8_t kOtherFault = 1, kBadAccess = 2;
 
 }  // namespace beagle::wire

@@ -153,6 +153,12 @@ static inline std::uint64_t fold_product(std::uint64_t left, std::uint64_t right
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
+/// The top bit of each of eight bytes whose bucket is not zero. A bucket is a single bit, so adding 0x7f
+/// cannot carry.
+static inline std::uint64_t top_bits_of_hits(const std::uint8_t* buckets) {
+  return (load_word(buckets) + 0x7f7f7f7f7f7f7f7f) & 0x8080808080808080;
+}
+
 /// Does not depend on the size of the map, which may grow.
 static inline std::uint32_t path_hash(const Harvest& harvest) {
   // The fractional parts of the square roots of the first primes, made odd.
@@ -170,18 +176,29 @@ static inline std::uint32_t path_hash(const Harvest& harvest) {
   return static_cast<std::uint32_t>(hash ^ hash >> 32);
 }
 
+/// The same for which edges were hit, however often. Never 0.
+static inline std::uint32_t edge_set_hash(const Harvest& harvest) {
+  std::uint64_t hash = 0;
+  for (std::uint32_t next = 0; next < harvest.block_count; ++next) {
+    std::uint64_t touched = 0;
+    for (std::uint32_t word = 0; word < kBlockSize / 8; ++word)
+      touched |= top_bits_of_hits(&harvest.buckets[next * kBlockSize + word * 8]) >> word;
+    hash = fold_product(hash ^ touched, 0x9e3779b97f4a7c15) + harvest.indexes[next];
+  }
+  hash = fold_product(hash, 0xbb67ae8584caa73b);
+  return static_cast<std::uint32_t>(hash ^ hash >> 32) | 1U << 31;
+}
+
 /// Writes one word for each edge hit, its index above its bucket bit, in ascending order. Returns how many.
 static inline std::uint32_t write_trace(const Harvest& harvest, std::uint32_t* hits) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
   std::uint32_t size = 0;
   for (std::uint32_t next = 0; next < harvest.block_count; ++next) {
     const std::uint8_t* const block = &harvest.buckets[next * kBlockSize];
-    // One bit for each counter that is not zero. A bucket is a single bit, so adding 0x7f cannot carry.
+    // One bit for each counter that is not zero.
     std::uint64_t touched = 0;
-    for (std::uint32_t at = 0; at < kBlockSize; at += 8) {
-      const std::uint64_t tops = (load_word(block + at) + 0x7f7f7f7f7f7f7f7f) & 0x8080808080808080;
-      touched |= (tops * 0x0002040810204081) >> 56 << at;
-    }
+    for (std::uint32_t at = 0; at < kBlockSize; at += 8)
+      touched |= (top_bits_of_hits(block + at) * 0x0002040810204081) >> 56 << at;
     for (; touched != 0; touched &= touched - 1) {
       const auto at = static_cast<std::uint32_t>(__builtin_ctzll(touched));
       hits[size++] = (harvest.indexes[next] * kBlockSize + at) << 8 | block[at];

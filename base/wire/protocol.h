@@ -133,6 +133,7 @@ struct RunRecord {
   std::uint8_t traced;
   std::uint32_t path_hash;
   /// A slice of Report::hits, with any extra features last; or after Task::kMutate of Report::mutants.
+  /// Without a trace, Task::kHashPaths puts the edge_set_hash() in `start`; the first release leaves it 0.
   std::uint32_t start;
   std::uint32_t size;
   std::uint64_t cost;

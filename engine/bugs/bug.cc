@@ -76,6 +76,10 @@ std::string printable_lines(std::string_view text) {
 
 }  // namespace
 
+bool is_advisory(const Fault& fault, const Invocation& invocation) {
+  return fault.kind == kHugeAllocation || (!invocation.through.empty() && !is_bad_access(fault));
+}
+
 bool is_bug_id(std::string_view text) {
   return text.size() == 8 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
@@ -88,9 +92,9 @@ std::string bug_id(std::string_view signature) {
 
 Json to_json(const Bug& bug, const Invocation& usual) {
   const Fault& fault = bug.fault;
-  const bool sanitised = bug.invocation.known() && usual.known() &&
-                         !bug.invocation.build.sanitizers.empty() &&
-                         bug.invocation.program() != usual.program();
+  const bool sanitised = !bug.invocation.through.empty() || (bug.invocation.known() && usual.known() &&
+                                                             !bug.invocation.build.sanitizers.empty() &&
+                                                             bug.invocation.program() != usual.program());
   return Json::object({{"id", bug.id},
                        {"status", bug.gone ? "gone" : "open"},
                        {"not_checked", bug.not_checked},
@@ -111,6 +115,7 @@ Json to_json(const Bug& bug, const Invocation& usual) {
                        {"sanitised_build", sanitised},
                        {"invocation", to_json(bug.invocation)},
                        {"ends", bug.ends},
+                       {"also_at", Json::strings(bug.also_at)},
                        {"first_seen", bug.first_seen},
                        {"missing", fault.missing},
                        {"signature", fault.signature},
@@ -135,6 +140,7 @@ Bug bug_from_json(const Json& json, const Invocation& usual) {
           .ends = json["ends"].number() != 0,
           .gone = json["status"].text() == "gone",
           .not_checked = json["not_checked"].text()};
+  for (const Json& place : json["also_at"].items()) bug.also_at.insert(place.text());
   if (json["invocation"].null()) {
     // The first release had one invocation for the list, and did not know which variables a bug needs.
     bug.invocation = usual;
@@ -225,6 +231,8 @@ std::string report_text(const Bug& bug) {
   section("To reproduce:", "    " + printable(bug.command) + "\n");
   section(fault.sanitizer_report.empty() ? "Stack:" : "The sanitizer's report and stack:",
           evidence_text(fault));
+  section("Every seed leaves memory at exit, so this bug also stands for what is allocated in:",
+          printable_lines(join(bug.also_at, "\n")));
   section("The program's last output:", printable_lines(fault.output));
   return text;
 }

@@ -40,11 +40,17 @@ struct Bug {
   bool minimised = false;
   /// It is a hang whose input does end, after the hang limit.
   bool ends = false;
+  /// For memory that every seed leaves at exit: the other places at which inputs leave some.
+  std::set<std::string> also_at{};
   /// No input shows it any more.
   bool gone = false;
   /// Why the last attempt could not tell whether it is still there, and the remedy. It stays open meanwhile.
   std::string not_checked{};
 };
+
+/// The program as its user built it survives the input, and the fault is no bad access. Such a fault fails a
+/// gate only if its sanitizer has been named.
+[[nodiscard]] bool is_advisory(const Fault& fault, const Invocation& invocation);
 
 [[nodiscard]] bool is_bug_id(std::string_view text);
 /// The same for the same signature, wherever and whenever it is found.

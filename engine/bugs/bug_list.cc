@@ -37,6 +37,7 @@ bool read_list(BugList& list) {
     list.successors[pair["program"].text()] = pair["successor"].text();
   list.unexamined = {json["unexamined_crashes"].number(), json["unexamined_hangs"].number(),
                      json["unexamined_timeouts"].number(), json["unexamined_entries"].number()};
+  list.leak_checks = json["leak_checks"].number();
   const auto take = [](std::size_t& count, std::size_t part) { count -= std::min(count, part); };
   take(list.unexamined.crashes, list.unexamined.timeouts);
   for (const Json& group : json["not_checked"].items()) {
@@ -152,12 +153,20 @@ std::vector<std::string> BugList::gaps() const {
   return lines;
 }
 
+bool BugList::counts(const Bug& bug) const {
+  const Sanitizers& seen_by =
+      bug.invocation.through.empty() ? bug.invocation.build.sanitizers : bug.invocation.through;
+  const auto named = [&](Sanitizer each) { return seen_by.has(each) && usual.checking.named.has(each); };
+  return !is_advisory(bug.fault, bug.invocation) || std::ranges::any_of(kAllSanitizers, named);
+}
+
 bool BugList::incomplete() const {
   const auto is_hang = [](const Bug& bug) { return !bug.gone && bug.fault.kind == kHang; };
   // One slow loop makes more files than there is time to look at, and being listed must excuse them.
   const std::size_t excused = std::ranges::any_of(bugs, is_hang) ? unexamined.hangs : 0;
   return unexamined.total() > excused || !not_checked.empty() ||
-         std::ranges::any_of(bugs, [](const Bug& bug) { return !bug.not_checked.empty(); });
+         std::ranges::any_of(bugs,
+                             [this](const Bug& bug) { return !bug.not_checked.empty() && counts(bug); });
 }
 
 void BugList::save() const {
@@ -177,6 +186,7 @@ void BugList::save() const {
                             {"unexamined_hangs", unexamined.hangs},
                             {"unexamined_timeouts", unexamined.timeouts},
                             {"unexamined_entries", unexamined.entries},
+                            {"leak_checks", leak_checks},
                             {"not_checked", Json::array(not_checked, group)},
                             {"harmless", harmless ? Json::strings(*harmless) : Json{}}});
   json.add("bugs", Json::array(by_severity(), [&](const Bug* bug) { return to_json(*bug, usual); }));

@@ -46,6 +46,8 @@ struct BugList {
   [[nodiscard]] std::vector<const Bug*> by_severity() const;
   /// A sentence for each reason why inputs have no verdict, safe to print.
   [[nodiscard]] std::vector<std::string> gaps() const;
+  /// Whether the bug is of a kind that fails a gate, given the sanitizers that the last campaign named.
+  [[nodiscard]] bool counts(const Bug& bug) const;
   /// Whether something without a verdict may hide a bug that is not listed.
   [[nodiscard]] bool incomplete() const;
 
@@ -55,6 +57,8 @@ struct BugList {
   Successors successors{};
   std::vector<Bug> bugs{};
   Unexamined unexamined{};
+  /// How many runs have looked for leaks in the queue.
+  std::uint64_t leak_checks = 0;
   /// The inputs whose replays say nothing, by cause and remedy.
   std::map<std::string, std::set<std::string>> not_checked{};
   /// The saved findings that ran cleanly. Nothing for a list of the first release, which did not keep them.

@@ -16,6 +16,8 @@ class Merger {
   void add(const BugList& list) {
     BugList& whole = all_.list;
     if (!whole.usual.known()) whole.usual = list.usual;
+    whole.usual.checking.named.add(list.usual.checking.named);
+    whole.leak_checks += list.leak_checks;
     whole.notes.insert(whole.notes.end(), list.notes.begin(), list.notes.end());
     std::error_code error;
     const Verdict verdict{fs::last_write_time(list.folder / "bugs.json", error), list.folder == whole.folder};

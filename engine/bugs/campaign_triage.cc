@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kTimePerBug = 3s;
 constexpr auto kQueueScanInterval = 10s;
+constexpr auto kPatienceForBuilds = 10s;
 /// After the campaign: for crashes, since each may be a new bug; for unsaved crashes; for slow inputs, first
 /// to see where they are stuck and then to wait for one in each place; for the other slow ones; and for
 /// minimising.
@@ -25,6 +26,8 @@ constexpr auto kClosingTimeForUnsaved = 10s;
 constexpr auto kClosingTimeForSlow = 20s;
 constexpr auto kClosingTimeForRepeats = 3s;
 constexpr auto kClosingTimeForBugs = 10s;
+/// For leaks that the user has not asked for by name.
+constexpr auto kClosingTimeForLeaks = 3s;
 /// For all of that together, once the user has asked for a stop.
 constexpr auto kGrace = 400ms;
 constexpr std::size_t kMostKeptCrashes = 1000;
@@ -42,6 +45,7 @@ CampaignTriage::CampaignTriage(const JobOptions& options, CampaignObserver& obse
       grouping_{parts_for(options), 1s},
       waiting_{parts_for(options), 0s},
       refining_{parts_for(options), 1s},
+      leak_checking_{2 * parts_for(options), 200ms},
       saving_{100, 100ms} {}
 
 void CampaignTriage::open(const fs::path& home, Instances instances) {
@@ -51,10 +55,15 @@ void CampaignTriage::open(const fs::path& home, Instances instances) {
   Invocation invocation = Invocation::here(campaign.target);
   invocation.hang_limit = std::max(campaign.hang_timeout, campaign.timeout.value_or(0ms));
   invocation.build = Program{invocation.program()}.likeness();
+  invocation.checking = campaign.checking;
+  const Sanitizers& built_in = invocation.build.sanitizers;
+  const bool named = campaign.checking.named.has(Sanitizer::kLeak);
   invocation.detect_leaks = detect_leaks_ =
-      options_.detect_leaks || invocation.build.sanitizers.has(Sanitizer::kLeak);
-  if (options_.detect_leaks && !invocation.build.sanitizers.can_detect_leaks())
+      named ? built_in.can_detect_leaks() : options_.detect_leaks || built_in.has(Sanitizer::kLeak);
+  if (detect_leaks_ && !built_in.can_detect_leaks())
     observer_.warning("--detect-leaks will find nothing: build the target with AFL_USE_ASAN=1.");
+  if (campaign.checking.wanted().has(Sanitizer::kAddress) && !built_in.has(Sanitizer::kAddress))
+    patience_ends_ = Clock::now() + kPatienceForBuilds;
   for (const std::string& line : sanitizer_notices(campaign.target, invocation.program()))
     observer_.notice(line);
   Origins::record(home_, instances_(), invocation);
@@ -67,7 +76,8 @@ void CampaignTriage::open(const fs::path& home, Instances instances) {
   triager_.emplace(std::move(list),
                    CheckerOptions{.usual = std::move(invocation),
                                   .role = CheckerOptions::Role::kFuzzed,
-                                  .keep_going = [this] { return keep_going_(); }},
+                                  .keep_going = [this] { return keep_going_(); },
+                                  .notice = [this](const std::string& line) { observer_.notice(line); }},
                    [this](const Bug& bug) { observer_.bug_changed(bug); });
   // The campaign confirms its earlier timeouts itself.
   add_saved_findings(false);
@@ -93,6 +103,18 @@ void CampaignTriage::finding_saved(const fs::path& path) {
 
 void CampaignTriage::crash_passed_over(ByteView input, const RunResult& crash) {
   if (triager_) sieve_.offer(input, crash);
+}
+
+void CampaignTriage::builds_changed(const CheckingBuilds& builds) {
+  builds_ = builds;
+  builds_are_news_ = true;
+  if (!builds.pending || builds.with({Sanitizer::kAddress}) != nullptr) patience_ends_ = {};
+}
+
+void CampaignTriage::pass_on_builds() {
+  if (!std::exchange(builds_are_news_, false)) return;
+  triager_->builds_changed(builds_);
+  next_queue_scan_ = {};
 }
 
 void CampaignTriage::seed_crashed(const fs::path& path, ByteView bytes) {
@@ -125,17 +147,51 @@ void CampaignTriage::sift() {
 
 /// A leak ends no run, so it is looked for in the inputs that did something new.
 void CampaignTriage::add_queue() {
+  const Clock::time_point start = Clock::now();
+  next_queue_scan_ = start + kQueueScanInterval;
+  if (!detect_leaks_ && !triager_->can_check_leaks()) return;
+  // Unless the user has asked for all, those with only new counts wait until there is nothing better.
+  const bool all = detect_leaks_ || options_.campaign.checking.named.has(Sanitizer::kLeak);
+  constexpr std::size_t kFewWaiting = 100;
+  std::vector<fs::path> lesser;
   const std::vector<fs::path> folders = instances_();
   for (const fs::path& folder : folders) {
-    for (const fs::path& path : inputs_at(folder / Shelf::kQueue)) {
+    for (fs::path& path : inputs_at(folder / Shelf::kQueue)) {
       const std::optional<ParsedName> name = parse_name(path.filename().native());
-      const bool copy = name && std::ranges::any_of(folders, [&](const fs::path& other) {
-                          return other.filename() == name->peer;
-                        });
-      if (!copy) triager_->add_if_new({path, Suspect::Record::kQueued});
+      const auto is_source = [&](const fs::path& other) { return other.filename() == name->peer; };
+      if (name && std::ranges::any_of(folders, is_source)) continue;
+      if (all || !name || name->new_edge || !name->seed.empty()) {
+        triager_->add_if_new({path, Suspect::Record::kQueued});
+      } else {
+        lesser.push_back(std::move(path));
+      }
     }
   }
-  next_queue_scan_ = Clock::now() + kQueueScanInterval;
+  for (const fs::path& path : lesser) {
+    if (triager_->left(Work::kLeakCheck) < kFewWaiting)
+      triager_->add_if_new({path, Suspect::Record::kQueued});
+  }
+  // A long queue is listed less often.
+  next_queue_scan_ = std::max(next_queue_scan_, start + 200 * (Clock::now() - start));
+}
+
+/// Naming a sanitizer asks for its verdict.
+void CampaignTriage::make_sure_of_named_sanitizers(const Status& last) {
+  const Sanitizers& built_in = triager_->usual().build.sanitizers;
+  for (const Sanitizer each : kAllSanitizers) {
+    if (!options_.campaign.checking.named.has(each) || built_in.cover({each})) continue;
+    const auto* const counted =
+        std::ranges::find(kRunsBySanitizer, each, [](const auto& pair) { return pair.first; });
+    const bool ran =
+        counted == std::end(kRunsBySanitizer)
+            ? triager_->can_check_leaks()
+            : builds_.with({each}) != nullptr && last.*counted->second > 0 && last.unchecked_entries == 0;
+    if (ran) continue;
+    const bool refused = builds_.with({each}) == nullptr && !builds_.obstacles.empty();
+    triager_->note_not_checked("queue", "The " + std::string{name_of(each)} +
+                                            " sanitizer was asked for, and has not run the whole queue. " +
+                                            (refused ? builds_.obstacles : "Resume the campaign."));
+  }
 }
 
 /// A campaign that found nothing at all may have had a program that never looked at its input.
@@ -180,7 +236,8 @@ void CampaignTriage::save() {
 
 void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
   if (!triager_) return;
-  if (detect_leaks_ && Clock::now() >= next_queue_scan_) add_queue();
+  pass_on_builds();
+  if (Clock::now() >= next_queue_scan_) add_queue();
   const auto left = [&](std::initializer_list<Work> kinds) {
     return std::ranges::any_of(kinds, [&](Work work) { return triager_->left(work) > 0; });
   };
@@ -195,12 +252,13 @@ void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
     within(
         share, [&] { return triager_->left(work) > 0; }, [&] { triager_->step(work); });
   };
-  const bool busy = left({Work::kRecheck, Work::kGroup, Work::kGlance, Work::kWait, Work::kWaitAgain}) ||
-                    triager_->left_to_refine() > 0 || !sieve_.empty();
+  const bool busy =
+      left({Work::kRecheck, Work::kGroup, Work::kGlance, Work::kWait, Work::kWaitAgain, Work::kLeakCheck}) ||
+      triager_->left_to_refine() > 0 || !sieve_.empty();
   if (!busy && triager_->saved()) return;
 
   keep_going_ = keep_going;
-  if (busy && can_run_beside_campaign()) {
+  if (busy && Clock::now() >= patience_ends_ && can_run_beside_campaign()) {
     work_on(grouping_, Work::kRecheck);
     if (!left({Work::kRecheck})) work_on(grouping_, Work::kGroup);
     if (!left({Work::kRecheck, Work::kGroup})) {
@@ -210,6 +268,7 @@ void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
       work_on(grouping_, Work::kGlance);
       work_on(waiting_, Work::kWait);
       work_on(waiting_, Work::kWaitAgain);
+      work_on(leak_checking_, Work::kLeakCheck);
       within(
           refining_, [&] { return triager_->left_to_refine() > 0; },
           [&] { triager_->refine_next(kTimePerBug); });
@@ -219,12 +278,14 @@ void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
       saving_, [&] { return !triager_->saved(); }, [&] { save(); });
 }
 
-std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_requested) {
+std::optional<BugList> CampaignTriage::finish(const Status& last,
+                                              const std::function<bool()>& stop_requested) {
   if (!triager_) return std::nullopt;
+  pass_on_builds();
   triager_->campaign_stopped();
   // Besides the timeouts, a worker may have been killed between saving a finding and telling of it.
   add_saved_findings(true);
-  if (detect_leaks_) add_queue();
+  add_queue();
   std::optional<Clock::time_point> grace_end;
   keep_going_ = [&] {
     if (!grace_end && stop_requested()) grace_end = Clock::now() + kGrace;
@@ -243,10 +304,14 @@ std::optional<BugList> CampaignTriage::finish(const std::function<bool()>& stop_
   work_on(Work::kGlance, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
   work_on(Work::kWait, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
   work_on(Work::kWaitAgain, options_.gated ? kClosingTimeForSlow : kClosingTimeForRepeats);
+  const bool leaks_named = options_.campaign.checking.named.has(Sanitizer::kLeak);
+  work_on(Work::kLeakCheck, leaks_named ? kClosingTimeForCrashes : kClosingTimeForLeaks);
+  triager_->settle_leaks();
   for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);) {
     triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
   }
   make_sure_of_input();
+  make_sure_of_named_sanitizers(last);
   keep_going_ = [] { return true; };
 
   if (const std::size_t lost = lost_crashes_ + sieve_.dropped(); lost > 0) {

@@ -32,12 +32,14 @@ class CampaignTriage : public BugKeeper {
   void seed_crashed(const std::filesystem::path& path, ByteView bytes) override;
   void finding_saved(const std::filesystem::path& path) override;
   void crash_passed_over(ByteView input, const RunResult& crash) override;
+  void builds_changed(const CheckingBuilds& builds) override;
   void take_time(const std::function<bool()>& keep_going) override;
 
   [[nodiscard]] std::size_t crashing_seeds() const { return crashing_seeds_; }
   /// Does what is left, within limits, once the campaign's copy of the target has ended. Gives nothing if it
-  /// is not enabled.
-  [[nodiscard]] std::optional<BugList> finish(const std::function<bool()>& stop_requested);
+  /// is not enabled. `last` is the campaign's.
+  [[nodiscard]] std::optional<BugList> finish(const Status& last,
+                                              const std::function<bool()>& stop_requested);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -46,7 +48,9 @@ class CampaignTriage : public BugKeeper {
   void add_saved_findings(bool with_timeouts);
   void add_queue();
   void make_sure_of_input();
+  void make_sure_of_named_sanitizers(const Status& last);
   [[nodiscard]] bool can_run_beside_campaign();
+  void pass_on_builds();
   void sift();
   void save();
   /// Gives an input that has no file one, for a later triage to find.
@@ -69,7 +73,13 @@ class CampaignTriage : public BugKeeper {
   TimeShare grouping_;
   TimeShare waiting_;
   TimeShare refining_;
+  TimeShare leak_checking_;
   TimeShare saving_;
+  CheckingBuilds builds_;
+  /// The triager has not heard of them yet; they may come in the middle of its step.
+  bool builds_are_news_ = false;
+  /// Until then, crashes wait for the build that explains them.
+  Clock::time_point patience_ends_{};
   Clock::time_point next_queue_scan_{};
   enum class Beside { kUntried, kFails, kWorks } beside_ = Beside::kUntried;
 };

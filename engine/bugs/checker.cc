@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "engine/execution/process/target_file.h"
+#include "engine/bugs/consequences.h"
 
 namespace beagle {
 namespace {
@@ -17,22 +17,14 @@ bool exists(const Invocation& invocation) {
   return fs::is_regular_file(invocation.program(), error);
 }
 
-/// Keeps the arguments and the folder, in which they may name files.
-void replace_program(Invocation& invocation, const fs::path& program) {
-  if (invocation.program() == program) return;
-  std::vector<std::string> command = invocation.target.command;
-  command.front() = program;
-  std::error_code error;
-  if (fs::is_regular_file(program, error)) replace_command(invocation.target, command);
-  invocation.target.command = command;
-  if (invocation.target.memory_limit && sanitizers_of(program).reserve_address_space())
-    invocation.target.memory_limit.reset();
-}
-
 }  // namespace
 
 Checker::Checker(CheckerOptions options, Successors& successors)
     : options_{std::move(options)}, successors_{successors}, laboratory_{options_.keep_going} {
+  if (options_.workshop && usual().known()) {
+    laboratory_.builds().make_with(
+        {*options_.workshop, usual().program(), options_.notice, options_.keep_going});
+  }
   if (options_.role == Role::kDefault) return;
   if (usual().build.hash == 0) options_.usual.build = laboratory_.program(usual()).likeness();
   successors_.erase(usual().program());
@@ -79,6 +71,7 @@ std::vector<Invocation> Checker::candidates(const Invocation& own, const Invocat
     // A bug may need its own arguments, so those that the user gave come besides them.
     Invocation given = adjusted(usual());
     given.detect_leaks |= own.detect_leaks;
+    given.through = own.through;
     const auto arguments = [](const Invocation& each) { return std::span{each.target.command}.subspan(1); };
     if (!std::ranges::equal(arguments(given), arguments(heir))) {
       all.insert(all.begin(), std::move(given));
@@ -91,6 +84,7 @@ std::vector<Invocation> Checker::candidates(const Invocation& own, const Invocat
   if (options_.sanitised_program) {
     Invocation sanitised = all.front();
     sanitised.target.emulated = false;
+    sanitised.through = {};
     replace_program(sanitised, *options_.sanitised_program);
     all.insert(all.begin(), std::move(sanitised));
   }
@@ -154,8 +148,9 @@ Check Checker::check(const Invocation& unadjusted, ByteView input, std::chrono::
       if (result.not_checked.empty()) result.not_checked = seen.not_checked;
       if (!seen.fault) continue;
       invocation.build = laboratory_.program(invocation).likeness();
-      const bool found = !wanted || wanted(*seen.fault);
-      if (found || !result.sighting) result.sighting = {std::move(*seen.fault), std::move(invocation)};
+      const bool found = !wanted || seen.prefer(wanted);
+      if (seen.fault && (found || !result.sighting))
+        result.sighting = {std::move(*seen.fault), std::move(invocation), std::move(seen.more)};
       if (found) return {.sighting = std::move(result.sighting), .tries = result.tries};
     }
     if (!reason.empty() && exists(heir)) result.not_checked = reason;
@@ -163,6 +158,58 @@ Check Checker::check(const Invocation& unadjusted, ByteView input, std::chrono::
     if (result.sighting && result.sighting->fault.kind == kHang) break;
   }
   return result;
+}
+
+std::optional<Invocation> Checker::checked_by(Sanitizer sanitizer, Invocation own) {
+  const CheckingOptions& checking = usual().checking;
+  own.through = {sanitizer};
+  own.detect_leaks = sanitizer == Sanitizer::kLeak;
+  if (checking.wanted().has(sanitizer) && laboratory_.resolved(own)) return own;
+  own.through = {};
+  for (const std::string& program : checking.own_builds) {
+    replace_program(own, program);
+    own.build = laboratory_.program(own).likeness();
+    if (own.build.sanitizers.cover({sanitizer})) return own;
+  }
+  return std::nullopt;
+}
+
+std::vector<Sighting> Checker::causes(Sighting seen, ByteView input) {
+  const Invocation& own = seen.invocation;
+  std::vector<Fault> faults = std::move(seen.more);
+  faults.insert(faults.begin(), std::move(seen.fault));
+  std::vector<Sighting> all;
+  // The program itself survives this input, so a crash after a bad access is down to the other layout.
+  if (!own.through.empty() && std::ranges::any_of(faults, is_caught))
+    std::erase_if(faults, [](const Fault& fault) { return is_bad_access(fault) && !is_caught(fault); });
+
+  const bool had_its_say = own.build.sanitizers.has(Sanitizer::kAddress) ||
+                           (!own.through.empty() && !own.through.has(Sanitizer::kMemory));
+  const bool quick = !was_stopped(faults.front()) && faults.front().kind != kStackOverflow;
+  if (const std::optional<Invocation> other =
+          !had_its_say && quick ? checked_by(Sanitizer::kAddress, own) : std::nullopt) {
+    Examination second = laboratory_.examine(*other, input, other->hang_limit * kCrashPatience);
+    if (second.fault) second.more.insert(second.more.begin(), std::move(*second.fault));
+    std::erase_if(faults, [&](const Fault& fault) { return is_explained(fault, second.more); });
+    // Any other that ended the run is the same crash again.
+    for (Fault& fault : second.more) {
+      if (fault.recovered || is_caught(fault)) all.push_back({std::move(fault), *other});
+    }
+    std::stable_partition(all.begin(), all.end(), [](const Sighting& each) { return is_caught(each.fault); });
+  }
+  for (auto fault = faults.rbegin(); fault != faults.rend(); ++fault)
+    all.insert(all.begin(), {std::move(*fault), own});
+  return all;
+}
+
+std::string Checker::blind_spot(const Invocation& own, const fs::path& file) {
+  if (own.through.empty() || !file.has_filename()) return {};
+  const Invocation heir = heir_of(adjusted(own));
+  const CheckingBuild* const build = laboratory_.builds().of(heir).with(heir.through);
+  if (build == nullptr || build->notes.find(printable(file.filename().native())) == std::string::npos)
+    return {};
+  return "Its file is not in the checking build. " + build->notes +
+         " Build the program again, and run afl-triage.";
 }
 
 bool Checker::rebuilt(const Invocation& own, fs::file_time_type time) {

@@ -14,6 +14,8 @@ namespace beagle {
 struct Sighting {
   Fault fault;
   Invocation invocation;
+  /// As in Examination.
+  std::vector<Fault> more{};
 };
 
 /// What some runs of one input came to: a fault, clean runs, or nothing to rely on.
@@ -41,6 +43,9 @@ struct CheckerOptions {
   std::function<void(Invocation&)> adjust = [](Invocation&) {};
   /// Saying no puts off the step in hand. It must then keep saying no until that step has returned.
   std::function<bool()> keep_going = [] { return true; };
+  std::function<void(const std::string&)> notice = [](const std::string&) {};
+  /// For checking builds that are needed and missing. Without it, none is made.
+  std::optional<Workshop> workshop{};
 };
 
 /// Decides which builds answer for an input, and whether their clean runs are evidence.
@@ -54,6 +59,14 @@ class Checker {
   [[nodiscard]] Check check(const Invocation& own, ByteView input, std::chrono::milliseconds limit,
                             std::uint32_t tries, const std::function<bool(const Fault&)>& wanted = {});
 
+  /// A sighting for each cause behind `seen`. If the campaign has a build with AddressSanitizer, that has a
+  /// say: a crash or an uninitialised read may be the late effect of an overflow.
+  [[nodiscard]] std::vector<Sighting> causes(Sighting seen, ByteView input);
+  /// `own` as a checking build with `sanitizer` runs it, if the campaign has one.
+  [[nodiscard]] std::optional<Invocation> checked_by(Sanitizer sanitizer, Invocation own);
+  /// Why the clean runs of `own` say nothing of a fault in the source `file`. Empty if they do.
+  [[nodiscard]] std::string blind_spot(const Invocation& own, const std::filesystem::path& file);
+
   /// Makes the usual program answer for `earlier` from now on, if it is a rebuild of it.
   void succeed(const Invocation& earlier);
   /// Whether the program that answers for `own` has changed since then, or if its bytes are unknown, `time`.
@@ -63,6 +76,7 @@ class Checker {
 
   [[nodiscard]] const Invocation& usual() const { return options_.usual; }
   [[nodiscard]] Laboratory& laboratory() { return laboratory_; }
+  void notice(const std::string& line) const { options_.notice(line); }
   [[nodiscard]] bool keep_going() const { return options_.keep_going(); }
 
  private:

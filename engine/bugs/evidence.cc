@@ -152,6 +152,18 @@ std::size_t last_opening(std::string_view text) {
   return start;
 }
 
+void split_leaks(std::string_view report, std::vector<std::string>& reports) {
+  const std::string_view opening =
+      contains(report, "\nDirect leak of ") ? "\nDirect leak of " : "\nIndirect leak of ";
+  for (std::size_t at = 0; (at = report.find(opening, at)) != kNowhere; ++at) {
+    reports.emplace_back(line_at(report, 0))
+        .append("\n")
+        .append(report.substr(at, report.find("\n\n", at) - at))
+        .append("\n\n")
+        .append(line_with(report, {"SUMMARY: "}));
+  }
+}
+
 void name_abort(Fault& fault, std::string_view errors) {
   constexpr std::size_t kLastWordsLength = 600;
   const std::string_view words = errors.substr(errors.size() - std::min(errors.size(), kLastWordsLength));
@@ -264,6 +276,20 @@ std::optional<Fault> sanitizer_fault(std::string_view errors) {
   return fault;
 }
 
+std::vector<std::string> split_reports(std::string_view text) {
+  std::vector<std::string> reports;
+  for (const std::string_view line : lines_of(text)) {
+    if (last_opening(line) != kNowhere) reports.emplace_back();
+    if (!reports.empty()) reports.back().append(line).append("\n");
+  }
+  if (!reports.empty() && contains(line_at(reports.back(), 0), "detected memory leaks")) {
+    const std::string leaks = std::move(reports.back());
+    reports.pop_back();
+    split_leaks(leaks, reports);
+  }
+  return reports;
+}
+
 Fault signal_fault(const PrintedStack& printed, std::string_view errors) {
   Fault fault{
       .kind = "signal-" + std::to_string(printed.signal), .stack = printed.frames, .output = tail_of(errors)};
@@ -297,6 +323,11 @@ void recognise_bad_free(Fault& fault) {
       fault.effect = Effect::kWrite;
     }
   }
+}
+
+bool refused_huge_allocation(std::string_view reports) {
+  const std::uint64_t size = hex_after(reports, "Sanitizer failed to allocate 0x");
+  return size > std::uint64_t{1} << 30 && size < std::uint64_t{1} << 40;
 }
 
 std::string_view sanitizer_failure(std::string_view text) {

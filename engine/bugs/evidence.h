@@ -39,12 +39,19 @@ struct PrintedStack {
 /// printed.
 [[nodiscard]] std::optional<Fault> sanitizer_fault(std::string_view errors);
 
+/// The reports of a build that goes on after each, in order. Every place that has leaked makes one: those of
+/// direct leaks, or of indirect ones if there are none.
+[[nodiscard]] std::vector<std::string> split_reports(std::string_view text);
+
 /// The fault of a program that died of `printed.signal` after writing `errors`. Frames with names make it
 /// surer.
 [[nodiscard]] Fault signal_fault(const PrintedStack& printed, std::string_view errors);
 
 /// Renames a bad access that happened within free() and its like. Needs frames with names.
 void recognise_bad_free(Fault& fault);
+
+/// Whether a sanitizer says that it has refused a block which only our limit forbids, and not its own.
+[[nodiscard]] bool refused_huge_allocation(std::string_view reports);
 
 /// The line in which a sanitizer says that it has failed itself. Empty if there is none.
 [[nodiscard]] std::string_view sanitizer_failure(std::string_view text);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/bugs/consequences.h"
 #include "engine/bugs/evidence.h"
 #include "engine/evaluation/evaluator.h"
 
@@ -13,6 +14,8 @@ namespace {
 
 /// Of each stack. The rest of a deep one only repeats itself.
 constexpr std::size_t kKeptFrames = 40;
+/// Of one run. The last is kept besides, since it may have ended the run.
+constexpr std::size_t kMostFaults = 200;
 
 std::string source_line(const Frame& frame) {
   constexpr std::size_t kLongest = 200;
@@ -42,8 +45,48 @@ std::string last_words(const Replay& replay) {
 
 }  // namespace
 
+bool Examination::prefer(const std::function<bool(const Fault&)>& wanted) {
+  if (!fault || wanted(*fault)) return fault.has_value();
+  const auto found = std::ranges::find_if(more, wanted);
+  if (found != more.end()) std::swap(*fault, *found);
+  return found != more.end();
+}
+
+struct Examiner::QuickRuns {
+  Batch batch;
+  /// Empty if it cannot start.
+  std::optional<Evaluator> evaluator;
+};
+
 Examiner::Examiner(const TargetOptions& target, const ExaminerOptions& options)
-    : target_{target}, replayer_{target, options.detect_leaks, options.keep_going} {}
+    : target_{target},
+      replayer_{target, options.detect_leaks, options.keep_going},
+      keep_going_{options.keep_going} {}
+
+Examiner::~Examiner() = default;
+
+std::optional<std::vector<Hit>> Examiner::fault_sites(ByteView input, std::chrono::milliseconds limit) {
+  if (!replayer_.build().recovers || input.size() > wire::kMaxInputSize) return std::nullopt;
+  try {
+    if (!quick_ || (quick_->evaluator && quick_->evaluator->interrupted())) {
+      quick_ = std::make_unique<QuickRuns>();
+      quick_->evaluator.emplace(EvaluatorOptions{.target = target_, .timeout = limit},
+                                ExecutorHooks{.keep_going = keep_going_});
+    }
+    if (!quick_->evaluator) return std::nullopt;
+    Batch& batch = quick_->batch;
+    batch.clear();
+    batch.add(input);
+    quick_->evaluator->replay(batch, Detail::kTrace);
+    if (batch.results().empty()) return std::nullopt;
+    const RunResult& result = batch.results()[0];
+    return result.outcome <= Outcome::kCrash ? std::vector(result.trace.begin(), result.trace.end())
+                                             : std::vector<Hit>{};
+  } catch (const UserError&) {
+    quick_->evaluator.reset();  // Replays will do.
+    return std::nullopt;
+  }
+}
 
 Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
   const Replay replay = replayer_.run(input, limit);
@@ -53,14 +96,21 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
                 "The process that ran the replay died. The machine may be out of memory, or the program "
                 "kills its parent."};
   }
+  // A program may rightly see from its size that an input is empty.
+  const bool unread = !replay.took_input && !input.empty();
+  if (std::vector<Fault> faults = replayer_.build().recovers ? faults_of(replay) : std::vector<Fault>{};
+      !faults.empty()) {
+    // Nothing is known of what would have come next.
+    if (unread || !failure_of(replay).empty()) faults.back().recovered = false;
+    std::stable_partition(faults.begin(), faults.end(), std::not_fn(&Fault::recovered));
+    return {.fault = faults.front(), .before_input = unread, .more = {faults.begin() + 1, faults.end()}};
+  }
   std::optional<Fault> fault = fault_of(replay);
   // A report that broke off has given way to the stack printer's record.
   if (!fault || (fault->sanitizer_report.empty() && !sanitizer_fault(replay.reports))) {
     if (std::string failure = failure_of(replay); !failure.empty())
       return {.not_checked = std::move(failure)};
   }
-  // A program may rightly see from its size that an input is empty.
-  const bool unread = !replay.took_input && !input.empty();
   if (!fault && unread) {
     return {.not_checked = quote(target_.command.front()) + " " + ending_text(replay) + " without " +
                            (reads_stdin(target_) ? "reading its standard input." : "opening its input.") +
@@ -73,14 +123,58 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
   } else if (fault->signal != 0 && fault->stack.empty()) {
     fault->stack = stack_from_runtime(input, limit);
   }
-  recognise_bad_free(*fault);
-  code_.mark_helpers(*fault, symbolizer_);
-  place_fault(*fault);
-  code_.link_neighbours(*fault);
-  if (fault->stack.size() > kKeptFrames) fault->stack.resize(kKeptFrames);
-  fault->source = source_line(fault->site);
-  fault->missing = what_is_missing(*fault);
+  if (refused_huge_allocation(replay.reports) && !is_caught(*fault) && !was_stopped(*fault)) {
+    fault->kind = kHugeAllocation;
+    fault->effect = Effect::kResource;
+  }
+  complete(*fault);
   return {.fault = std::move(fault), .before_input = unread};
+}
+
+void Examiner::complete(Fault& fault) {
+  recognise_bad_free(fault);
+  code_.mark_helpers(fault, symbolizer_);
+  place_fault(fault);
+  code_.link_neighbours(fault);
+  if (fault.stack.size() > kKeptFrames) fault.stack.resize(kKeptFrames);
+  fault.source = source_line(fault.site);
+  fault.missing = what_is_missing(fault);
+}
+
+/// For a build that recovers. None if no sanitizer has spoken.
+std::vector<Fault> Examiner::faults_of(Replay replay) {
+  const std::string spoken =
+      replay.reports.empty() && replayer_.reports_to_stderr() ? replay.errors : replay.reports;
+  std::vector<std::string> reports = split_reports(without_inlined_frames(spoken));
+  if (reports.size() > kMostFaults) reports.erase(reports.begin() + kMostFaults, reports.end() - 1);
+  std::vector<Fault> faults;
+  for (const std::string& report : reports) {
+    std::optional<Fault> fault = sanitizer_fault(report);
+    if (!fault || fault->stack.empty()) continue;
+    if (fault->kind == kOutOfMemory || fault->kind.ends_with("alloc-overflow")) {
+      fault->kind = kHugeAllocation;
+      fault->effect = Effect::kResource;
+    }
+    fault->recovered = true;
+    fault->silenced = replay.stacks.find("silenced\n") != std::string::npos;
+    fault->sanitizer_report = with_symbols(fault->sanitizer_report);
+    fault->stack = symbolizer_.symbolise(fault->stack);
+    faults.push_back(std::move(*fault));
+  }
+  if (faults.empty()) return faults;
+
+  if (replay.ending != Replay::Ending::kExited && faults.back().kind != kLeak) {
+    replay.reports.clear();
+    const bool printed = std::ranges::any_of(parse_printed_stacks(replay.stacks), is_fatal);
+    if (std::optional<Fault> last = printed ? fault_of(replay) : std::nullopt)
+      faults.push_back(std::move(*last));
+    faults.back().recovered = false;
+    faults.back().output = tail_of(replay.errors);
+    if (replay.ending == Replay::Ending::kSignalled) faults.back().signal = replay.code;
+  }
+  for (Fault& fault : faults) complete(fault);
+  drop_consequences(faults);
+  return faults;
 }
 
 /// Why the run, however it ended, was no test of the program. Empty if it was one.

@@ -27,6 +27,12 @@ struct Examination {
   /// gone.
   bool before_input = false;
 
+  /// The other faults of a build that goes on after each. `fault` is the one that ended the run, or the
+  /// first.
+  std::vector<Fault> more{};
+
+  /// Makes a fault that `wanted` accepts the `fault`. False if there is none.
+  bool prefer(const std::function<bool(const Fault&)>& wanted);
   /// The program started, got its input and ended, and no sanitizer spoke.
   [[nodiscard]] bool clean() const { return !fault && not_checked.empty(); }
 };
@@ -36,13 +42,21 @@ class Examiner {
  public:
   /// Throws a UserError if there is no such program.
   Examiner(const TargetOptions& target, const ExaminerOptions& options);
+  ~Examiner();
 
   /// Still running at `limit` is a hang.
   [[nodiscard]] Examination examine(ByteView input, std::chrono::milliseconds limit);
+  /// The faulty places that `input` reaches, as hits, from a rewound run: a hundred times sooner. Nothing
+  /// unless this is one of afl-cc's checking builds. The first call's `limit` holds for all.
+  [[nodiscard]] std::optional<std::vector<Hit>> fault_sites(ByteView input, std::chrono::milliseconds limit);
 
   [[nodiscard]] const TargetOptions& target() const { return target_; }
 
  private:
+  struct QuickRuns;
+
+  [[nodiscard]] std::vector<Fault> faults_of(Replay replay);
+  void complete(Fault& fault);
   [[nodiscard]] std::optional<Fault> fault_of(const Replay& replay);
   [[nodiscard]] std::optional<Fault> reported_fault(const Replay& replay, bool printed);
   [[nodiscard]] std::string failure_of(const Replay& replay) const;
@@ -56,6 +70,8 @@ class Examiner {
   Replayer replayer_;
   Symbolizer symbolizer_;
   CodeReader code_;
+  std::function<bool()> keep_going_;
+  std::unique_ptr<QuickRuns> quick_;
 };
 
 }  // namespace beagle

@@ -120,6 +120,27 @@ bool same_bug_moved(const Fault& before, const Fault& after) {
   return passes_through(after, before.site) || passes_through(before, after.site);
 }
 
+std::optional<Sanitizer> reporter_of(const Fault& fault) {
+  // In the order of Sanitizer. Another's summary may follow the first line.
+  constexpr std::string_view kSpeakers[] = {"AddressSanitizer", "runtime error", "MemorySanitizer",
+                                            "LeakSanitizer", "ThreadSanitizer"};
+  const std::string_view report = fault.sanitizer_report;
+  for (const Sanitizer each : kAllSanitizers) {
+    if (report.substr(0, report.find('\n')).find(kSpeakers[static_cast<int>(each)]) != std::string::npos)
+      return each;
+  }
+  return std::nullopt;
+}
+
+bool is_bad_access(const Fault& fault) {
+  return reporter_of(fault) == Sanitizer::kAddress && fault.effect <= Effect::kNull &&
+         !fault.kind.ends_with("param-overlap");
+}
+
+bool was_stopped(const Fault& fault) {
+  return fault.kind == kHang || (fault.kind == kOutOfMemory && fault.signal == 0);
+}
+
 std::string_view severity_of(const Fault& fault) {
   return fault.effect == Effect::kWrite ? "high" : fault.effect == Effect::kRead ? "medium" : "low";
 }

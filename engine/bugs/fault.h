@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "engine/execution/sanitizers/sanitizers.h"
 
 namespace beagle {
 
@@ -32,6 +35,7 @@ inline constexpr std::string_view kHang = "hang";
 inline constexpr std::string_view kOutOfMemory = "out-of-memory";
 inline constexpr std::string_view kStackOverflow = "stack-overflow";
 inline constexpr std::string_view kLeak = "memory-leak";
+inline constexpr std::string_view kHugeAllocation = "huge-allocation";
 inline constexpr std::string_view kBadFree = "bad-free";
 
 /// What went wrong in one run, and where.
@@ -57,6 +61,8 @@ struct Fault {
   std::string missing{};
   /// The program had turned its standard error away from the report. Not stored.
   bool silenced = false;
+  /// The run went on after it, to its end. Not stored.
+  bool recovered = false;
 };
 
 /// Chooses the site, signature and cycle from the kind and the stack.
@@ -67,6 +73,13 @@ void place_fault(Fault& fault);
 [[nodiscard]] bool same_fault(const Fault& a, const Fault& b);
 /// The same bug in another build, where lines and addresses may have moved. Only for faults of one input.
 [[nodiscard]] bool same_bug_moved(const Fault& before, const Fault& after);
+
+/// The one whose report it has, if any.
+[[nodiscard]] std::optional<Sanitizer> reporter_of(const Fault& fault);
+/// AddressSanitizer reports it as an access to memory that is not the program's to use, or as a bad free.
+[[nodiscard]] bool is_bad_access(const Fault& fault);
+/// The run did not end by itself, so each replay costs the hang limit, or gigabytes.
+[[nodiscard]] bool was_stopped(const Fault& fault);
 
 /// "high", "medium" or "low".
 [[nodiscard]] std::string_view severity_of(const Fault& fault);

@@ -1,10 +1,8 @@
 #include "engine/bugs/invocation.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "base/coprocess.h"
+#include "engine/execution/process/target_file.h"
 
 namespace beagle {
 
@@ -30,8 +28,20 @@ fs::path Invocation::program() const {
       .lexically_normal();
 }
 
+void replace_program(Invocation& invocation, const fs::path& program) {
+  if (invocation.program() == program) return;
+  std::vector<std::string> command = invocation.target.command;
+  command.front() = program;
+  std::error_code error;
+  if (fs::is_regular_file(program, error)) replace_command(invocation.target, command);
+  invocation.target.command = command;
+  if (invocation.target.memory_limit && sanitizers_of(program).reserve_address_space())
+    invocation.target.memory_limit.reset();
+}
+
 Json to_json(const Invocation& invocation) {
   const TargetOptions& target = invocation.target;
+  const CheckingOptions& checking = invocation.checking;
   return Json::object(
       {{"command", Json::strings(target.command)},
        {"directory", invocation.directory.native()},
@@ -43,7 +53,11 @@ Json to_json(const Invocation& invocation) {
        {"crash_exit_code", target.crash_exit_code ? Json{*target.crash_exit_code & 0xff} : Json{}},
        {"hang_limit", invocation.hang_limit.count()},
        {"detect_leaks", invocation.detect_leaks},
-       {"build", to_json(invocation.build)}});
+       {"build", to_json(invocation.build)},
+       {"checking_build", Json::strings(invocation.through.names())},
+       {"checking", Json::object({{"auto", checking.automatic},
+                                  {"sanitizers", Json::strings(checking.named.names())},
+                                  {"own_builds", Json::strings(checking.own_builds)}})}});
 }
 
 Invocation invocation_from_json(const Json& json) {
@@ -52,7 +66,11 @@ Invocation invocation_from_json(const Json& json) {
       .target = {.command = json["command"].texts(), .environment = json["environment"].texts()},
       .directory = json["directory"].text(),
       .detect_leaks = json["detect_leaks"].number() != 0,
-      .build = likeness_from_json(json["build"])};
+      .build = likeness_from_json(json["build"]),
+      .through = sanitizers_from_json(json["checking_build"]),
+      .checking = {json["checking"]["auto"].number() != 0,
+                   sanitizers_from_json(json["checking"]["sanitizers"]),
+                   json["checking"]["own_builds"].texts()}};
   TargetOptions& target = invocation.target;
   target.emulated = json["qemu"].number() != 0;
   if (const Json& path = json["input_file"]; !path.null()) target.input_file = path.text();
@@ -63,12 +81,6 @@ Invocation invocation_from_json(const Json& json) {
   if (const std::uint64_t limit = json["hang_limit"].number(); limit != 0)
     invocation.hang_limit = std::chrono::milliseconds{std::min(limit, kLongestLimit)};
   return invocation;
-}
-
-Variables our_variables() {
-  Variables variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
-  return variables;
 }
 
 bool steers_runtime(const std::string& assignment) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/process.h"
 #include "engine/bugs/program.h"
+#include "engine/checking/options.h"
 #include "engine/execution/executor.h"
 
 namespace beagle {
@@ -30,6 +32,11 @@ struct Invocation {
   std::chrono::milliseconds hang_limit{1000};
   bool detect_leaks = false;
   Likeness build{};
+  /// Unless empty, what runs is not the program itself but its checking build with these sanitizers. So a
+  /// rebuilt program brings a new one.
+  Sanitizers through{};
+  /// The campaign's.
+  CheckingOptions checking{};
 
   /// `target` as this process would run it now.
   [[nodiscard]] static Invocation here(TargetOptions target);
@@ -39,13 +46,16 @@ struct Invocation {
   [[nodiscard]] std::filesystem::path program() const;
 };
 
+/// Puts `program` in the place of the invocation's. Keeps the arguments and the folder, in which they may
+/// name files.
+void replace_program(Invocation& invocation, const std::filesystem::path& program);
+
 /// For each program that a later build has taken over from, that build. Both are absolute paths.
 using Successors = std::map<std::string, std::string>;
 
 [[nodiscard]] Json to_json(const Invocation& invocation);
 [[nodiscard]] Invocation invocation_from_json(const Json& json);
 
-[[nodiscard]] Variables our_variables();
 /// Whether the loader, the C library or a sanitizer reads it. Such a variable is no secret.
 [[nodiscard]] bool steers_runtime(const std::string& assignment);
 

@@ -104,8 +104,52 @@ const Program& Laboratory::program(const Invocation& invocation) {
   return file->second.program;
 }
 
+std::optional<Invocation> Laboratory::resolved(Invocation invocation) {
+  if (invocation.through.empty()) return invocation;
+  const CheckingBuild* const build = builds_.of(invocation).with(invocation.through);
+  if (build == nullptr && !program(invocation).likeness().sanitizers.cover(invocation.through))
+    return std::nullopt;
+  if (build != nullptr) {
+    invocation.target.command.front() = build->path;
+    invocation.target.memory_limit.reset();
+  }
+  invocation.through = {};
+  return invocation;
+}
+
 Examination Laboratory::examine(const Invocation& invocation, ByteView input,
                                 std::chrono::milliseconds limit) {
+  const std::string subject = "The " + join(invocation.through.names(), "+") + " checking build of " +
+                              quote(invocation.target.command.front());
+  const std::optional<Invocation> real = resolved(invocation);
+  if (!real) {
+    const std::string& obstacles = builds_.of(invocation).obstacles;
+    return {.not_checked = subject + (obstacles.empty()
+                                          ? " was not at hand. Run afl-triage on the folder, which makes it."
+                                          : " cannot be made. " + obstacles)};
+  }
+  Examination seen;
+  const std::string failure =
+      with_examiner(*real, [&](Examiner& examiner) { seen = examiner.examine(input, limit); });
+  if (!failure.empty()) return {.not_checked = failure};
+  if (!seen.not_checked.empty())
+    seen.not_checked += " Correct that, or give the right command after '--', and run afl-triage again.";
+  // A sanitizer costs time and memory that the program itself does not need.
+  if (!invocation.through.empty() && seen.fault && was_stopped(*seen.fault))
+    return {.not_checked = subject + " ran out of time or memory. Run afl-triage with a larger -t."};
+  return seen;
+}
+
+std::optional<std::vector<Hit>> Laboratory::fault_sites(const Invocation& invocation, ByteView input,
+                                                        std::chrono::milliseconds limit) {
+  std::optional<std::vector<Hit>> sites;
+  if (const std::optional<Invocation> real = resolved(invocation))
+    with_examiner(*real, [&](Examiner& examiner) { sites = examiner.fault_sites(input, limit); });
+  return sites;
+}
+
+std::string Laboratory::with_examiner(const Invocation& invocation,
+                                      const std::function<void(Examiner&)>& use) {
   Invocation run{.target = invocation.target,
                  .directory = invocation.directory,
                  .detect_leaks = invocation.detect_leaks,
@@ -133,15 +177,12 @@ Examination Laboratory::examine(const Invocation& invocation, ByteView input,
           key, std::make_unique<Examiner>(
                    run.target, ExaminerOptions{.detect_leaks = run.detect_leaks, .keep_going = keep_going}));
     } catch (const UserError& error) {
-      const Diagnosis& why = error.diagnosis();
-      return {.not_checked = why.problem + " " + why.cause + " " + why.remedy};
+      return one_line(error.diagnosis());
     }
     if (examiners_.size() > kMostExaminers) examiners_.pop_back();
   }
-  Examination seen = examiners_.front().second->examine(input, limit);
-  if (!seen.not_checked.empty())
-    seen.not_checked += " Correct that, or give the right command after '--', and run afl-triage again.";
-  return seen;
+  use(*examiners_.front().second);
+  return {};
 }
 
 Invocation Laboratory::isolate(Invocation invocation, ByteView input, const Fault& fault,
@@ -151,8 +192,9 @@ Invocation Laboratory::isolate(Invocation invocation, ByteView input, const Faul
   const auto shows = [&](const Variables& variables) {
     invocation.inherited = variables;
     for (int i = 0; i < tries && keep_going_(); ++i) {
-      const Examination seen = examine(invocation, input, limit);
-      if (seen.fault && same_bug(*seen.fault, fault) && seen.fault->kind == fault.kind) return true;
+      Examination seen = examine(invocation, input, limit);
+      if (seen.prefer([&](const Fault& each) { return same_bug(each, fault) && each.kind == fault.kind; }))
+        return true;
       if (!seen.clean()) break;
     }
     return false;
@@ -194,10 +236,11 @@ std::string Laboratory::command(const Invocation& invocation, const fs::path& in
   const fs::path whole = fs::absolute(input).lexically_normal();
   const fs::path nearby = whole.lexically_relative(directory);
   const bool below = !nearby.empty() && *nearby.begin() != ".." && !nearby.native().starts_with('-');
+  const TargetOptions target = resolved(invocation).value_or(invocation).target;
   std::vector<char*> tools = tool_variables();
   const Surroundings theirs{directory, tools.data()};
   return "cd " + pasteable(directory.native()) + " && " +
-         replay_command(invocation.target, below ? nearby : whole, fault);
+         replay_command(target, below ? nearby : whole, fault);
 }
 
 }  // namespace beagle

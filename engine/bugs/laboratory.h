@@ -10,6 +10,7 @@
 
 #include "engine/bugs/examiner.h"
 #include "engine/bugs/invocation.h"
+#include "engine/bugs/known_builds.h"
 
 namespace beagle {
 
@@ -24,6 +25,14 @@ class Laboratory {
   [[nodiscard]] Examination examine(const Invocation& invocation, ByteView input,
                                     std::chrono::milliseconds limit);
 
+  /// As in Examiner.
+  [[nodiscard]] std::optional<std::vector<Hit>> fault_sites(const Invocation& invocation, ByteView input,
+                                                            std::chrono::milliseconds limit);
+
+  [[nodiscard]] KnownBuilds& builds() { return builds_; }
+  /// `invocation` with the file that really runs. Nothing if that is a checking build which cannot be had.
+  [[nodiscard]] std::optional<Invocation> resolved(Invocation invocation);
+
   /// The invocation's program as it is now. Valid until the next call.
   [[nodiscard]] const Program& program(const Invocation& invocation);
 
@@ -33,8 +42,8 @@ class Laboratory {
                                    std::chrono::milliseconds limit);
 
   /// A line for any shell that shows `fault`.
-  [[nodiscard]] static std::string command(const Invocation& invocation, const std::filesystem::path& input,
-                                           const Fault& fault);
+  [[nodiscard]] std::string command(const Invocation& invocation, const std::filesystem::path& input,
+                                    const Fault& fault);
 
  private:
   struct KnownFile {
@@ -43,7 +52,11 @@ class Laboratory {
     Program program;
   };
 
+  /// Calls `use` in the surroundings of a resolved() invocation. Gives why not, if it has no examiner.
+  std::string with_examiner(const Invocation& invocation, const std::function<void(Examiner&)>& use);
+
   std::function<bool()> keep_going_;
+  KnownBuilds builds_;
   /// Ours, for keep_going_ to run in.
   std::filesystem::path directory_;
   char** variables_;

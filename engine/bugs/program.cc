@@ -24,8 +24,6 @@ constexpr std::size_t kSampleSize = 16;
 /// A program with no more files than this may have too few functions to be known by them.
 constexpr std::size_t kFewFiles = 4;
 constexpr std::size_t kLargestSampledSource = 1U << 20;
-/// In the order of Sanitizer.
-constexpr std::string_view kSanitizerNames[] = {"address", "undefined", "memory", "leak", "thread"};
 
 /// Stored, so it cannot change.
 std::uint32_t trait(std::string_view text) {
@@ -89,12 +87,7 @@ void sort_uniquely(Traits& traits) {
 
 Likeness Likeness::of(const Fault& fault) {
   Likeness likeness;
-  constexpr std::string_view kSpeakers[] = {"AddressSanitizer", "runtime error", "MemorySanitizer",
-                                            "LeakSanitizer", "ThreadSanitizer"};
-  for (std::size_t i = 0; i < std::size(kSpeakers) && likeness.sanitizers.empty(); ++i) {
-    if (fault.sanitizer_report.find(kSpeakers[i]) != std::string::npos)
-      likeness.sanitizers.add(static_cast<Sanitizer>(i));
-  }
+  if (const std::optional<Sanitizer> reporter = reporter_of(fault)) likeness.sanitizers.add(*reporter);
   // Any frame may be a library's, so each is a sample by itself.
   Traits traits;
   for (const Frame& frame : fault.stack) {
@@ -108,10 +101,6 @@ Likeness Likeness::of(const Fault& fault) {
 }
 
 Json to_json(const Likeness& likeness) {
-  Json sanitizers = Json::array();
-  for (std::size_t i = 0; i < std::size(kSanitizerNames); ++i) {
-    if (likeness.sanitizers.has(static_cast<Sanitizer>(i))) sanitizers.push(kSanitizerNames[i]);
-  }
   const auto sample = [](const Traits& traits) {
     std::string text;
     for (const std::uint32_t each : traits) text += format(text.empty() ? "%x" : " %x", each);
@@ -120,19 +109,20 @@ Json to_json(const Likeness& likeness) {
   // As text, since many readers of JSON would round it.
   return Json::object({{"hash", std::to_string(likeness.hash)},
                        {"size", likeness.size},
-                       {"sanitizers", sanitizers},
+                       {"sanitizers", Json::strings(likeness.sanitizers.names())},
                        {"traits", Json::array(likeness.traits, sample)},
                        {"vague", likeness.vague}});
+}
+
+Sanitizers sanitizers_from_json(const Json& names) {
+  return Sanitizers::parse(join(names.texts(), ",")).value_or(Sanitizers{});
 }
 
 Likeness likeness_from_json(const Json& json) {
   Likeness likeness{.size = json["size"].number(), .vague = json["vague"].number() != 0};
   const std::string& hash = json["hash"].text();
   std::from_chars(hash.data(), hash.data() + hash.size(), likeness.hash);
-  const std::vector<std::string> names = json["sanitizers"].texts();
-  for (std::size_t i = 0; i < std::size(kSanitizerNames); ++i) {
-    if (std::ranges::count(names, kSanitizerNames[i]) > 0) likeness.sanitizers.add(static_cast<Sanitizer>(i));
-  }
+  likeness.sanitizers = sanitizers_from_json(json["sanitizers"]);
   for (const Json& sample : json["traits"].items()) {
     Traits& traits = likeness.traits.emplace_back();
     for_each_piece(sample.text(), " ", [&](std::string_view word) {
@@ -198,11 +188,9 @@ std::optional<std::string> Program::unlike(const Likeness& earlier) const {
   const bool near = likeness_.size < earlier.size * 3 / 2 && earlier.size < likeness_.size * 3 / 2;
   if (!earlier.traits.empty() && (std::ranges::none_of(earlier.traits, kept) || (earlier.vague && !near)))
     return "is another program than the one that was tested";
-  for (std::size_t i = 0; i < std::size(kSanitizerNames); ++i) {
-    const auto each = static_cast<Sanitizer>(i);
-    const Sanitizers& now = likeness_.sanitizers;
-    if (earlier.sanitizers.has(each) && !(each == Sanitizer::kLeak ? now.can_detect_leaks() : now.has(each)))
-      return "lacks the -fsanitize=" + std::string{kSanitizerNames[i]} + " of the build that was tested";
+  for (const Sanitizer each : kAllSanitizers) {
+    if (earlier.sanitizers.has(each) && !likeness_.sanitizers.cover({each}))
+      return "lacks the -fsanitize=" + std::string{name_of(each)} + " of the build that was tested";
   }
   return std::nullopt;
 }

@@ -30,6 +30,7 @@ struct Likeness {
 
 [[nodiscard]] Json to_json(const Likeness& likeness);
 [[nodiscard]] Likeness likeness_from_json(const Json& json);
+[[nodiscard]] Sanitizers sanitizers_from_json(const Json& names);
 
 /// A program's file as it is now. One that cannot be read has the hash 0.
 class Program {

@@ -26,6 +26,7 @@ Symptom symptom_of(const Fault& fault) {
     return fault.sanitizer_report.find(text) != std::string::npos;
   };
   if (fault.kind == kLeak) return Symptom::kLeak;
+  if (fault.kind == kHugeAllocation) return Symptom::kHugeAllocation;
   if (reports(": runtime error: ")) return Symptom::kUndefinedBehaviour;
   if (fault.signal == SIGSEGV || fault.kind == kStackOverflow || reports("Sanitizer: SEGV"))
     return Symptom::kSegv;

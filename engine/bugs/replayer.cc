@@ -160,6 +160,7 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
   // A program that has given up its rights, its root or its last descriptor cannot create the file.
   if (replay.errors.find("Can't open file: " + reports_.path().native()) != std::string::npos) {
     send_reports_to("stderr");
+    reports_to_stderr_ = true;
     replay = run(input, limit, Errors::kKept);
   }
   // Keeping its output may be all that made it slow, or what took it past a limit on the size of files.

@@ -52,6 +52,8 @@ class Replayer {
 
   [[nodiscard]] const std::filesystem::path& program() const { return launch_.program; }
   [[nodiscard]] const SanitizedBuild& build() const { return build_; }
+  /// The program cannot write files of reports, so they are among Replay::errors.
+  [[nodiscard]] bool reports_to_stderr() const { return reports_to_stderr_; }
 
  private:
   struct Server;
@@ -72,6 +74,7 @@ class Replayer {
   std::optional<Emulator> emulator_;
   std::function<bool()> keep_going_;
   std::unique_ptr<Server> server_;
+  bool reports_to_stderr_ = false;
   /// By the last run.
   bool flooded_ = false;
 };

@@ -83,7 +83,7 @@ Json gap_rule() {
                        {"help", message("Remove the cause that the message names, and run afl-triage.")}});
 }
 
-Json result(const Bug& bug, const fs::path& input, const fs::path& root) {
+Json result(const Bug& bug, bool counts, const fs::path& input, const fs::path& root) {
   const Fault& fault = bug.fault;
   // Code scanning refuses a result without a location.
   const Frame site = fault.site.module.empty() ? Frame{input} : fault.site;
@@ -94,7 +94,7 @@ Json result(const Bug& bug, const fs::path& input, const fs::path& root) {
       bug.not_checked.empty() ? "" : " (not checked: " + printable(bug.not_checked) + ")";
   return Json::object(
       {{"ruleId", rule_id(fault)},
-       {"level", fault.effect == Effect::kResource ? "warning" : "error"},
+       {"level", fault.effect == Effect::kResource || !counts ? "warning" : "error"},
        {"message", message(headline(fault) + doubt + ". To reproduce: " + printable(bug.command))},
        {"locations", Json::array({location(site, root)})},
        {"stacks", Json::array({Json::object({{"frames", frames}})})},
@@ -112,7 +112,7 @@ std::string sarif_log(const BugList& list, const KnownBugs& known, const fs::pat
   for (const Bug* bug : list.by_severity()) {
     if (bug->gone || known.holds(*bug)) continue;
     if (const std::string id = rule_id(bug->fault); ids.insert(id).second) rules.push(rule(id, bug->fault));
-    results.push(result(*bug, input_of(*bug), root));
+    results.push(result(*bug, list.counts(*bug), input_of(*bug), root));
   }
   if (list.incomplete()) {
     rules.push(gap_rule());

@@ -10,8 +10,8 @@ using Record = Suspect::Record;
 
 /// Nothing for a folder that holds no inputs.
 std::optional<Record> record_in(const fs::path& folder) {
-  constexpr Record kByShelf[] = {Record::kQueued, Record::kCrashed, Record::kHung, Record::kCrashed,
-                                 Record::kTimedOut};
+  constexpr Record kByShelf[] = {Record::kQueued,  Record::kCrashed,  Record::kHung,
+                                 Record::kCrashed, Record::kTimedOut, Record::kChecked};
   const std::optional<Shelf> shelf = shelf_named(folder);
   return shelf ? std::optional{kByShelf[static_cast<int>(*shelf)]} : std::nullopt;
 }
@@ -34,6 +34,7 @@ std::vector<Suspect> saved_findings(const fs::path& campaign) {
   if (std::error_code error; !fs::is_directory(campaign, error)) return suspects;
   for (const fs::path& folder : list_folder(campaign)) {
     if (record_in(folder).value_or(Record::kQueued) == Record::kQueued) continue;
+    if (holds_campaign(folder)) continue;  // An instance with such a name.
     for (const fs::path& path : inputs_at(folder)) suspects.push_back(suspect_at(path));
   }
   // A seed is known to crash; a crash that was passed over has not been confirmed.

@@ -24,6 +24,8 @@ struct Suspect {
     kSwollen,
     /// It ended normally under a fuzzer, which does not look for leaks.
     kQueued,
+    /// The checking build in its name has shown a fault, which the user may have suppressed.
+    kChecked,
   };
 
   std::filesystem::path path;
@@ -38,7 +40,7 @@ inline constexpr const char* kUnexaminedFolder = ".state/unexamined";
 /// With the record that its folder and its name tell.
 [[nodiscard]] Suspect suspect_at(const std::filesystem::path& file);
 
-/// What a campaign saved for crashing, hanging, timing out or running out of memory.
+/// What a campaign saved for crashing, hanging, timing out, running out of memory or failing a check.
 [[nodiscard]] std::vector<Suspect> saved_findings(const std::filesystem::path& campaign);
 
 }  // namespace beagle

@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "engine/bugs/minimise.h"
+#include "engine/bugs/consequences.h"
+#include "engine/bugs/shrinker.h"
+#include "engine/storage/file_names.h"
 
 namespace beagle {
 namespace {
@@ -35,9 +37,24 @@ Fault unreproduced_fault() {
               "crash may need earlier inputs (see sequences/), or depend on timing or the layout of memory."};
 }
 
-/// The run did not end by itself, so each replay costs the hang limit, or gigabytes.
-bool was_stopped(const Fault& fault) {
-  return fault.kind == kHang || (fault.kind == kOutOfMemory && fault.signal == 0);
+/// A campaign's invocation, as the checking build in the name of `file` runs it.
+Invocation in_build_of(const fs::path& file, Invocation invocation) {
+  const std::string build = parse_build(file.filename().native());
+  if (build.empty() || shelf_named(file.parent_path()) != Shelf::kChecked) return invocation;
+  invocation.through = Sanitizers::parse(build).value_or(Sanitizers{});
+  const std::vector<std::string> own = invocation.checking.own_builds;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (build != CheckingOptions::name_of_own(i)) continue;
+    replace_program(invocation, own[i]);
+    invocation.build = {};
+  }
+  return invocation;
+}
+
+/// The less, the better it shows its bug.
+auto rank_of(const Fault& fault, const Invocation& invocation) {
+  return std::tuple{is_advisory(fault, invocation), fault.effect,
+                    invocation.through.empty() || !is_caught(fault)};
 }
 
 std::chrono::milliseconds limit_for(const Fault& fault, const Invocation& invocation) {
@@ -81,6 +98,7 @@ Triager::Triager(BugList list, const CheckerOptions& options, std::function<void
   std::error_code error;
   std::erase_if(list_.bugs,
                 [&](const Bug& bug) { return !fs::exists(list_.folder_of(bug) / "input", error); });
+  first_new_ = list_.bugs.size();
   for (std::size_t place = 0; place < list_.bugs.size(); ++place) {
     Bug& bug = list_.bugs[place];
     index_.add(bug, place);
@@ -93,6 +111,8 @@ Triager::Triager(BugList list, const CheckerOptions& options, std::function<void
 void Triager::add(Suspect suspect) {
   const std::string name = list_.name_of(suspect.path);
   added_.insert(name);
+  if (suspect.record == Record::kQueued && leaks_go_to_checking_build())
+    return queue(Work::kLeakCheck).push_back(std::move(suspect));
   if (!waiting_.insert(name).second) return;
   const bool slow = suspect.record == Record::kHung || suspect.record == Record::kTimedOut;
   queue(slow ? Work::kGlance : Work::kGroup).push_back(std::move(suspect));
@@ -101,17 +121,26 @@ void Triager::add(Suspect suspect) {
 
 void Triager::add_if_new(Suspect suspect) {
   const std::string name = list_.name_of(suspect.path);
-  if (!added_.contains(name) && !listed_.contains(name)) add(std::move(suspect));
+  // Each start learns anew what the seeds leak.
+  const bool again = suspect.record == Record::kQueued && leaks_go_to_checking_build();
+  if (!added_.contains(name) && (again || !listed_.contains(name))) add(std::move(suspect));
 }
 
 std::size_t Triager::left(Work work) const {
-  return work == Work::kRecheck ? to_recheck_.size() : queues_.at(static_cast<std::size_t>(work)).size();
+  return work == Work::kRecheck ? to_recheck_.size() + to_explain_.size()
+                                : queues_.at(static_cast<std::size_t>(work)).size();
 }
 
 void Triager::step(Work work) {
   // The step in hand stays where it is, so that a save counts it and an interruption keeps it.
-  if (work == Work::kRecheck) {
+  if (work == Work::kRecheck && !to_recheck_.empty()) {
     recheck(to_recheck_.front());
+  } else if (work == Work::kRecheck) {
+    explain(to_explain_.front());
+    if (checker_.keep_going()) to_explain_.pop_front();
+  } else if (work == Work::kLeakCheck) {
+    check_leaks(queue(work).front());
+    if (checker_.keep_going()) queue(work).pop_front();
   } else {
     group(queue(work).front(), work);
   }
@@ -134,11 +163,11 @@ Invocation Triager::origin_of(const fs::path& file) {
     };
     const bool current = of_campaign_ && origin->inherited && std::ranges::all_of(*origin->inherited, ours) &&
                          to_json(*origin).dump() == to_json(usual).dump();
-    return checker_.adjusted(current ? usual : *origin);
+    return in_build_of(file, checker_.adjusted(current ? usual : *origin));
   }
   const auto listed = listed_.find(list_.name_of(file));
-  return checker_.adjusted(listed != listed_.end() ? list_.bugs[listed->second].invocation
-                                                   : checker_.usual());
+  return in_build_of(file, checker_.adjusted(listed != listed_.end() ? list_.bugs[listed->second].invocation
+                                                                     : checker_.usual()));
 }
 
 bool Triager::rebuilt(const Bug& bug) {
@@ -164,7 +193,7 @@ Check Triager::look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>&
   if (check.sighting) {
     const Fault& other = check.sighting->fault;
     // A leak is told at the end of a run, and the other two kinds only stood for a fault that was not known.
-    if (other.kind != kLeak && bug.fault.kind != kUnreproduced &&
+    if (other.kind != kLeak && !other.recovered && bug.fault.kind != kUnreproduced &&
         (bug.fault.kind != kHang || was_stopped(other)))
       check.not_checked =
           "Its input now stops at " + headline(other) + ". Fix that, and run afl-triage again.";
@@ -184,6 +213,7 @@ Check Triager::look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>&
     }
     Invocation origin = origin_of(file);
     origin.detect_leaks = own.detect_leaks;
+    if (!own.through.empty() && origin.program() == own.program()) origin.through = own.through;
     if (origin.inherited)
       origin.inherited->insert(origin.inherited->end(), own.target.environment.begin(),
                                own.target.environment.end());
@@ -224,12 +254,13 @@ void Triager::recheck(std::size_t place) {
     const bool explained = bug.fault.kind == kUnreproduced && !others.empty() && bug.found_in.size() <= 1;
     const bool by_chance =
         (bug.reproduced < bug.tries || bug.fault.kind == kUnreproduced) && !explained && !rebuilt(bug);
-    bug.not_checked = check.not_checked;
+    bug.not_checked = check.not_checked.empty() ? checker_.blind_spot(bug.invocation, bug.fault.site.file)
+                                                : check.not_checked;
     bug.gone = bug.not_checked.empty() && !by_chance;
     list_.save_report(bug);
   }
   if (bug.gone != was_gone) on_change_(bug);
-  for (auto& [sighting, bytes] : others) note(std::move(sighting), std::move(bytes), "");
+  for (auto& [sighting, bytes] : others) note_causes(std::move(sighting), bytes, "");
 }
 
 void Triager::group(const Suspect& suspect, Work work) {
@@ -246,9 +277,8 @@ void Triager::group(const Suspect& suspect, Work work) {
   try {
     input = suspect.bytes ? *suspect.bytes : read_input(suspect.path);
   } catch (const UserError& error) {
-    const Diagnosis& why = error.diagnosis();
     if (std::error_code code; fs::exists(suspect.path, code) || code)
-      note_not_checked(name, why.problem + " " + why.cause + " " + why.remedy);
+      note_not_checked(name, one_line(error.diagnosis()));
     return finish();
   }
 
@@ -257,7 +287,10 @@ void Triager::group(const Suspect& suspect, Work work) {
   // The recheck of a listed file's bug has made the many runs that a flaky crash needs.
   const bool crashed = suspect.record == Record::kCrashed && !listed_.contains(name) &&
                        (suspect.bytes || !list_.harmless->contains(name));
-  const std::uint32_t tries = !crashed ? 1 : beside_campaign_ ? kReliabilityRuns : kTriesForCrash;
+  const bool checked = suspect.record == Record::kChecked && !list_.harmless->contains(name);
+  const std::uint32_t tries = !crashed && !checked          ? 1
+                              : beside_campaign_ || checked ? kReliabilityRuns
+                                                            : kTriesForCrash;
   const Clock::time_point start = Clock::now();
   Check check = checker_.check(
       own, input,
@@ -284,7 +317,8 @@ void Triager::group(const Suspect& suspect, Work work) {
   }
   if (check.sighting) {
     list_.harmless->erase(name);
-    note(std::move(*check.sighting), std::move(input), name, ends);
+    note_causes(std::move(*check.sighting), input, name, ends);
+    if (!checker_.keep_going()) return;
   } else if (!check.not_checked.empty()) {
     list_.harmless->erase(name);
     note_not_checked(name, check.not_checked);
@@ -301,7 +335,10 @@ void Triager::group(const Suspect& suspect, Work work) {
 std::optional<std::string> Triager::group_unsaved(const Bytes& input, const std::function<void()>& keep) {
   const Invocation& usual = checker_.usual();
   Check check = checker_.check(usual, input, usual.hang_limit * kCrashPatience, 1);
-  if (check.sighting) return list_.bugs[note(std::move(*check.sighting), input, "")].id;
+  if (check.sighting) {
+    if (const std::optional<std::size_t> place = note_causes(std::move(*check.sighting), input, ""))
+      return list_.bugs[*place].id;
+  }
   if (!check.not_checked.empty() && checker_.keep_going()) keep();
   return std::nullopt;
 }
@@ -321,6 +358,10 @@ void Triager::make_sure_of_input(const fs::path& entry) {
 
 void Triager::campaign_stopped() {
   beside_campaign_ = false;
+  retry_postponed();
+}
+
+void Triager::retry_postponed() {
   to_recheck_.insert(to_recheck_.end(), to_recheck_alone_.begin(), to_recheck_alone_.end());
   to_recheck_alone_.clear();
   for (Suspect& suspect : std::exchange(to_group_alone_, {})) {
@@ -341,6 +382,21 @@ void Triager::note_not_checked(const std::string& name, const std::string& reaso
   ++unsaved_changes_;
 }
 
+std::optional<std::size_t> Triager::note_causes(Sighting sighting, const Bytes& input,
+                                                const std::string& name, bool ends) {
+  if (sighting.fault.kind == kUnreproduced) return note(std::move(sighting), input, name);
+  std::optional<std::size_t> first;
+  std::vector<Sighting> causes = checker_.causes(std::move(sighting), input);
+  // Without the second opinion, an effect would be listed as a bug.
+  if (!checker_.keep_going()) return first;
+  for (Sighting& cause : causes) {
+    if (cause.fault.kind == kLeak && !cause.invocation.through.empty()) continue;
+    const std::size_t place = note(std::move(cause), input, name, ends);
+    first = first.value_or(place);
+  }
+  return first;
+}
+
 std::size_t Triager::note(Sighting sighting, Bytes input, const std::string& name, bool ends) {
   std::optional<std::size_t> known = index_.find(list_.bugs, sighting.fault);
   if (const std::optional<std::size_t> namesake = index_.find(bug_id(sighting.fault.signature));
@@ -358,9 +414,13 @@ std::size_t Triager::note(Sighting sighting, Bytes input, const std::string& nam
   if (!name.empty()) bug.found_in.insert(name);
   ++unsaved_changes_;
   // An input that has been minimised gives way only to a worse fault, and a slow one to an endless one.
-  const bool better = std::tuple{sighting.fault.effect, ends, input.size()} <
-                      std::tuple{bug.fault.effect, bug.ends, bug.minimised ? 0 : bug.input.size()};
-  if (!news && !better && (bug.not_checked.empty() || sighting.fault.kind == kUnreproduced)) return place;
+  const bool better =
+      std::tuple{rank_of(sighting.fault, sighting.invocation), ends, input.size()} <
+      std::tuple{rank_of(bug.fault, bug.invocation), bug.ends, bug.minimised ? 0 : bug.input.size()};
+  const bool weaker =
+      sighting.fault.kind == kUnreproduced ||
+      (is_advisory(sighting.fault, sighting.invocation) && !is_advisory(bug.fault, bug.invocation));
+  if (!news && !better && (bug.not_checked.empty() || weaker)) return place;
   bug.input = std::move(input);
   bug.ends = ends;
   bug.gone = bug.minimised = false;
@@ -378,30 +438,17 @@ void Triager::adopt(std::size_t place, Sighting sighting) {
   has_shown_fault_ = true;
   Invocation& invocation = sighting.invocation;
   invocation.detect_leaks = bug.fault.kind == kLeak;
+  // Any build with the sanitizer that saw it will do.
+  const Sanitizer reporter = reporter_of(bug.fault).value_or(Sanitizer::kAddress);
+  if (invocation.through.has(reporter) || (!invocation.through.empty() && reporter == Sanitizer::kUndefined))
+    invocation.through = {reporter};
   bug.invocation =
       checker_.laboratory().isolate(invocation, bug.input, bug.fault, limit_for(bug.fault, invocation));
-  bug.command = Laboratory::command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
+  bug.command = checker_.laboratory().command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
   const bool stopped = was_stopped(bug.fault);
   if (stopped && bug.tries == 0) bug.reproduced = bug.tries = 1;  // The sighting has to do.
   list_.save(bug);
   if (!stopped && (bug.tries == 0 || !bug.minimised)) to_refine_.insert(place);
-}
-
-void Triager::shrink(Bug& bug, Clock::time_point deadline) {
-  Laboratory& judge = checker_.laboratory();
-  const Clock::time_point start = Clock::now();
-  static_cast<void>(judge.examine(bug.invocation, bug.input, limit_for(bug.fault, bug.invocation)));
-  // Some of the smaller inputs will hang.
-  const auto limit = std::chrono::ceil<std::chrono::milliseconds>(50ms + 3 * (Clock::now() - start));
-  const auto keeps = [&](ByteView candidate) {
-    std::optional<Fault> fault = judge.examine(bug.invocation, candidate, limit).fault;
-    if (!fault || !same_fault(*fault, bug.fault)) return false;
-    bug.fault = std::move(*fault);
-    return true;
-  };
-  const auto in_time = [&] { return Clock::now() < deadline && checker_.keep_going(); };
-  bug.input = minimise(bug.input, keeps, in_time);
-  bug.minimised = in_time();
 }
 
 void Triager::refine_next(std::chrono::nanoseconds budget) {
@@ -414,18 +461,19 @@ void Triager::refine_next(std::chrono::nanoseconds budget) {
     to_refine_.erase(place);
     return;
   }
-  if (bug.fault.kind != kUnreproduced && !was_stopped(bug.fault) && !bug.minimised)
-    shrink(bug, Clock::now() + budget);
+  if (bug.fault.kind != kUnreproduced && !was_stopped(bug.fault) && !bug.minimised) {
+    shrink(bug, laboratory, limit_for(bug.fault, bug.invocation),
+           [&, end = Clock::now() + budget] { return Clock::now() < end && checker_.keep_going(); });
+  }
   index_.add(bug, place);
 
   const Clock::time_point deadline = Clock::now() + std::min<Clock::duration>(budget / 4, 1s);
   bug.reproduced = bug.tries = 0;
   do {
-    const std::optional<Fault> fault =
-        laboratory.examine(bug.invocation, bug.input, limit_for(bug.fault, bug.invocation)).fault;
+    Examination seen = laboratory.examine(bug.invocation, bug.input, limit_for(bug.fault, bug.invocation));
     if (!checker_.keep_going()) break;
     ++bug.tries;
-    bug.reproduced += fault && same_bug(*fault, bug.fault);
+    bug.reproduced += seen.prefer([&](const Fault& fault) { return same_bug(fault, bug.fault); });
   } while (bug.tries < kReliabilityRuns && Clock::now() < deadline);
   if (checker_.keep_going()) to_refine_.erase(place);
   list_.save(bug);
@@ -445,6 +493,7 @@ void Triager::save() {
   }
   for (const Suspect& suspect : to_group_alone_) list_.unexamined.count(suspect.record);
   list_.unexamined.hangs += left(Work::kWaitAgain);
+  if (usual().checking.named.has(Sanitizer::kLeak)) list_.unexamined.entries += left(Work::kLeakCheck);
   list_.save();
   unsaved_changes_ = 0;
 }

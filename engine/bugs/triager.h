@@ -10,6 +10,7 @@
 
 #include "engine/bugs/bug_list.h"
 #include "engine/bugs/checker.h"
+#include "engine/bugs/leak_ledger.h"
 #include "engine/bugs/origins.h"
 #include "engine/bugs/suspects.h"
 #include "engine/evaluation/queue_reader.h"
@@ -22,7 +23,7 @@ class Triager {
  public:
   /// The kinds of step, the most urgent first.
   enum class Work {
-    /// Trying a listed bug again.
+    /// Trying a listed bug again, or in a checking build that has come since.
     kRecheck,
     /// Finding the bug of an input that is not known to be slow.
     kGroup,
@@ -31,6 +32,8 @@ class Triager {
     /// Waiting for a slow input to crash or end; and the same for one that is stuck where a listed hang is.
     kWait,
     kWaitAgain,
+    /// Running an entry of the queue in a checking build, for leaks.
+    kLeakCheck,
   };
 
   /// `on_change` hears of a bug that is new, has come back or is gone.
@@ -62,6 +65,12 @@ class Triager {
   /// Until this is called for a campaign, its own copy of the program may be what keeps a replay from showing
   /// a fault, say by a lock or a port. Those replays are now due again.
   void campaign_stopped();
+  /// The usual program's. Whatever has waited for one of them is now due.
+  void builds_changed(const CheckingBuilds& builds);
+  /// Whether the queue's entries can go to a checking build for that.
+  [[nodiscard]] bool can_check_leaks();
+  /// Comes after the last kLeakCheck.
+  void settle_leaks();
   [[nodiscard]] bool has_verdict(const std::filesystem::path& file) const;
   void note_not_checked(const std::string& name, const std::string& reason);
 
@@ -83,10 +92,19 @@ class Triager {
   void recheck(std::size_t place);
   [[nodiscard]] Check look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>& others, Bytes& input);
   void group(const Suspect& suspect, Work work);
+  void retry_postponed();
+  [[nodiscard]] bool leaks_go_to_checking_build();
+  void check_leaks(const Suspect& entry);
+  void describe_habit();
+  /// Asks AddressSanitizer about a crash that was listed before its build was ready.
+  void explain(const std::string& id);
+  void remove(std::size_t place);
+  /// Notes each cause behind `sighting` but leaks in a checking build, and gives the place of the first.
+  std::optional<std::size_t> note_causes(Sighting sighting, const Bytes& input, const std::string& name,
+                                         bool ends = false);
   /// Gives the bug's place. `name` is empty for an input that has no file.
   std::size_t note(Sighting sighting, Bytes input, const std::string& name, bool ends = false);
   void adopt(std::size_t place, Sighting sighting);
-  void shrink(Bug& bug, std::chrono::steady_clock::time_point deadline);
   void changed();
 
   BugList list_;
@@ -102,8 +120,14 @@ class Triager {
   std::deque<std::size_t> to_recheck_;
   std::vector<std::size_t> to_recheck_alone_;
   std::set<std::size_t> to_refine_;
+  /// The bugs before it were listed at first.
+  std::size_t first_new_ = 0;
+  /// Ids.
+  std::deque<std::string> to_explain_;
+  bool has_explainer_ = false;
+  LeakLedger leaks_;
   /// By Work.
-  std::array<std::deque<Suspect>, 5> queues_;
+  std::array<std::deque<Suspect>, 6> queues_;
   std::vector<Suspect> to_group_alone_;
   /// Files by name: those that the bugs listed at first, all that were ever added, and those without a
   /// verdict.

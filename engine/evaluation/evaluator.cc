@@ -22,13 +22,14 @@ Evaluator::Evaluator(const EvaluatorOptions& options, ExecutorHooks hooks, std::
                      ExecutorFactory start_target)
     : options_{options},
       hooks_{std::move(hooks)},
+      start_target_{std::move(start_target)},
       mutators_{options.libraries, seed},
       objective_{options.crash_exploration},
       timeout_{options.timeout.value_or(kFirstTimeout)},
-      executor_{start_target(options.target, seen_,
-                             {.keep_going = [this] { return keep_going(); },
-                              .notice = hooks_.notice,
-                              .pause_due = [this] { return Clock::now() >= piece_ends_; }})} {}
+      executor_{start_target_(options.target, seen_,
+                              {.keep_going = [this] { return keep_going(); },
+                               .notice = hooks_.notice,
+                               .pause_due = [this] { return Clock::now() >= piece_ends_; }})} {}
 
 void Evaluator::advance(Batch& batch, Detail detail, std::string_view operation) {
   run_piece(batch, detail, operation, mutators_.post_processes());
@@ -73,7 +74,7 @@ void Evaluator::execute(Batch& batch, Detail detail, std::string_view operation)
   const Clock::time_point start = Clock::now();
   // These inputs may be far slower than the last were.
   piece_ends_ = start + patience_ * std::max(timeout_, 250ms);
-  executor_->run(batch, detail, timeout_);
+  executor_->run(batch, watcher_ ? std::max(detail, Detail::kPathHash) : detail, timeout_);
   piece_ends_ = Clock::time_point::max();
   const Clock::duration time = Clock::now() - start;
   const std::span<const RunResult> results = batch.results();
@@ -91,7 +92,20 @@ void Evaluator::execute(Batch& batch, Detail detail, std::string_view operation)
     ordinary_time_ += time;
   }
   count(results.size(), operation);
+  if (watcher_) watcher_(batch);
   poll();
+}
+
+Evaluator& Evaluator::add_checking_build(const TargetOptions& target, std::chrono::milliseconds timeout) {
+  return *checking_builds_.emplace_back(std::make_unique<Evaluator>(
+      EvaluatorOptions{.target = target, .timeout = timeout, .hang_timeout = options_.hang_timeout},
+      ExecutorHooks{.keep_going = [this] { return keep_going(); }, .notice = hooks_.notice}, 0,
+      start_target_));
+}
+
+void Evaluator::allow_closing_time(Clock::duration time) {
+  closing_ends_ = Clock::now() + time;
+  for (const auto& build : checking_builds_) build->interrupted_at_.reset();
 }
 
 std::uint64_t Evaluator::runs_per_timeout() const {
@@ -182,7 +196,7 @@ std::vector<Bytes> Evaluator::crash_sequence(std::size_t index) {
 
 std::optional<RawCounts> Evaluator::raw_counts(ByteView input) {
   const ByteView bytes = as_run(input);
-  return bytes.empty() && !input.empty() ? RawCounts{} : executor_->raw_counts(bytes, timeout_);
+  return bytes.empty() && !input.empty() ? RawCounts{} : raw_counts_as_run(bytes);
 }
 
 void Evaluator::limit_lengths(Batch& batch) const {

@@ -39,7 +39,7 @@ struct Calibration {
 
 /// The only way to a target. It applies the user's post-processing and limits, counts every run under the
 /// name of its operation, and knows when it is time to stop. It calls nothing but its hooks, which only read
-/// a flag or print a line.
+/// a flag or print a line, and its watcher.
 class Evaluator {
  public:
   using Clock = std::chrono::steady_clock;
@@ -80,6 +80,9 @@ class Evaluator {
                                              : std::vector<StackFrame>{};
   }
   [[nodiscard]] std::optional<RawCounts> raw_counts(ByteView input);
+  [[nodiscard]] std::optional<RawCounts> raw_counts_as_run(ByteView bytes) {
+    return executor_->raw_counts(bytes, timeout_);
+  }
   [[nodiscard]] std::vector<Bytes> program_tokens() const { return executor_->program_tokens(); }
   [[nodiscard]] bool harness_mutates() const {
     return executor_->harness() != nullptr && executor_->harness()->has_mutator();
@@ -89,6 +92,13 @@ class Evaluator {
     return executor_->inspector() != nullptr ? executor_->inspector()->map_layout() : MapLayout{};
   }
   [[nodiscard]] std::uint32_t edge_count() const { return executor_->edge_count(); }
+
+  /// Starts another build of the program, which stops when this one does. It takes bytes from as_run(), and
+  /// counts its runs apart. Lives as long as this.
+  [[nodiscard]] Evaluator& add_checking_build(const TargetOptions& target, std::chrono::milliseconds timeout);
+  /// From now on `watcher` sees each piece that has run, with post-processed inputs and with the hashes of
+  /// their paths. It must not call anything here.
+  void watch(std::function<void(const Batch&)> watcher) { watcher_ = std::move(watcher); }
 
   [[nodiscard]] SeenCoverage& seen() { return seen_; }
   [[nodiscard]] Feedback& feedback() { return *feedback_; }
@@ -116,8 +126,10 @@ class Evaluator {
   /// Looks at the clock and the user's request. Every run does this itself.
   void poll();
   void stop(StopReason reason) { stop_reason_ = stop_reason_.value_or(reason); }
-  /// Once stopped: lets confirmations go on for `time`, unless the user asks for a stop.
-  void allow_closing_time(Clock::duration time) { closing_ends_ = Clock::now() + time; }
+  /// Once stopped: lets confirmations and checking builds go on for `time`, unless the user asks for a stop.
+  void allow_closing_time(Clock::duration time);
+  /// False once it is interrupted, or closing time is over.
+  [[nodiscard]] bool keep_going();
   [[nodiscard]] std::optional<StopReason> stop_reason() const { return stop_reason_; }
   [[nodiscard]] bool stopping() const { return stop_reason_.has_value(); }
   /// The stop cannot wait for the rest of a batch.
@@ -145,10 +157,11 @@ class Evaluator {
   void run_piece(Batch& batch, Detail detail, std::string_view operation, bool post_process);
   void execute(Batch& batch, Detail detail, std::string_view operation);
   void count(std::uint64_t runs, std::string_view operation);
-  bool keep_going();
 
   const EvaluatorOptions options_;
   const ExecutorHooks hooks_;
+  const ExecutorFactory start_target_;
+  std::function<void(const Batch&)> watcher_;
   const Clock::time_point start_ = Clock::now();
   CustomMutators mutators_;
   SeenCoverage seen_;
@@ -184,6 +197,7 @@ class Evaluator {
   Batch piece_, copies_;
   std::vector<std::size_t> sources_;
   Batch reference_;
+  std::vector<std::unique_ptr<Evaluator>> checking_builds_;
   /// Last, because starting it already calls keep_going().
   std::unique_ptr<Executor> executor_;
 };

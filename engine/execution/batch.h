@@ -36,6 +36,8 @@ struct RunResult {
   Trace trace;
   /// Hits in wire::kFeatures, whenever `trace` is set.
   Trace features{};
+  /// Equal for runs that hit the same edges, however often. May come with `path_hash`, and is 0 if not.
+  std::uint32_t edge_set_hash = 0;
 
   /// Makes both views refer to `storage`, which is filled with a copy.
   void keep_in(std::vector<Hit>& storage);

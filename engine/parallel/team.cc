@@ -57,6 +57,10 @@ class Spokesman : public WorkerListener {
   void crash_passed_over(ByteView input, const RunResult& crash) override {
     bugs_.crash_passed_over(input, crash);
   }
+  /// The workers share the builds, so the first to hear speaks for all.
+  void builds_changed(const CheckingBuilds& builds) override {
+    if (is_new(format("builds %zu %d", builds.ready.size(), builds.pending))) bugs_.builds_changed(builds);
+  }
 
  private:
   bool is_new(const std::string& text) { return said_.insert(text).second; }

@@ -35,6 +35,7 @@ Status status_at_rest(const std::filesystem::path& folder) {
                             {folder / Shelf::kHangs, &status.saved_hangs},
                             {folder / Shelf::kTimeouts, &status.waiting_timeouts},
                             {folder / Shelf::kUnconfirmed, &status.unconfirmed_crashes},
+                            {folder / Shelf::kChecked, &status.saved_checked},
                             {folder / "sequences", &status.sequence_crashes}}) {
     for_each_name(shelf.first, [&](std::string_view name) { *shelf.second += parse_id(name).has_value(); });
   }

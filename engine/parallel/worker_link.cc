@@ -23,6 +23,7 @@ enum class Message : std::uint8_t {
   kProgress,
   kFinding,
   kPassedOver,
+  kBuilds,
   kFinished,
   kFailed,
 };
@@ -124,6 +125,16 @@ void WorkerReporter::crash_passed_over(ByteView input, const RunResult& crash) {
   send(out);
 }
 
+void WorkerReporter::builds_changed(const CheckingBuilds& builds) {
+  StateWriter out = message(Message::kBuilds, builds.pending, builds.obstacles);
+  for (const CheckingBuild& build : builds.ready) {
+    put(out, build.sanitizers);
+    put(out, build.path.native());
+    put(out, build.notes);
+  }
+  send(out);
+}
+
 bool WorkerReporter::stop_requested() { return beagle::stop_requested(); }
 
 bool WorkerReporter::take_skip_request() { return take_skip_signal(); }
@@ -181,6 +192,11 @@ void WorkerLink::dispatch(StateReader& in, WorkerListener& listener) {
       const std::vector<Hit> trace = in.get_list<Hit>();
       return listener.crash_passed_over(as_bytes(input),
                                         {.outcome = Outcome::kCrash, .signal = signal, .trace = trace});
+    }
+    case Message::kBuilds: {
+      CheckingBuilds builds{.pending = get<bool>(in), .obstacles = in.get_text()};
+      while (!in.at_end()) builds.ready.push_back({get<Sanitizers>(in), in.get_text(), in.get_text()});
+      return listener.builds_changed(builds);
     }
     case Message::kFinished:
       news_.stop_reason = get<StopReason>(in);

@@ -29,6 +29,7 @@ class WorkerReporter : public WorkerListener {
   void progress(const Status& status) override;
   void finding(FindingKind kind, const std::filesystem::path& path) override;
   void crash_passed_over(ByteView input, const RunResult& crash) override;
+  void builds_changed(const CheckingBuilds& builds) override;
   bool stop_requested() override;
   bool take_skip_request() override;
 

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMaxSeedName = 230;
 constexpr std::string_view kSeedKey = ",orig:";
 constexpr std::string_view kPeerKey = ",sync:";
+constexpr std::string_view kBuildKey = ",build:";
 
 std::optional<std::uint32_t> number_after(std::string_view name, std::string_view key) {
   const std::size_t at = name.find(key);
@@ -50,6 +51,15 @@ std::string seed_field(std::string_view file_name) {
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '_');
   return "orig:" + name;
+}
+
+std::string build_field(std::string_view build) { return std::string{kBuildKey.substr(1)}.append(build); }
+
+std::string parse_build(std::string_view name) {
+  const std::size_t at = name.find(kBuildKey);
+  if (at == std::string_view::npos) return {};
+  name.remove_prefix(at + kBuildKey.size());
+  return std::string{name.substr(0, name.find(','))};
 }
 
 std::optional<std::uint32_t> parse_id(std::string_view name) {

@@ -33,6 +33,10 @@ struct Origin {
 [[nodiscard]] std::string origin_fields(const Origin& origin);
 /// "orig:NAME" for a seed's file name, shortened to fit and without control characters.
 [[nodiscard]] std::string seed_field(std::string_view file_name);
+/// "build:address+undefined", for an input whose fault that checking build shows.
+[[nodiscard]] std::string build_field(std::string_view build);
+/// The build in such a name; empty if there is none.
+[[nodiscard]] std::string parse_build(std::string_view name);
 
 /// What a name in an output folder tells.
 struct ParsedName {

@@ -12,8 +12,11 @@
 namespace beagle {
 
 /// The folders that hold saved inputs.
-enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed, kTimeouts };
-inline constexpr std::string_view kShelfNames[] = {"queue", "crashes", "hangs", "unconfirmed", "timeouts"};
+enum class Shelf : std::uint8_t { kQueue, kCrashes, kHangs, kUnconfirmed, kTimeouts, kChecked };
+inline constexpr std::string_view kShelfNames[] = {"queue",       "crashes",  "hangs",
+                                                   "unconfirmed", "timeouts", "checked"};
+/// Holds the checking builds, in a team's home.
+inline constexpr std::string_view kBuildsFolder = "builds";
 inline constexpr std::string_view kStatsFile = "fuzzer_stats", kSetupFile = "fuzzer_setup";
 
 [[nodiscard]] constexpr std::string_view name_of(Shelf shelf) { return kShelfNames[static_cast<int>(shelf)]; }

@@ -39,6 +39,7 @@ constexpr std::array kInstanceFiles = {".synced",
                                        "sequences",
                                        "unconfirmed",
                                        "timeouts",
+                                       "checked",
                                        "hangs",
                                        "crashes",
                                        "queue"};
@@ -223,7 +224,7 @@ std::vector<fs::path> OutputFolder::list(Shelf shelf) const {
 
 fs::path OutputFolder::save(Shelf shelf, const std::string& name, ByteView bytes,
                             std::optional<std::uint32_t> confirmed_path) {
-  if (shelf == Shelf::kUnconfirmed || shelf == Shelf::kTimeouts) make_folder(path(shelf));
+  if (shelf > Shelf::kHangs) make_folder(path(shelf));
   fs::path file = path(shelf) / name;
   const bool finding = shelf != Shelf::kQueue && shelf != Shelf::kTimeouts;
   write_file_atomically(file, bytes, finding ? Durability::kSynced : Durability::kCached, private_);

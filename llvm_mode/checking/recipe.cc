@@ -97,6 +97,8 @@ Recipe Recipe::lacking_in(const Program& program) const {
   Recipe rest = *this;
   std::erase_if(rest.sanitizers,
                 [&](const std::string& sanitizer) { return has_sanitizer(program, sanitizer); });
+  // The campaign's own AddressSanitizer reports neither leaks nor huge allocations, and that runtime does.
+  if (has("address") && !rest.has("address") && rest.has("undefined")) rest.sanitizers.emplace_back("leak");
   return rest;
 }
 

@@ -14,12 +14,4 @@ std::string some_of(const std::vector<std::string>& items) {
   return seen.size() > kShown ? text + " and " + std::to_string(seen.size() - kShown) + " more" : text;
 }
 
-std::string one_line(const Diagnosis& diagnosis) {
-  std::string line = diagnosis.problem;
-  for (const std::string& part : {diagnosis.cause, diagnosis.remedy}) {
-    if (!part.empty()) line += ' ' + part;
-  }
-  return line;
-}
-
 }  // namespace beagle::checking

@@ -10,7 +10,4 @@ namespace beagle::checking {
 /// The first few of `items`, without repeats, and how many more there are.
 [[nodiscard]] std::string some_of(const std::vector<std::string>& items);
 
-/// The parts of a diagnosis on one line.
-[[nodiscard]] std::string one_line(const Diagnosis& diagnosis);
-
 }  // namespace beagle::checking

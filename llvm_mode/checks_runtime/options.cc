@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <initializer_list>
 
+#include "base/wire/checking.h"
+
 namespace {
 
 constexpr std::size_t kMaxLength = 4096;
-constexpr const char* kAllocationLimit = "max_allocation_size_mb=2048";
+constexpr const char* kAllocationLimit = "max_allocation_size_mb=" BEAGLE_LARGEST_ALLOCATION_MB;
 
 /// Runs before libc can be called. The last setting of a key counts.
 const char* join(char (&text)[kMaxLength], const char* (*programs)(), const char* ours, const char* more) {

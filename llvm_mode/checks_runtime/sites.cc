@@ -64,6 +64,8 @@ bool add_place(Site& site, std::uintptr_t address) {
   return !starts_with(file.name, "/lib") && !starts_with(file.name, "/usr/lib");
 }
 
+Site marked(Site place, Kind kind) { return place << 1 | (kind == Kind::kAccess || kind == Kind::kHeap); }
+
 struct Walk {
   Site site;
   /// The frames before the sanitizer's are this object's.
@@ -92,18 +94,18 @@ Site site_at(Kind kind, const void* address) {
   if (is_in_sanitizer(address)) return site_of_caller(kind);
   Site site = mix(1, static_cast<Site>(kind));
   add_place(site, number(address));
-  return site;
+  return marked(site, kind);
 }
 
 Site site_of_caller(Kind kind) {
   // The sanitizers are built without frame pointers.
   Walk walk{mix(1, static_cast<Site>(kind))};
   _Unwind_Backtrace(visit_frame, &walk);
-  return walk.site;
+  return marked(walk.site, kind);
 }
 
 bool count_fault(Site site) {
-  module.counters[site % wire::kFaultCounters] = 1;
+  module.counters[site / 2 % wire::kFaultCounters] = site % 2 != 0 ? wire::kBadAccess : wire::kOtherFault;
   if (__beagle_is_fuzzing() != 0) return false;
   reported = true;
   const auto bit = static_cast<std::uint8_t>(1U << site % 8);

@@ -4,7 +4,7 @@
 
 namespace beagle::checks {
 
-/// A faulty place, hashed. It is the same in every process.
+/// A faulty place, hashed, above a bit that marks a bad access. It is the same in every process.
 using Site = std::uint64_t;
 
 /// Tells apart the reports that one place can cause.

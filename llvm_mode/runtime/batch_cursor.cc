@@ -106,6 +106,8 @@ void BatchCursor::finish_run(const Connection& fuzzer, wire::Ending ending, int 
     for (std::uint32_t at = 0; at < feature_count; ++at)
       fuzzer.report->hits[used_ + record.size++] = features[at];
     used_ += record.size;
+  } else if (request_.task == wire::Task::kHashPaths) {
+    record.start = wire::edge_set_hash(harvest);
   }
   fuzzer.report->records[index_] = record;
   advance(fuzzer, ending == wire::Ending::kGaveUp || used_ > wire::kHitBudget);

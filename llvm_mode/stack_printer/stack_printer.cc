@@ -161,7 +161,8 @@ ino_t standard_error() {
 
 ino_t first_standard_error;
 
-void on_sanitizers_death() {
+/// A checking build lives on after its reports, and comes to its destructors.
+[[gnu::destructor]] void on_sanitizers_death() {
   if (standard_error() != first_standard_error) print("silenced\n");
 }
 

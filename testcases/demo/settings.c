@@ -1,5 +1,5 @@
-// The program that `make demo` fuzzes: it reads a settings file and prints each value. It has one bug, left
-// in on purpose, which the seeds come nowhere near.
+// The program that `make demo` fuzzes: it reads a settings file and prints each value. It has two bugs, left
+// in on purpose, which the seeds come nowhere near. One crashes it, and the other goes unnoticed.
 //
 //   [section]            # a comment
 //   name = 42
@@ -11,9 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { kMaxDepth = 8, kMaxLine = 256 };
+enum { kMaxDepth = 8, kMaxLine = 256, kMaxSection = 16 };
 
 static int line_number;
+static char* section;
 
 static void fail(const char* problem) {
   fprintf(stderr, "line %d: %s\n", line_number, problem);
@@ -50,7 +51,7 @@ static const char* read_escape(const char* text) {
     case 'u':
       if (text[1] != '{') fail("expected a brace");
       printf("U+%04lX", strtoul(text + 2, NULL, 16));
-      return strchr(text, '}') + 1;  // The bug: there may be no closing brace.
+      return strchr(text, '}') + 1;  // A bug: there may be no closing brace.
     default:
       fail("unknown escape");
       return text;
@@ -83,13 +84,19 @@ static const char* read_value(const char* text, int depth) {
   return skip_blanks(text + 1);
 }
 
+static const char* read_section(const char* text) {
+  const size_t length = strcspn(text, "]");
+  if (text[length] != ']') fail("expected ']'");
+  if (length > kMaxSection) fail("the section's name is too long");
+  if (section == NULL && (section = malloc(kMaxSection)) == NULL) fail("out of memory");
+  memcpy(section, text, length);
+  section[length] = '\0';  // A bug: the longest name leaves no room for this.
+  printf("%s:\n", section);
+  return skip_blanks(text + length + 1);
+}
+
 static const char* read_entry(const char* text) {
-  if (*text == '[') {
-    text = read_name(text + 1);
-    if (*text != ']') fail("expected ']'");
-    puts(":");
-    return skip_blanks(text + 1);
-  }
+  if (*text == '[') return read_section(text + 1);
   text = read_name(text);
   if (*text != '=') fail("expected '='");
   fputs(" is ", stdout);

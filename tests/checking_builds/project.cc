@@ -42,6 +42,7 @@ Finished Project::shell(const std::string& script) const {
               .environment = {{"BIN", tool("")},
                               {"SOURCE", source_path(".")},
                               {"AFL_NO_AFFINITY", "1"},
+                              {"AFL_SANITIZERS", ""},
                               {"XDG_CACHE_HOME", parent_.path() / "cache"}}});
 }
 

@@ -8,7 +8,7 @@ PATH=$1:$PATH
 demo=$(dirname "$0")/../../testcases/demo
 unset "${!AFL_@}"
 # Both nodes have the same real cores.
-export AFL_NO_AFFINITY=1
+export AFL_NO_AFFINITY=1 AFL_SANITIZERS=none
 
 fail() { echo "FAILED: $1" && exit 1; }
 expect() { "${@:2}" || fail "$1"; }

@@ -16,7 +16,10 @@ Finished Workspace::shell(const std::string& script) const {
   )";
   return run({.arguments = {"bash", "-c", prelude + script},
               .directory = folder_,
-              .environment = {{"BIN", tool("")}, {"SOURCE", source_path(".")}, {"AFL_NO_AFFINITY", "1"}}});
+              .environment = {{"BIN", tool("")},
+                              {"SOURCE", source_path(".")},
+                              {"AFL_NO_AFFINITY", "1"},
+                              {"AFL_SANITIZERS", "none"}}});
 }
 
 std::map<std::string, std::string> Workspace::saved(const std::filesystem::path& folder) const {

@@ -71,6 +71,8 @@ std::optional<TrialResult> run_trial(const Plan& plan, TrialId trial) {
   fs::create_directories(plan.finds_of(trial));
   // The trial already has its core, and a fuzzer looking for a free one might find none and give up.
   for (const char* name : {"AFL_NO_AFFINITY", "AFL_NO_UI"}) check(::setenv(name, "1", 1), "start a trial");
+  // A trial is judged by its coverage, and compilers would take its time.
+  check(::setenv("AFL_SANITIZERS", "none", 0), "start a trial");
 
   // Finds may be dated by their files, and a file server has a clock of its own.
   const auto start =

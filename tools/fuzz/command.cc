@@ -31,7 +31,9 @@ int fuzz_command(std::span<const std::string> arguments) {
   const std::optional<BugList>& bugs = result.bugs;
   std::string text = bugs ? options.gate.summary(*bugs, terminal) : "";
   if (!result.failure) {
-    if (bugs) text += next_steps(*bugs, options.instance ? shared_folder_of(bugs->folder) : bugs->folder);
+    if (bugs)
+      text += next_steps(*bugs, result.campaign.status,
+                         options.instance ? shared_folder_of(bugs->folder) : bugs->folder);
     text = closing_summary(options.campaign, result, terminal, text);
   }
   show(STDOUT_FILENO, text);

@@ -35,6 +35,8 @@ std::string_view name_of(FindingKind kind) {
       return "Out of memory";
     case FindingKind::kSequenceCrash:
       return "Crash that needs earlier inputs";
+    case FindingKind::kChecked:
+      return "Failed a check";
     case FindingKind::kUnconfirmedCrash:
       break;
   }
@@ -74,6 +76,7 @@ void Console::progress(const Status& status) {
   warn_if_barren(status);
   if (const auto reason = stop_rules_.reason_to_stop(status); reason && !std::exchange(rule_met_, true)) {
     notice("Stopping: " + *reason + ".");
+    stop_due_ = true;
   }
   if (!wants_screen_) return log_progress(status);
   if (!screen_) screen_.emplace();
@@ -110,7 +113,7 @@ void Console::finding(FindingKind kind, const std::filesystem::path& path) {
 
 void Console::bug_changed(const Bug& bug) { notice("Bug " + bug_line(bug)); }
 
-bool Console::stop_requested() { return rule_met_ || beagle::stop_requested(); }
+bool Console::stop_requested() { return std::exchange(stop_due_, false) || beagle::stop_requested(); }
 
 bool Console::take_skip_request() { return take_skip_signal(); }
 

@@ -37,6 +37,8 @@ class Console : public CampaignObserver {
   bool wants_screen_;
   StopRules stop_rules_;
   bool rule_met_ = false;
+  /// A rule asks once, so that the campaign keeps its closing time.
+  bool stop_due_ = false;
   bool doubted_ = false;
   ProgressBar loading_bar_;
   std::optional<FullScreen> screen_;

@@ -1,6 +1,9 @@
 #include "tools/fuzz/options.h"
 
+#include <sstream>
+
 #include "base/cores.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "engine/parallel/team_folders.h"
@@ -122,9 +125,59 @@ std::vector<Option> parallel_options(FuzzOptions& options) {
                 sync_options(options));
 }
 
+void choose_sanitizers(FuzzOptions& options, Value value) {
+  CheckingOptions& checking = options.campaign.checking;
+  options.chose_sanitizers = true;
+  checking.automatic = false;
+  checking.named = {};
+  if (value.text() == "none") return;
+  const auto refusal = [&] {
+    return value.invalid("auto, none, or some of address, undefined, memory, leak and thread",
+                         "Put commas between them, as in 'address,undefined'.");
+  };
+  std::istringstream words{value.text()};
+  for (std::string word; std::getline(words, word, ',');) {
+    const std::optional<Sanitizers> named = word == "auto" ? Sanitizers{} : Sanitizers::parse(word);
+    if (!named) throw refusal();
+    checking.automatic |= word == "auto";
+    checking.named.add(*named);
+  }
+  if (checking.wanted().empty()) throw refusal();
+}
+
+/// Needs the instance's folder, and comes before the campaign is bound to a core.
+void settle_checking(FuzzOptions& options) {
+  CampaignOptions& campaign = options.campaign;
+  CheckingOptions& checking = campaign.checking;
+  const TargetOptions& target = campaign.target;
+  if (!options.chose_sanitizers) {
+    checking.automatic = checking.own_builds.empty() && target.instrumented && !target.emulated &&
+                         !campaign.classic && !campaign.crash_exploration;
+  }
+  if (options.detect_leaks && (!checking.wanted().empty() || !checking.own_builds.empty()))
+    checking.named.add(Sanitizer::kLeak);
+  const std::size_t cores = worker_count(OptionValue{"-j", "auto"});
+  campaign.workshop = {.folder = campaign.output / kBuildsFolder,
+                       .cores = allowed_cores(),
+                       .jobs = std::max<std::size_t>((cores - 1) / options.workers.value_or(1), 1)};
+}
+
 std::vector<Option> bug_options(FuzzOptions& options) {
-  std::vector<Option> list = options.gate.options();
-  list.push_back({"--detect-leaks", "", "report memory leaks too; needs a build with AFL_USE_ASAN=1",
+  std::vector<Option> list{
+      {"--sanitizers", "LIST",
+       "the checking builds to make: auto (default), none, or some of address, undefined, memory, leak and "
+       "thread, whose bugs then all fail the gate",
+       [&](Value v) { choose_sanitizers(options, v); }},
+      {.name = "-w",
+       .value = "PROGRAM",
+       .help = "a checking build of your own, in place of auto; may be repeated",
+       .apply =
+           [&](Value v) {
+             options.campaign.checking.own_builds.push_back(require_program(v.text()).lexically_normal());
+           },
+       .repeatable = true}};
+  list = joined(list, options.gate.options());
+  list.push_back({"--detect-leaks", "", "check the whole queue for leaks, and let them fail the gate",
                   [&](Value) { options.detect_leaks = true; }});
   list.push_back({"--no-triage", "", "only save the crashes; afl-triage can group them later",
                   [&](Value) { options.triage = false; }});
@@ -174,6 +227,8 @@ std::vector<Option> variables(FuzzOptions& options) {
       {"AFL_NO_UI", "", "log lines in place of the status screen, as off a terminal",
        [&](Value) { options.status_screen = false; }},
       {"AFL_NO_AFFINITY", "", "do not bind to a free core", [&](Value) { options.bind_to_core = false; }},
+      {"AFL_SANITIZERS", "LIST", "the default of --sanitizers",
+       [&](Value v) { choose_sanitizers(options, v); }},
       {"AFL_BENCH_UNTIL_CRASH", "", "stop at the first crash",
        [&](Value) { campaign.stop_at_first_crash = true; }},
       {"AFL_DISABLE_TRIM", "", "do not shorten queue entries", [&](Value) { campaign.trim = false; }},
@@ -240,6 +295,7 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
                          "instances with -M and -S, each with another -f."}};
   }
   place_instance(options);
+  settle_checking(options);
   options.gated = options.gate.fail_on_crash;
   if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
   campaign.version = kVersion;

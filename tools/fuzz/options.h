@@ -17,6 +17,7 @@ struct FuzzOptions : JobOptions {
   StopRules stop_rules;
   /// Its name came from -S.
   bool secondary = false;
+  bool chose_sanitizers = false;
   /// Flags and variables that tune other fuzzers, and mean nothing here.
   std::vector<std::string> ignored;
   /// Other things to say at the start.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "tools/cli/checks_text.h"
 #include "tools/cli/layout.h"
 
 namespace beagle {
@@ -201,6 +202,10 @@ std::string status_screen(const Status& status, std::string_view message, const 
   frame.add(coverage_panel(status), queue_panel(status));
   frame.add({{" " + pad_right("schedule", kLabelWidth), Ink::kDim},
              {printable(status.seed_scheduler + ", energy " + status.energy_scheduler)}});
+  if (const std::string checks = brief_checks(status); !checks.empty()) {
+    const std::string saved = status.saved_checked > 0 ? brief(status.saved_checked) + " saved; " : "";
+    frame.add({{" " + pad_right("checked", kLabelWidth), Ink::kDim}, {saved, Ink::kBad}, {checks}});
+  }
 
   std::vector<std::string> foot =
       wrap(message.empty() ? "Ctrl-C stops; the same command resumes." : message, frame.width());
@@ -220,10 +225,12 @@ std::string opening_line(const Status& s) {
 }
 
 std::string status_line(const Status& s) {
+  const std::string checks = brief_checks(s);
   return "[" + duration_text(s.run_time) + "] " + count_of(s.runs, "run", "runs") + ", " +
          whole(s.recent_runs_per_second) + "/s (" + std::string{name_of(s.exec_mode)} + "), " +
          count_of(s.edges_found, "edge", "edges") + ", " + with_commas(s.corpus_count) + " in queue, " +
-         count_of(s.saved_crashes, "crash", "crashes") + ", " + count_of(s.saved_hangs, "hang", "hangs");
+         count_of(s.saved_crashes, "crash", "crashes") + ", " + count_of(s.saved_hangs, "hang", "hangs") +
+         (checks.empty() ? "" : "; checked: " + checks);
 }
 
 }  // namespace beagle

@@ -7,6 +7,7 @@
 #include "engine/bugs/origins.h"
 #include "engine/bugs/replay_command.h"
 #include "engine/bugs/suspects.h"
+#include "tools/cli/checks_text.h"
 #include "tools/cli/layout.h"
 
 namespace beagle {
@@ -56,6 +57,14 @@ std::string closing_summary(const CampaignOptions& options, const JobResult& job
   text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
                        " reached by " + count_of(s.corpus_count, "input", "inputs"),
                    Shelf::kQueue, Ink::kPlain);
+  if (const std::string checks = checks_text(s, options.checking.wanted(), bugs ? &*bugs : nullptr);
+      !checks.empty())
+    text += checks + "\n";
+  if (s.saved_checked > 0) {
+    text += saved_in(
+        count_of(s.saved_checked, "input that fails", "inputs that fail") + " only in a checking build",
+        Shelf::kChecked, Ink::kWarning);
+  }
   if (s.total_timeouts > 0) {
     text += count_of(s.total_timeouts, "run", "runs") + " exceeded the timeout of " +
             with_commas(static_cast<std::uint64_t>(s.timeout.count())) + " ms; " +
@@ -84,7 +93,9 @@ std::string closing_summary(const CampaignOptions& options, const JobResult& job
   }
   if (s.saved_crashes == 0) {
     // The list of bugs may hold those of other instances, of earlier starts, and of slow inputs.
-    const auto crashes = [](const Bug& bug) { return !bug.gone && bug.fault.kind != kHang; };
+    const auto crashes = [](const Bug& bug) {
+      return !bug.gone && bug.fault.kind != kHang && !is_advisory(bug.fault, bug.invocation);
+    };
     const bool cleared =
         bugs ? !bugs->incomplete() && std::ranges::none_of(bugs->bugs, crashes) : s.waiting_timeouts == 0;
     if (s.unconfirmed_crashes == 0 && s.total_crashes > 0 && !options.crash_exploration) {
@@ -111,15 +122,14 @@ std::string closing_summary(const CampaignOptions& options, const JobResult& job
   return text;
 }
 
-std::string next_steps(const BugList& list, const fs::path& campaign) {
+std::string next_steps(const BugList& list, const Status& status, const fs::path& campaign) {
   const std::string folder = pasteable(campaign.native());
   const bool open = std::ranges::any_of(list.bugs, [](const Bug& bug) { return !bug.gone; });
   // Without source there is neither a sanitizer to add nor a line to show.
   if (list.usual.target.emulated) return "Next: afl-report " + folder + " for a page about the campaign.\n";
   std::string text;
-  if (list.usual.build.sanitizers.empty()) {
+  if (list.usual.build.sanitizers.empty() && status.checked_runs == 0 && status.building.empty())
     text += "The target has no sanitizer, so most memory errors go unseen: build it with AFL_USE_ASAN=1.\n";
-  }
   text += "Next: afl-report " + folder + (open ? " for the bugs and" : " for") +
           " the code that was never reached";
   return text + (open ? "; afl-triage " + folder + " after a fix.\n" : ".\n");

@@ -13,6 +13,7 @@ namespace beagle {
                                           const Terminal& terminal, const std::string& about_bugs = {});
 
 /// Follows the list of bugs. `campaign` is the folder of -o, which may hold other instances too.
-[[nodiscard]] std::string next_steps(const BugList& list, const std::filesystem::path& campaign);
+[[nodiscard]] std::string next_steps(const BugList& list, const Status& status,
+                                     const std::filesystem::path& campaign);
 
 }  // namespace beagle

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/bugs/origins.h"
 #include "engine/execution/process/target_file.h"
+#include "tools/cli/checks_text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
@@ -58,6 +59,18 @@ std::vector<fs::path> inputs_for_coverage(const std::vector<fs::path>& campaigns
   return inputs;
 }
 
+/// Only the figures about checking builds.
+Status checks_of(const std::vector<fs::path>& campaigns) {
+  Status total;
+  for (const fs::path& campaign : campaigns) {
+    const FuzzerStats stats{campaign / kStatsFile};
+    total.checked_runs += stats.number("checked_execs");
+    for (const auto& [sanitizer, member] : kRunsBySanitizer)
+      total.*member += stats.number("checked_" + std::string{name_of(sanitizer)});
+  }
+  return total;
+}
+
 std::string coverage_summary(const SourceCoverage& coverage) {
   constexpr std::size_t kGuardsShown = 3;
   std::string text = "Reached: lines " + tally_text(coverage.line_tally()) + ", functions " +
@@ -78,6 +91,7 @@ int publish(Request& request, const CampaignReport& report, const BugHomes& home
   write_file_atomically(request.page, as_bytes(report_page(report, request.gate.known)));
   std::string text = request.gate.summary(report.bugs, Terminal::of(STDOUT_FILENO), homes);
   if (report.bugs.bugs.empty() && !report.bugs.incomplete()) text += "No bugs.\n";
+  if (!report.checks.empty()) text += report.checks + "\n";
   if (report.instances.size() > 1) {
     text.insert(0, count_of(report.instances.size(), "instance", "instances") + " made " +
                        count_of(static_cast<std::uint64_t>(report.history.runs), "run", "runs") + " in " +
@@ -125,6 +139,7 @@ int report_command(std::span<const std::string> arguments) {
       campaigns.empty() ? nullptr : Origins{}.latest(leading_instance(campaigns));
   Invocation& usual = report.bugs.usual;
   if (!usual.known() && latest) usual = *latest;
+  report.checks = checks_text(checks_of(campaigns), usual.checking.wanted(), &report.bugs);
   if (std::error_code error; parsed.operands.empty()) {
     fs::current_path(usual.directory, error);  // If it has gone, the program may be found from here.
   } else {

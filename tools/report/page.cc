@@ -165,6 +165,8 @@ std::string bug_html(const Bug& bug, bool known, const SourceTexts& sources) {
   }
   field("Not checked", escaped(bug.not_checked));
   field("Note", escaped(fault.missing));
+  field("Checking build", join(bug.invocation.through.names(), "+"));
+  field("Also left at exit", preformatted(join(bug.also_at, "\n")));
   field("Input", escaped(input_text(bug)) + preformatted(printable(as_text(start))));
   field("To reproduce", escaped("Worked in " + reliability_text(bug)) + preformatted(bug.command));
   field(fault.sanitizer_report.empty() ? "Stack" : "The sanitizer's report",
@@ -275,6 +277,7 @@ std::string report_page(const CampaignReport& report, const KnownBugs& known) {
   html += element("p", shell_line(command), "note") + tiles_html(report);
   for (const std::string& caveat : report.caveats) html += element("p", caveat, "caveat");
   html += R"(<h2 id="bugs">Bugs</h2>)";
+  if (!report.checks.empty()) html += element("p", report.checks, "note");
   for (const std::string& note : report.bugs.notes) html += element("p", note, "note");
   for (const std::string& gap : report.bugs.gaps()) html += element("p", gap, "caveat");
   if (report.bugs.bugs.empty()) html += element("p", "None is listed.");

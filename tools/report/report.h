@@ -21,6 +21,8 @@ struct CampaignReport {
   std::optional<SourceCoverage> coverage{};
   /// How many inputs were run for it.
   std::size_t inputs = 0;
+  /// As checks_text() gives it.
+  std::string checks{};
   /// Sentences on what is missing or doubtful, safe to print.
   std::vector<std::string> caveats{};
 };

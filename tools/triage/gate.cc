@@ -54,6 +54,13 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
     lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "");
     if (!bug->gone && bug->invocation.known() && bug->invocation.target.command != list.usual.target.command)
       lines += " (by " + printable(shell_line(bug->invocation.target.command)) + ")";
+    if (!bug->gone && !bug->invocation.through.empty())
+      lines += " (" + join(bug->invocation.through.names(), "+") + " check)";
+    if (fail_on_crash && !bug->gone && !ignored && !list.counts(*bug))
+      notes.insert(
+          "What only a check shows fails the gate if it is a bad access, or --sanitizers names the check.");
+    if (!bug->also_at.empty())
+      lines += " (and " + count_of(bug->also_at.size(), "other place", "other places") + ")";
     if (!bug->not_checked.empty()) lines += " (not checked)";
     if (!bug->gone && bug->reproduced < bug->tries) lines += " (" + reliability_text(*bug) + ")";
     if (!homes.empty()) {
@@ -85,7 +92,7 @@ int Gate::close(const BugList& list, const BugHomes& homes) const {
     const auto input_of = [&](const Bug& bug) { return bugs.input_of(bug); };
     write_file_atomically(*sarif, as_bytes(sarif_log(list, known, root, input_of)));
   }
-  const auto fails = [&](const Bug& bug) { return !bug.gone && !known.holds(bug); };
+  const auto fails = [&](const Bug& bug) { return !bug.gone && list.counts(bug) && !known.holds(bug); };
   return fail_on_crash && (list.incomplete() || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
 }
 

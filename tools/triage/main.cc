@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/coprocess.h"
+#include "base/cores.h"
 #include "base/text.h"
 #include "engine/bugs/triager.h"
 #include "engine/execution/process/target_file.h"
@@ -43,7 +44,8 @@ std::vector<Option> running_options(Request& request) {
   std::vector<Option> options{
       {"--sanitized", "PROGRAM", "a build with a sanitizer, tried first with the same arguments",
        [&](Value v) { request.sanitised_program = program_path(v.text()); }},
-      {"--detect-leaks", "", "report memory leaks too, also in a campaign's queue; needs ASan",
+      {"--detect-leaks", "",
+       "report memory leaks too, also in a campaign's queue; needs ASan or checking builds",
        [&](Value) { request.detect_leaks = true; }},
       {"-t", "MS", "a run that takes longer is a hang (default: the campaign's limit, or 1000)",
        [&](Value v) { request.hang_limit = v.timeout(); }}};
@@ -86,8 +88,8 @@ std::vector<Suspect> gather(const Request& request, const std::vector<fs::path>&
   for (const fs::path& campaign : campaigns) {
     std::ranges::move(saved_findings(campaign), std::back_inserter(suspects));
     const std::shared_ptr<const Invocation> latest = origins.latest(campaign);
-    const bool for_leaks =
-        latest && (latest->detect_leaks || sanitizers_of(latest->program()).has(Sanitizer::kLeak));
+    const bool for_leaks = latest && (latest->detect_leaks || latest->checking.named.has(Sanitizer::kLeak) ||
+                                      sanitizers_of(latest->program()).has(Sanitizer::kLeak));
     if (request.detect_leaks || for_leaks) add_files(campaign / Shelf::kQueue);
   }
   // The results may lie among the inputs.
@@ -118,16 +120,22 @@ void adjust(Invocation& invocation, const Request& request) {
 /// `recorded` is how the folder's program was last run.
 CheckerOptions checker_options(const Request& request, Invocation recorded,
                                const std::vector<std::string>& command) {
-  CheckerOptions options{.usual = recorded,
-                         .sanitised_program = request.sanitised_program,
-                         .adjust = [&request](Invocation& invocation) { adjust(invocation, request); },
-                         .keep_going = [] { return !stop_requested(); }};
+  CheckerOptions options{
+      .sanitised_program = request.sanitised_program,
+      .adjust = [&request](Invocation& invocation) { adjust(invocation, request); },
+      .keep_going = [] { return !stop_requested(); },
+      .notice = [](const std::string& line) { show(STDERR_FILENO, line + "\n"); },
+      .workshop = Workshop{.folder = request.output / kBuildsFolder, .jobs = allowed_cores().size()}};
+  if (request.detect_leaks && !recorded.checking.wanted().empty())
+    recorded.checking.named.add(Sanitizer::kLeak);
+  options.usual = recorded;
   if (command.empty()) return options;
   const fs::path program = program_path(command.front());
   // A campaign's limits still hold for a new build: without them, its bugs would only seem to be gone.
   replace_command(recorded.target, command);
   options.usual = Invocation::here(recorded.target);
   options.usual.hang_limit = recorded.hang_limit;
+  options.usual.checking = recorded.checking;
   options.usual.detect_leaks = sanitizers_of(program).has(Sanitizer::kLeak);
   options.role = CheckerOptions::Role::kReplacement;
   return options;
@@ -178,11 +186,13 @@ void work_through(Triager& triager) {
     for (const auto total = static_cast<double>(left()); left() > 0 && !stop_requested(); step())
       bar.update(1 - std::min(static_cast<double>(left()) / total, 1.0), count_of(left(), one, several));
   };
-  for (const Work work : {Work::kRecheck, Work::kGroup, Work::kGlance, Work::kWait, Work::kWaitAgain}) {
+  for (const Work work :
+       {Work::kRecheck, Work::kGroup, Work::kGlance, Work::kWait, Work::kWaitAgain, Work::kLeakCheck}) {
     work_on(
         "input left to replay", "inputs left to replay", [&] { return triager.left(work); },
         [&] { triager.step(work); });
   }
+  triager.settle_leaks();
   work_on(
       "bug left to minimise", "bugs left to minimise", [&] { return triager.left_to_refine(); },
       [&] { triager.refine_next(kTimePerBug); });

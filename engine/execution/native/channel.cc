@@ -89,7 +89,8 @@ void Channel::collect(Batch& batch, std::uint32_t end) {
                      .novel = traced && record.novel != 0,
                      .path_hash = record.path_hash,
                      .cost = record.cost,
-                     .trace = {}};
+                     .trace = {},
+                     .edge_set_hash = traced ? 0 : record.start};
     if (traced && !copy_trace(record, result)) return;
     batch.add_result(result);
   }

@@ -4,8 +4,10 @@
 
 #include <utility>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "engine/execution/process/launch.h"
+#include "engine/execution/process/target_file.h"
 #include "engine/execution/process/waiting.h"
 
 namespace beagle {
@@ -49,6 +51,8 @@ std::string Checkup::likely_cause() const {
                 "empty; a wrapper script can redirect that.";
   if (!users_variable(options_, "LD_PRELOAD").value_or("").empty())
     cause += " The preloaded library (AFL_PRELOAD) may be to blame.";
+  if (sanitizers_of(find_program(options_.command.front()).value_or("")).reserve_address_space())
+    cause += " If it needs over 2 GB in one block, add max_allocation_size_mb=0 to its sanitizer's options.";
   return cause;
 }
 

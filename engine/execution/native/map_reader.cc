@@ -22,7 +22,8 @@ RunResult MapReader::read(std::uint8_t* counters, std::uint32_t edges, Outcome o
           .novel = harvest_->novel,
           .path_hash = wire::path_hash(*harvest_),
           .cost = harvest_->hits,
-          .trace = {trace_.data(), wire::write_trace(*harvest_, trace_.data())}};
+          .trace = {trace_.data(), wire::write_trace(*harvest_, trace_.data())},
+          .edge_set_hash = wire::edge_set_hash(*harvest_)};
 }
 
 void MapReader::read_features(std::uint8_t* counters, std::uint32_t count, RunResult& result) {

@@ -6,6 +6,7 @@
 #include "base/elf_file.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/wire/checking.h"
 #include "base/wire/sanitizers.h"
 
 namespace beagle {
@@ -32,6 +33,7 @@ SanitizedBuild SanitizedBuild::of(const std::filesystem::path& program, const By
   if (found.empty() && mentions(contents, kUndefinedHandler)) found.add(Sanitizer::kUndefined);
   if (found.empty()) return build;
 
+  build.recovers = mentions(contents, BEAGLE_CHECKING_SIGNATURE);
   // Clang links a sanitizer's whole runtime, so a name says nothing unless something calls it.
   const ElfFile file{program};
   const auto matters = [](std::string_view name) {
@@ -47,7 +49,7 @@ SanitizedBuild SanitizedBuild::of(const std::filesystem::path& program, const By
   // The runtimes' own definitions of these are weak.
   for (const ElfFile::Symbol& function : file.functions()) {
     if (function.weak || !function.name.starts_with("__")) continue;
-    build.has_options |= function.name.ends_with("san_default_options");
+    build.has_options |= function.name.ends_with(build.recovers ? "san_options" : "san_default_options");
     build.has_suppressions |= function.name.ends_with("san_default_suppressions");
   }
   build.has_suppressions |= build.has_options && mentions(contents, "suppressions=");

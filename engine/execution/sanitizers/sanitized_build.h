@@ -20,6 +20,8 @@ struct SanitizedBuild {
   bool has_suppressions = false;
   /// See base/wire/sanitizers.h.
   bool restores_signals = false;
+  /// It is a checking build of afl-cc's, which goes on after a fault.
+  bool recovers = false;
 
   /// `contents` is that of `program`.
   [[nodiscard]] static SanitizedBuild of(const std::filesystem::path& program, const Bytes& contents);

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "base/wire/checking.h"
 #include "engine/execution/sanitizers/sanitizer_settings.h"
 
 namespace beagle {
@@ -94,8 +95,12 @@ Settings fault_handling(const char* mode) {
   return {{"handle_segv", mode}, {"handle_sigbus", mode}, {"handle_sigfpe", mode}};
 }
 
+SanitizerSetting halting(const SanitizedBuild& build) {
+  return {"halt_on_error", build.recovers ? "0" : "1"};
+}
+
 Settings forced_always(const SanitizedBuild& build, const Wishes& wishes) {
-  return {{"halt_on_error", "1"},
+  return {halting(build),
           {"report_bugs", "1"},
           {"abort_on_error", "1"},
           // With 0, LeakSanitizer does not stop at all.
@@ -120,7 +125,7 @@ Settings defaults_of(Sanitizer owner) {
   Settings defaults{{"allocator_may_return_null", "1"}};
   if (owner == Sanitizer::kAddress) add(defaults, {{"detect_leaks", "0"}, {"detect_odr_violation", "0"}});
   if (owner == Sanitizer::kAddress || owner == Sanitizer::kMemory)
-    add(defaults, {{"malloc_context_size", "0"}});
+    add(defaults, {{"malloc_context_size", "0"}, {"max_allocation_size_mb", BEAGLE_LARGEST_ALLOCATION_MB}});
   if (owner == Sanitizer::kThread) add(defaults, {{"atexit_sleep_ms", "0"}});
   return defaults;
 }
@@ -147,7 +152,9 @@ bool hides_reports(const SanitizerSetting& setting) {
 
 Settings needed_to_show(const SanitizedBuild& build, const Wishes& wishes, Symptom symptom) {
   Settings needed;
-  if (build.has_options) needed = {{"log_path", "stderr"}, {"halt_on_error", "1"}, {"exitcode", "1"}};
+  if (build.has_options) needed = {{"log_path", "stderr"}, halting(build), {"exitcode", "1"}};
+  // It would stop at an earlier fault than the one to be shown.
+  if (build.recovers && wishes.on("halt_on_error") == true) add(needed, {halting(build)});
   if (wishes.suppressions() && (build.has_options || wishes.on("symbolize") == false))
     add(needed, {{"symbolize", "1"}});
   switch (symptom) {
@@ -158,10 +165,20 @@ Settings needed_to_show(const SanitizedBuild& build, const Wishes& wishes, Sympt
       }
       return needed;
     case Symptom::kUndefinedBehaviour:
-      add(needed, {{"halt_on_error", "1"}, {"print_stacktrace", "1"}, {"report_error_type", "1"}});
+      if (!build.recovers)
+        add(needed, {halting(build), {"print_stacktrace", "1"}, {"report_error_type", "1"}});
       return needed;
+    case Symptom::kHugeAllocation:
+      if (!build.recovers && !wishes.on("max_allocation_size_mb"))
+        add(needed, {{"max_allocation_size_mb", BEAGLE_LARGEST_ALLOCATION_MB}});
+      if (wishes.on("allocator_may_return_null") == true) add(needed, {{"allocator_may_return_null", "0"}});
+      return needed;
+    case Symptom::kReportAfterFailedAllocation:
+      if (!wishes.on("max_allocation_size_mb"))
+        add(needed, {{"max_allocation_size_mb", BEAGLE_LARGEST_ALLOCATION_MB}});
+      break;
     case Symptom::kReport:
-      if (build.sanitizers.has(Sanitizer::kThread)) add(needed, {{"halt_on_error", "1"}});
+      if (build.sanitizers.has(Sanitizer::kThread)) add(needed, {halting(build)});
       return needed;
     case Symptom::kSegv:
     case Symptom::kBus:
@@ -208,7 +225,7 @@ Environment fuzzing_options(const SanitizedBuild& build, const Environment& user
   Settings forced = forced_always(build, wishes);
   add(forced, {{"log_path", "stderr"}, {"print_stacktrace", "0"}});
   add(forced, fault_handling(wishes.guard_faults() && build.restores_signals ? "2" : "0"));
-  if (wishes.leaks()) add(forced, leak_checks(wishes.leaks_at_exit()));
+  if (wishes.leaks()) add(forced, leak_checks(wishes.leaks_at_exit() && !build.recovers));
   return merged(users, wishes, forced);
 }
 
@@ -228,7 +245,7 @@ Environment replay_options(const SanitizedBuild& build, const Environment& users
                {"verify_asan_link_order", "0"}});
   add(forced, fault_handling(wishes.guard_faults() ? "2" : "1"));
   if (needs.detect_leaks || wishes.leaks())
-    add(forced, leak_checks(needs.detect_leaks || wishes.leaks_at_exit()));
+    add(forced, leak_checks(needs.detect_leaks || (wishes.leaks_at_exit() && !build.recovers)));
   return merged(users, wishes, forced);
 }
 

@@ -18,7 +18,7 @@ using Environment = std::map<std::string, std::string>;
 
 // Each of these three gives the *SAN_OPTIONS to set, from the user's.
 
-/// Any report ends the run at once with SIGABRT. Nobody reads it.
+/// Any report ends the run at once with SIGABRT, unless the build recovers. Nobody reads it.
 [[nodiscard]] Environment fuzzing_options(const SanitizedBuild& build, const Environment& users);
 
 struct ReplayNeeds {
@@ -27,14 +27,15 @@ struct ReplayNeeds {
   bool detect_leaks = false;
 };
 
-/// Any report ends the run with SIGABRT too, and is whole and in the form that triage reads.
+/// The same, but the report is whole and in the form that triage reads.
 [[nodiscard]] Environment replay_options(const SanitizedBuild& build, const Environment& users,
                                          const ReplayNeeds& needs);
 
-/// How a fault shows. A sanitizer reports the first four.
+/// How a fault shows. A sanitizer reports the first five.
 enum class Symptom {
   kReport,
   kReportAfterFailedAllocation,
+  kHugeAllocation,
   kLeak,
   kUndefinedBehaviour,
   kSegv,
