@@ -18,9 +18,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t kMostNamed = 5;
 
 bool mentions(const ElfFile& file, const char* section, std::initializer_list<std::string_view> names) {
-  const Bytes table = file.section(section);
+  const std::string table = file.section(section);
   return std::ranges::any_of(
-      names, [&](std::string_view name) { return as_text(table).find(name) != std::string_view::npos; });
+      names, [&](std::string_view name) { return table.find(name) != std::string_view::npos; });
 }
 
 std::string first_few(std::vector<std::string> names) {
@@ -31,12 +31,12 @@ std::string first_few(std::vector<std::string> names) {
 
 /// Asks the program's own loader, which runs none of its code for this.
 std::vector<fs::path> linked_libraries(const fs::path& program) {
-  const Bytes interpreter = ElfFile{program}.section(".interp");
+  const std::string interpreter = ElfFile{program}.section(".interp");
   if (interpreter.empty()) return {};
   std::vector<std::string> environment;
   if (const char* const folders = std::getenv("LD_LIBRARY_PATH"))
     environment.push_back(std::string{"LD_LIBRARY_PATH="} + folders);
-  Coprocess loader{{std::string{as_text(interpreter)}, "--list", program}, environment};
+  Coprocess loader{{interpreter, "--list", program}, environment};
   std::vector<fs::path> libraries;
   while (const std::optional<std::string> line = loader.read_line(2s)) {
     const std::size_t arrow = line->find(" => ");

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <string>
 
+#include "base/elf_file.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "engine/bugs/bug.h"
@@ -23,6 +24,9 @@
 #include "engine/storage/file_names.h"
 #include "engine/storage/folder_reader.h"
 #include "engine/storage/state_file.h"
+#include "llvm_mode/checking/archive.h"
+#include "llvm_mode/checking/flags.h"
+#include "llvm_mode/checking/record.h"
 #include "llvm_mode/wrapper/command_line.h"
 #include "llvm_mode/wrapper/response_files.h"
 #include "schedulers/registry.h"
@@ -148,10 +152,29 @@ void parse_arguments(ByteView input) {
   if (wrapper::split_response_file(wrapper::join_response_file(arguments)) != arguments) std::abort();
   static_cast<void>(
       wrapper::compiler_arguments(wrapper::Compiler{}, wrapper::classify(arguments), {}, "support"));
+  const wrapper::Arguments repeated = checking::compile_flags(arguments);
+  if (checking::compile_flags(repeated) != repeated) std::abort();
+  static_cast<void>(checking::link_words(arguments));
+}
+
+/// An object, an archive, or the records in one.
+void parse_object(ByteView input) {
+  static_cast<void>(checking::records_in(as_text(input)));
+  // A thin archive would have whichever files it names read.
+  if (as_text(input).starts_with("!<arch>")) static_cast<void>(checking::members_of(as_file(input)));
+  const ElfFile file = ElfFile::in(as_text(input));
+  static_cast<void>(file.platform());
+  static_cast<void>(file.section(".text"));
+  static_cast<void>(file.dynamic_texts(DT_NEEDED));
+  static_cast<void>(file.imports());
+  static_cast<void>(file.functions());
+  static_cast<void>(file.called_functions([](std::string_view) { return true; }));
+  static_cast<void>(file.without_constructors());
 }
 
 void parse_report(ByteView input) {
   const std::string_view text = as_text(input);
+  for (const std::string& report : split_reports(text)) static_cast<void>(sanitizer_fault(report));
   static_cast<void>(sanitizer_fault(text));
   static_cast<void>(signal_fault({}, text));
   static_cast<void>(without_inlined_frames(text));
@@ -204,6 +227,10 @@ std::vector<Parser> parsers() {
       {"arguments",
        parse_arguments,
        {"-O2 -c 'a b.c' -o \"a.o\" -fsanitize=fuzzer,address -Wl,-z,defs -x c - -shared"}},
+      {"object",
+       parse_object,
+       {"\177ELF\2\1\1"s + std::string(249, '\0'),
+        "!<arch>\na.o/            0           0     0     644     2         `\nab"}},
       {"report",
        parse_report,
        {"==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x602 at pc 0x4f2\nREAD of size 1 at "
@@ -243,7 +270,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     return 0;
   }
   std::fputs(
-      "Name a parser: dictionary, state, stats, handshake, arguments, report, bug, source or settings.\n",
+      "Name a parser: dictionary, state, stats, handshake, arguments, object, report, bug, source or "
+      "settings.\n",
       stderr);
   std::exit(1);
 }

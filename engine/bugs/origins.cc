@@ -52,10 +52,10 @@ bool is_named(std::string_view constants, const std::string& assignment) {
 
 void Origins::record(const fs::path& home, std::span<const fs::path> instances,
                      const Invocation& invocation) {
-  const Bytes constants = ElfFile{invocation.program()}.section(".rodata");
+  const std::string constants = ElfFile{invocation.program()}.section(".rodata");
   Variables inherited = invocation.inherited.value_or(Variables{});
   std::erase_if(inherited, [&](const std::string& variable) {
-    return !steers_runtime(variable) && !is_named(as_text(constants), variable);
+    return !steers_runtime(variable) && !is_named(constants, variable);
   });
   const Json start = Json::object({{"target", to_json(invocation)}, {"inherited", Json::strings(inherited)}});
 

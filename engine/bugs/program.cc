@@ -72,8 +72,8 @@ void add_statements(Traits& traits, const fs::path& source) {
   }
 }
 
-void add_strings(Traits& traits, const Bytes& section) {
-  for_each_piece(as_text(section), {"\0", 1}, [&](std::string_view text) {
+void add_strings(Traits& traits, std::string_view section) {
+  for_each_piece(section, {"\0", 1}, [&](std::string_view text) {
     if (text.size() > 2 && printable(text) == text) traits.push_back(trait(text));
   });
 }
@@ -142,7 +142,7 @@ Program::Program(const fs::path& path) {
   const ElfFile elf{path};
   std::set<std::string> sources;
   std::set<std::string> scopes;
-  for_each_piece(as_text(elf.section(wire::kSourceMapSection)), "\n", [&](std::string_view line) {
+  for_each_piece(elf.section(wire::kSourceMapSection), "\n", [&](std::string_view line) {
     if (line.starts_with("file ") && !line.starts_with("file /usr/include/")) sources.emplace(line.substr(5));
     if (line.starts_with("scope ")) scopes.emplace(line.substr(line.rfind(' ') + 1));
   });
@@ -160,9 +160,9 @@ Program::Program(const fs::path& path) {
   for (const ElfFile::Symbol& symbol : elf.functions())
     add_function(scopes.empty() && likeness_.sanitizers.empty() ? functions : traits_,
                  demangled(symbol.name));
-  const Bytes names = elf.section(".strtab");
+  const std::string names = elf.section(".strtab");
   add_strings(traits_, names);
-  for_each_piece(as_text(names), {"\0", 1}, [&](std::string_view name) {
+  for_each_piece(names, {"\0", 1}, [&](std::string_view name) {
     if (sources.empty() && is_users_source(name)) files.push_back(trait(name));
   });
   for (const char* name : {".rodata", ".dynstr"}) add_strings(strings, elf.section(name));

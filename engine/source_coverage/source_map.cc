@@ -124,8 +124,7 @@ SourceMap SourceMap::read(const std::filesystem::path& program, const MapLayout&
   std::set<std::string> files{layout.libraries.begin(), layout.libraries.end()};
   files.insert(program);
   SourceMap map;
-  for (const std::string& file : files)
-    map.add(as_text(ElfFile{file}.section(wire::kSourceMapSection)), layout);
+  for (const std::string& file : files) map.add(ElfFile{file}.section(wire::kSourceMapSection), layout);
   return map;
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "llvm_mode/checking/mapped_file.h"
+#include "base/mapped_file.h"
 
 namespace beagle::checking {
 

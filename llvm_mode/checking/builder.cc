@@ -175,7 +175,7 @@ std::vector<std::string> Builder::notes() const {
     units += part.units.size();
     for (const Unit& unit : part.units) {
       if (unit.object.empty()) problems.push_back(unit.problem);
-      opens_libraries |= ElfImage{MappedFile{unit.object}.bytes()}.imports().contains("dlopen");
+      opens_libraries |= ElfFile{unit.object}.imports().contains("dlopen");
     }
     foreign.insert(foreign.end(), part.inputs.foreign.begin(), part.inputs.foreign.end());
   }

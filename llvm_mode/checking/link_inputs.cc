@@ -11,8 +11,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// `symbols` are the binary's. Without them, any member of an archive may be in it.
-bool is_foreign_code(const Piece& piece, const Names& symbols) {
-  const ElfImage image{piece.member.bytes};
+bool is_foreign_code(const Piece& piece, const SymbolNames& symbols) {
+  const ElfFile image = ElfFile::in(piece.member.bytes);
   if (!piece.units.empty() || !image.has_code()) return false;
   return piece.forced || symbols.empty() ||
          std::ranges::any_of(image.definitions(false),
@@ -20,7 +20,7 @@ bool is_foreign_code(const Piece& piece, const Names& symbols) {
 }
 
 void read_input(LinkStep& step, const fs::path& path, const MappedFile& file, bool whole) {
-  const ElfImage image{file.bytes()};
+  const ElfFile image = ElfFile::in(file.bytes());
   const Piece alone{.member = {path.filename(), file, file.bytes()}, .forced = true};
   if (is_archive(file.bytes())) {
     step.kept = !whole;
@@ -35,13 +35,13 @@ void read_input(LinkStep& step, const fs::path& path, const MappedFile& file, bo
     step.kept = image.section(kUnitsSection).empty();
   }
   for (Piece& piece : step.pieces)
-    piece.units = records_in(ElfImage{piece.member.bytes}.section(kUnitsSection));
+    piece.units = records_in(ElfFile::in(piece.member.bytes).section(kUnitsSection));
 }
 
 }  // namespace
 
 LinkInputs::LinkInputs(const Binary& binary, const Record& link, const fs::path& support) {
-  const Names symbols = binary.image.all_symbols();
+  const SymbolNames symbols = binary.image.all_symbols();
   std::vector<bool> whole{false};
   for (const LinkWord& word : link_words(link.arguments)) {
     LinkStep& step = steps.emplace_back(LinkStep{.word = word});
@@ -63,7 +63,7 @@ LinkInputs::LinkInputs(const Binary& binary, const Record& link, const fs::path&
       missing.push_back(quote(word.text));
     } else {
       read_input(step, path, file, whole.back());
-      if (step.kept && ElfImage{file.bytes()}.type() == ET_DYN) step.word.text = path;
+      if (step.kept && ElfFile::in(file.bytes()).type() == ET_DYN) step.word.text = path;
       if (matches(path.extension().string(), ".s .S .sx")) foreign.push_back(quote(word.text));
     }
     for (const Piece& piece : step.pieces) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "llvm_mode/checking/flags.h"
-#include "llvm_mode/checking/mapped_file.h"
 #include "llvm_mode/checking/record_format.h"
 
 namespace beagle::checking {

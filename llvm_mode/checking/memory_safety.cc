@@ -110,18 +110,18 @@ MemorySafety::MemorySafety(const Program& program, const Recipe& recipe, const f
     : program_{program}, understood_{hooked_functions(recipe, support)} {
   constexpr std::string_view kPrefix = "__interceptor_";
   for (const Member& member : members_of(sanitizer_runtime("msan"))) {
-    for (const std::string& name : ElfImage{member.bytes}.definitions(true)) {
+    for (const std::string& name : ElfFile::in(member.bytes).definitions(true)) {
       if (name.starts_with(kPrefix)) understood_.insert(name.substr(kPrefix.size()));
     }
   }
-  runtime_imports_ = ElfImage{MappedFile{support / "beagle-rt.o"}.bytes()}.imports();
+  runtime_imports_ = ElfFile{support / "beagle-rt.o"}.imports();
   for (const char* const archive : {"libAFLDriver.a", "libbeagle-callbacks.a"}) {
     for (const Member& member : members_of(support / archive))
-      runtime_imports_.merge(ElfImage{member.bytes}.imports());
+      runtime_imports_.merge(ElfFile::in(member.bytes).imports());
   }
 }
 
-std::string MemorySafety::doubt_about(const Names& imports, const Names& definitions) const {
+std::string MemorySafety::doubt_about(const SymbolNames& imports, const SymbolNames& definitions) const {
   std::vector<std::string> unknown;
   for (const std::string& name : imports) {
     if (definitions.contains(name) || is_harmless(name)) continue;
@@ -131,7 +131,7 @@ std::string MemorySafety::doubt_about(const Names& imports, const Names& definit
   std::vector<std::string> libraries;
   for (const Binary& library : program_.others) {
     if (matches(library.name, "libc.so* libm.so* ld-linux* libgcc_s.so*")) continue;
-    const Names offered = library.image.definitions(true);
+    const SymbolNames offered = library.image.definitions(true);
     if (std::ranges::any_of(unknown, [&](const std::string& name) { return offered.contains(name); }))
       libraries.push_back(quote(library.name));
   }
@@ -144,8 +144,8 @@ std::string MemorySafety::doubt_before_compiling(const std::vector<Part>& parts)
   if (std::string doubt = doubt_about_code(parts); !doubt.empty()) return doubt;
   // Another sanitizer's runtime has imports of its own.
   if (program_.main().holds("__sanitizer_set_report_path")) return {};
-  Names imports;
-  Names definitions = runtime_imports_;
+  SymbolNames imports;
+  SymbolNames definitions = runtime_imports_;
   for (const Part& part : parts) {
     imports.merge(part.binary.image.imports());
     definitions.merge(part.binary.image.definitions(true));
@@ -159,19 +159,19 @@ std::string MemorySafety::doubt_before_compiling(const std::vector<Part>& parts)
 
 std::string MemorySafety::doubt_after_compiling(const std::vector<Part>& parts) const {
   if (std::string doubt = doubt_about_code(parts); !doubt.empty()) return doubt;
-  Names imports;
-  Names definitions;
+  SymbolNames imports;
+  SymbolNames definitions;
   for (const Part& part : parts) {
     for (const Unit& unit : part.units) {
       const MappedFile object{unit.object};
-      imports.merge(ElfImage{object.bytes()}.imports());
-      definitions.merge(ElfImage{object.bytes()}.definitions(true));
+      imports.merge(ElfFile::in(object.bytes()).imports());
+      definitions.merge(ElfFile::in(object.bytes()).definitions(true));
     }
     for (const LinkStep& step : part.inputs.steps) {
       if (step.word.text.starts_with("--wrap=")) definitions.insert("__real_" + step.word.text.substr(7));
       for (const Piece& piece : step.pieces) {
         // Data is initialised, and a unit that is needed after all will be compiled too.
-        const ElfImage image{piece.member.bytes};
+        const ElfFile image = ElfFile::in(piece.member.bytes);
         if (!image.has_code() || !piece.units.empty()) definitions.merge(image.definitions(true));
       }
     }

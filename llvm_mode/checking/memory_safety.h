@@ -19,13 +19,13 @@ class MemorySafety {
   [[nodiscard]] std::string doubt_after_compiling(const std::vector<Part>& parts) const;
 
  private:
-  [[nodiscard]] std::string doubt_about(const Names& imports, const Names& definitions) const;
+  [[nodiscard]] std::string doubt_about(const SymbolNames& imports, const SymbolNames& definitions) const;
 
   const Program& program_;
   /// The functions whose writes MemorySanitizer hears of.
-  Names understood_;
+  SymbolNames understood_;
   /// What Beagle's own code in the main build calls.
-  Names runtime_imports_;
+  SymbolNames runtime_imports_;
 };
 
 }  // namespace beagle::checking

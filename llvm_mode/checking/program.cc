@@ -80,7 +80,7 @@ class Loader {
       for (const Record& link : user.links) folders.emplace_back(link.folder);
     }
     for (const fs::path& folder : folders) {
-      if (ElfImage{MappedFile{folder / name}.bytes()}.type() == ET_DYN) return folder / name;
+      if (ElfFile{folder / name}.type() == ET_DYN) return folder / name;
     }
     return {};
   }
@@ -95,7 +95,7 @@ Binary::Binary(const fs::path& where)
     : name{where.filename()},
       path{fs::absolute(where)},
       file{where},
-      image{file.bytes()},
+      image{ElfFile::in(file.bytes())},
       units{records_in(image.section(kUnitsSection))},
       links{records_in(image.section(kLinkSection))} {}
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "llvm_mode/checking/elf_image.h"
-#include "llvm_mode/checking/mapped_file.h"
+#include "base/elf_file.h"
+#include "base/mapped_file.h"
 #include "llvm_mode/checking/record.h"
 
 namespace beagle::checking {
@@ -18,7 +18,7 @@ struct Binary {
   std::string name;
   std::filesystem::path path;
   MappedFile file;
-  ElfImage image;
+  ElfFile image;
   std::vector<Record> units;
   /// One, or none if afl-cc did not link it.
   std::vector<Record> links;

@@ -16,8 +16,8 @@ namespace beagle::checking {
 inline constexpr const char* kUnitsSection = ".beagle.units";
 inline constexpr const char* kLinkSection = ".beagle.link";
 
-/// Names the file in which afl-cc gives the recorder its orders: the fields that the command's units share,
-/// then each source with its language.
+/// SymbolNames the file in which afl-cc gives the recorder its orders: the fields that the command's units
+/// share, then each source with its language.
 inline constexpr const char* kOrdersVariable = "__BEAGLE_RECORD";
 
 enum class Tag : char {

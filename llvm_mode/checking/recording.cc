@@ -8,10 +8,10 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/elf_file.h"
 #include "base/error.h"
-#include "llvm_mode/checking/elf_image.h"
+#include "base/mapped_file.h"
 #include "llvm_mode/checking/flags.h"
-#include "llvm_mode/checking/mapped_file.h"
 #include "llvm_mode/checking/record_format.h"
 #include "llvm_mode/wrapper/inherited_file.h"
 
@@ -148,7 +148,7 @@ void add_link_record(wrapper::Compiler compiler, const wrapper::Invocation& invo
     if (option.name.starts_with("-o")) output = option.value.value_or(option.name.substr(2));
   }
   const MappedFile file{output};
-  const ElfImage image{file.bytes()};
+  const ElfFile image = ElfFile::in(file.bytes());
   if (image.section(kUnitsSection).empty() || !image.section(kLinkSection).empty()) return;
   const Preamble preamble{compiler, options};
   std::string record;

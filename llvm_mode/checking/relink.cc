@@ -20,22 +20,22 @@ namespace fs = std::filesystem;
 
 void add(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
 
-Names ids_of(const std::vector<Unit>& units, bool only_unchecked) {
-  Names ids;
+SymbolNames ids_of(const std::vector<Unit>& units, bool only_unchecked) {
+  SymbolNames ids;
   for (const Unit& unit : units) {
     if (!only_unchecked || unit.object.empty()) ids.insert(unit.record.id);
   }
   return ids;
 }
 
-bool has_any(const Piece& piece, const Names& ids) {
+bool has_any(const Piece& piece, const SymbolNames& ids) {
   return std::ranges::any_of(piece.units, [&](const Record& unit) { return ids.contains(unit.id); });
 }
 
 /// An unchecked unit comes as its original object. If `ld -r` made that, it brings its neighbours along.
 void settle_unchecked(Part& part) {
-  const Names unchecked = ids_of(part.units, true);
-  Names available;
+  const SymbolNames unchecked = ids_of(part.units, true);
+  SymbolNames available;
   for (const LinkStep& step : part.inputs.steps) {
     for (const Piece& piece : step.pieces) {
       if (!has_any(piece, unchecked)) continue;
@@ -56,18 +56,18 @@ void settle_unchecked(Part& part) {
 }
 
 /// Whether `ld -r` has joined its units with something else, which the new objects lack.
-bool has_more_than_units(const Piece& piece, const Names& rebuilt) {
-  return std::ranges::any_of(ElfImage{piece.member.bytes}.definitions(false), [&](const std::string& name) {
-    return !name.starts_with("__") && !rebuilt.contains(name);
-  });
+bool has_more_than_units(const Piece& piece, const SymbolNames& rebuilt) {
+  return std::ranges::any_of(
+      ElfFile::in(piece.member.bytes).definitions(false),
+      [&](const std::string& name) { return !name.starts_with("__") && !rebuilt.contains(name); });
 }
 
 /// A library links whatever it lacks, which matters where some of its inputs are unknown.
-void check_nothing_lost(const Part& part, const ElfImage& linked) {
+void check_nothing_lost(const Part& part, const ElfFile& linked) {
   if (!part.binary.links.empty() && part.inputs.missing.empty()) return;
-  const Names kept = linked.definitions(true);
-  Names lost = part.binary.image.definitions(false);
-  const Names internal = part.binary.image.all_symbols();
+  const SymbolNames kept = linked.definitions(true);
+  SymbolNames lost = part.binary.image.definitions(false);
+  const SymbolNames internal = part.binary.image.all_symbols();
   for (const std::string& name : linked.imports()) {
     if (internal.contains(name)) lost.insert(name);
   }
@@ -96,12 +96,12 @@ std::vector<fs::path> hook_objects(const Recipe& recipe, const fs::path& support
   return objects;
 }
 
-Names hooked_functions(const Recipe& recipe, const fs::path& support) {
+SymbolNames hooked_functions(const Recipe& recipe, const fs::path& support) {
   constexpr std::string_view kPrefix = "__wrap_";
-  Names names;
+  SymbolNames names;
   for (const fs::path& object : hook_objects(recipe, support)) {
     const Bytes bytes = read_file(object);
-    for (const std::string& name : ElfImage{as_text(bytes)}.definitions(false)) {
+    for (const std::string& name : ElfFile::in(as_text(bytes)).definitions(false)) {
       if (name.starts_with(kPrefix)) names.insert(name.substr(kPrefix.size()));
     }
   }
@@ -142,7 +142,7 @@ void Relinker::read_bitcode(Part& part) {
       }
       piece.member.file = MappedFile{object};
       piece.member.bytes = piece.member.file.bytes();
-      const ElfImage image{piece.member.bytes};
+      const ElfFile image = ElfFile::in(piece.member.bytes);
       piece.units = records_in(image.section(kUnitsSection));
       if (piece.units.empty() && piece.forced && image.has_code())
         part.inputs.foreign.push_back(quote(piece.member.name));
@@ -151,13 +151,12 @@ void Relinker::read_bitcode(Part& part) {
 }
 
 void Relinker::add_recorded_words(Arguments& arguments, Part& part) {
-  const Names all = ids_of(part.units, false);
-  const Names unchecked = ids_of(part.units, true);
-  Names rebuilt;
-  for (const Unit& unit : part.units)
-    rebuilt.merge(ElfImage{MappedFile{unit.object}.bytes()}.definitions(true));
+  const SymbolNames all = ids_of(part.units, false);
+  const SymbolNames unchecked = ids_of(part.units, true);
+  SymbolNames rebuilt;
+  for (const Unit& unit : part.units) rebuilt.merge(ElfFile{unit.object}.definitions(true));
   // An archive may be named several times.
-  Names taken;
+  SymbolNames taken;
   for (const LinkStep& step : part.inputs.steps) {
     for (const Piece& piece : step.pieces) {
       if (piece.is_bitcode()) continue;
@@ -169,7 +168,7 @@ void Relinker::add_recorded_words(Arguments& arguments, Part& part) {
         arguments.push_back(set_down(piece.member.bytes));
       } else if (has_more_than_units(piece, rebuilt)) {
         // The new objects come first, and so their definitions win.
-        add(arguments, {"-z", "muldefs", set_down(ElfImage{piece.member.bytes}.without_constructors())});
+        add(arguments, {"-z", "muldefs", set_down(ElfFile::in(piece.member.bytes).without_constructors())});
         part.inputs.foreign.push_back("part of " + quote(piece.member.name));
       }
     }
@@ -241,11 +240,11 @@ std::vector<Record> Relinker::link(Part& part) {
                        : "Build the program again, and keep its objects and libraries."}};
   }
   const MappedFile linked{output};
-  const ElfImage image{linked.bytes()};
+  const ElfFile image = ElfFile::in(linked.bytes());
   if (!is_program) check_nothing_lost(part, image);
   // The new objects have no records, so any that is found came with an old one.
   std::vector<Record> extra = records_in(image.section(kUnitsSection));
-  const Names known = ids_of(part.units, false);
+  const SymbolNames known = ids_of(part.units, false);
   std::erase_if(extra, [&](const Record& unit) { return known.contains(unit.id); });
   fs::rename(output, folder_ / part.binary.name);
   return extra;

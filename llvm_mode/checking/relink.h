@@ -62,6 +62,6 @@ class Relinker {
                                                               const std::filesystem::path& support);
 
 /// The functions whose calls those take.
-[[nodiscard]] Names hooked_functions(const Recipe& recipe, const std::filesystem::path& support);
+[[nodiscard]] SymbolNames hooked_functions(const Recipe& recipe, const std::filesystem::path& support);
 
 }  // namespace beagle::checking

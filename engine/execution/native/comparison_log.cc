@@ -44,8 +44,9 @@ std::vector<Bytes> read_tokens(std::span<const std::filesystem::path> files) {
   std::vector<Bytes> integers;
   std::set<std::string> seen;
   for (const std::filesystem::path& file : files) {
-    const Bytes section = ElfFile{file}.section(wire::kTokenSection);
-    for (ByteView rest = section; rest.size() >= kHeaderSize && rest.size() - kHeaderSize >= rest[2];) {
+    const std::string section = ElfFile{file}.section(wire::kTokenSection);
+    for (ByteView rest = as_bytes(section);
+         rest.size() >= kHeaderSize && rest.size() - kHeaderSize >= rest[2];) {
       const ByteView token = rest.subspan(kHeaderSize, rest[2]);
       if (rest[0] == wire::kTokenVersion && !token.empty() && seen.emplace(as_text(token)).second) {
         const bool integer = wire::TokenKind{rest[1]} == wire::TokenKind::kInteger;

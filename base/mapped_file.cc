@@ -1,4 +1,4 @@
-#include "llvm_mode/checking/mapped_file.h"
+#include "base/mapped_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/unique_fd.h"
 
-namespace beagle::checking {
+namespace beagle {
 
 MappedFile::MappedFile(const std::filesystem::path& path) {
   const UniqueFd file{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
@@ -22,4 +22,4 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   memory_.reset(static_cast<char*>(memory), [size = size_](char* start) { ::munmap(start, size); });
 }
 
-}  // namespace beagle::checking
+}  // namespace beagle

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-namespace beagle::checking {
+namespace beagle {
 
 /// A file's bytes, which copies share. Programs and archives are large, and little of them is read.
 class MappedFile {
@@ -21,4 +21,4 @@ class MappedFile {
   bool missing_ = true;
 };
 
-}  // namespace beagle::checking
+}  // namespace beagle
