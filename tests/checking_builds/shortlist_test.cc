@@ -32,7 +32,7 @@ std::vector<std::string> take(Shortlist& shortlist, std::size_t count) {
 }
 
 TEST(Shortlist, SharesTheRunsAmongItsLanesInBatchesOfAnySize) {
-  for (const std::size_t size : {1, 2, 100}) {
+  for (const std::size_t size : {1U, 2U, 100U}) {
     Shortlist shortlist;
     for (std::uint32_t i = 1; i <= 1000; ++i) {
       offer(shortlist, "edges", 10'000 + i, 10'000 + i);
