@@ -178,7 +178,8 @@ static inline std::uint32_t path_hash(const Harvest& harvest) {
 
 /// The same for which edges were hit, however often. Never 0.
 static inline std::uint32_t edge_set_hash(const Harvest& harvest) {
-  std::uint64_t hash = 0;
+  // Not 0: the product of a full block would then fold to all ones.
+  std::uint64_t hash = 0x3c6ef372fe94f82b;
   for (std::uint32_t next = 0; next < harvest.block_count; ++next) {
     std::uint64_t touched = 0;
     for (std::uint32_t word = 0; word < kBlockSize / 8; ++word)

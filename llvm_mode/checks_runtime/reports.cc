@@ -12,6 +12,7 @@
 #include "llvm_mode/runtime/harness.h"
 
 extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void __sanitizer_print_stack_trace();
 [[gnu::weak, gnu::visibility("default")]] void __msan_set_keep_going(int keep_going);
 [[gnu::weak, gnu::visibility("default")]] int __tsan_get_report_mop(const void* report, unsigned long index,
                                                                     int* thread, void** address, int* size,
@@ -30,6 +31,9 @@ namespace beagle::checks {
 using Word = std::uintptr_t;
 
 namespace {
+
+/// The next stack to be printed is that of a request which MemorySanitizer has refused.
+bool stack_is_missing;
 
 bool is_fuzzing() { return __beagle_is_fuzzing() != 0; }
 
@@ -54,7 +58,15 @@ BEAGLE_WRAP(void, write, "_ZN11__sanitizer8RawWriteEPKc", const char* text) {
 /// An allocator asks this when it refuses a request, and makes a fatal report if the answer is no.
 BEAGLE_WRAP(bool, may_return_null, "_ZN11__sanitizer22AllocatorMayReturnNullEv", void) {
   count_fault(site_of_caller(Kind::kAllocation));
+  stack_is_missing = !is_fuzzing() && __msan_set_keep_going != nullptr;
   return is_fuzzing();
+}
+
+/// MemorySanitizer takes the stack of a request only when it tracks origins.
+BEAGLE_WRAP(void, print_stack, "_ZNK11__sanitizer10StackTrace5PrintEv", const void* stack) {
+  if (!stack_is_missing) return real_print_stack(stack);
+  stack_is_missing = false;
+  __sanitizer_print_stack_trace();
 }
 
 // AddressSanitizer.

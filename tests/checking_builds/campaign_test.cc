@@ -151,7 +151,11 @@ TEST(CheckedCampaign, TriageChecksAFixWithNewBuilds) {
               ElementsAre("heap-buffer-overflow in overflow", "signed-integer-overflow in wraps"));
 
   project.must("mv silent_faults.c away.c; mv out/builds builds; rm -r \"$XDG_CACHE_HOME\"");
-  EXPECT_THAT(project.shell("afl-triage out").out, HasSubstr("2 bugs and 2 inputs not checked"));
+  const Finished blind = project.shell("afl-triage out --fail-on-crash");
+  EXPECT_THAT(blind.out, AllOf(HasSubstr("1 bug not checked: The address checking build"),
+                               HasSubstr("1 bug not checked: The undefined checking build"),
+                               HasSubstr("silent_faults.c' is gone")));
+  EXPECT_EQ(blind.status, 2);
 
   project.must("mv away.c silent_faults.c; afl-cc -DFIXED silent_faults.c -o program; afl-triage out");
   EXPECT_THAT(bugs_of(project, "gone"), ElementsAre("heap-buffer-overflow in overflow"));

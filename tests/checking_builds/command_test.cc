@@ -112,8 +112,9 @@ TEST(Command, ASourceThatDoesNotCompileGoesInUnchecked) {
 TEST(Command, AProgramGetsOnlyTheSanitizersThatItLacks) {
   const Project project;
   project.must("afl-cc -fsanitize=address *.c -o program");
-  EXPECT_THAT(project.make("program --sanitizers address,undefined,leak"), StartsWith("ready undefined "));
-  EXPECT_THAT(project.shell("program.checks/undefined/program").err,
+  EXPECT_THAT(project.make("program --sanitizers address,undefined,leak"),
+              StartsWith("ready undefined+leak "));
+  EXPECT_THAT(project.shell("program.checks/undefined+leak/program").err,
               AllOf(HasSubstr("signed integer overflow"), Not(HasSubstr("AddressSanitizer"))));
 }
 

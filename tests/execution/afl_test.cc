@@ -52,6 +52,7 @@ class WithAflPlusPlus : public ::testing::TestWithParam<Program> {
              {{"AFL_BENCH_UNTIL_CRASH", "1"},
               {"AFL_NO_AFFINITY", "1"},
               {"AFL_SKIP_CPUFREQ", "1"},
+              {"AFL_IGNORE_UNKNOWN_ENVS", "1"},
               {"AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES", "1"}}});
     ASSERT_EQ(campaign.status, 0) << campaign.output();
     int saved = 0;
@@ -92,7 +93,7 @@ TEST_P(WithAflPlusPlus, ItDrivesOurs) {
   const auto map_of = [&](const std::string& input) {
     return run({{"/usr/bin/afl-showmap", "-q", "-r", "-o", "/dev/stdout", "--", target},
                 folder_.path(),
-                {},
+                {{"AFL_IGNORE_UNKNOWN_ENVS", "1"}},
                 input})
         .out;
   };

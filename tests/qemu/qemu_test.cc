@@ -246,8 +246,8 @@ TEST(QemuCommands, NameWhatIsWrongAndWhatWorks) {
 TEST(GuestFile, NamesTheQemuForEachWidthAndByteOrder) {
   const TemporaryDirectory folder;
   const auto architecture = [&](char width, char order, const std::string& machine) {
-    write_text(folder.path() / "elf",
-               std::string{"\177ELF"} + width + order + std::string(12, '\0') + machine);
+    write_text(folder.path() / "elf", std::string{"\177ELF"} + width + order + std::string(12, '\0') +
+                                          machine + std::string(44, '\0'));
     return GuestFile::read(folder.path() / "elf").architecture;
   };
   EXPECT_EQ(architecture(1, 1, {3, 0}), "i386");

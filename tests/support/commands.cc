@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 #include <tuple>
@@ -33,6 +34,8 @@ constexpr unsigned kLimitSeconds = 240;
   for (std::size_t i = 0; i < command.arguments.size(); ++i) {
     arguments[i] = const_cast<char*>(command.arguments[i].c_str());
   }
+  // Ignored under nohup or in a shell's background job, which would change what a command does.
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT}) std::signal(number, SIG_DFL);
   ::alarm(kLimitSeconds);
   ::execvp(arguments[0], arguments.data());
   ::_exit(127);
