@@ -30,20 +30,22 @@ fuzz() {
   local target seeds out=$PWD/run/out
   local settings=(PATH="$PATH" HOME="$PWD/run/scratch" TMPDIR="$PWD/run/scratch" XDG_CACHE_HOME="$PWD/run/cache"
     AFL_NO_AFFINITY=1 AFL_NO_UI=1)
-  # Time to close a campaign; what is saved meanwhile does not count.
-  local limit=$(($3 + 300))
   seeds=$(seeds_of "$2")
   [[ $1 == beagle* ]] || local BENCH_BIN=$BENCH_WORK/bin
   mapfile -t target < <(command_of "$(flavours_of "$1" | sed -n 1p)" "$2")
   local common=(-i "$seeds" -o "$out" -s "$4" -V "$3")
   make_writable run run/{scratch,cache}
   case $1 in
-    beagle) limited $limit "${settings[@]}" "$BENCH_BEAGLE/bin/afl-fuzz" "${common[@]}" -- "${target[@]}" ;;
-    beagle-*) limited $limit "${settings[@]}" "$BENCH_BEAGLE/bin/afl-fuzz" "${common[@]}" --sanitizers none -- "${target[@]}" ;;
+    beagle*)
+      [[ $1 == beagle ]] || common+=(--sanitizers none)
+      # Waiting for hangs would take a minute more, and only beagle's own list of bugs is of interest.
+      limited $(($3 + $([[ $1 == beagle ]] && echo 20 || echo 3))) "${settings[@]}" "$BENCH_BEAGLE/bin/afl-fuzz" \
+        "${common[@]}" -- "${target[@]}" || (($? == 124))
+      ;;
     aflpp)
       # Its input file is on tmpfs. The other variables only waive checks of the machine's settings.
       make_writable "$AFL_INPUTS/$2-$3-$4"
-      limited $limit "${settings[@]}" AFL_TMPDIR="$AFL_INPUTS/$2-$3-$4" AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
+      limited $(($3 + 300)) "${settings[@]}" AFL_TMPDIR="$AFL_INPUTS/$2-$3-$4" AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
         "$BENCH_AFLPP/afl-fuzz" "${common[@]}" -m none -c "$BENCH_BIN/bugs-aflpp-cmplog/$2" -- "${target[@]}"
       ;;
     libfuzzer)
@@ -97,6 +99,15 @@ inputs_to_replay() {
     END { for (i = 1; i <= entries; i++) if (int(i * sample / entries) > int((i - 1) * sample / entries)) print queue[i] }'
 }
 
+# outgrows COMMAND: whether it comes to hold 2 GB, which then ends it.
+outgrows() {
+  local status=0
+  # shellcheck disable=SC2016 # For the inner shell, whose parent leads the process group.
+  limited 20 /bin/sh -c '(eval "$1") & while sleep 0.1 && kill -0 $!; do
+    ps -eo pgid=,rss= | awk "\$1 == $PPID && \$2 > 2 ^ 21 { exit 1 }" || kill -KILL 0; done' sh "$1" &>/dev/null || status=$?
+  ((status == 137))
+}
+
 # try_commands: runs the command of each bug in Beagle's list, and prints "shown" or "not-shown", its id and title.
 # A sanitizer must name the bug's place again, a crash must die of the same signal, and a hang must still run.
 try_commands() {
@@ -106,6 +117,11 @@ try_commands() {
     "\(.location.file // "" | sub(".*/"; "")):\(.location.line)", .command) | "\(.)\u0000"' run/out/bugs.json >listed
   while for field in id title kind signal reported function line command; do IFS= read -rd '' "${field?}" || break 2; done; do
     status=0 verdict=not-shown
+    if [[ $kind == out-of-memory && $signal == 0 && $reported == false ]]; then
+      ! outgrows "$command" || verdict=shown
+      printf '%s\t%s\t%s\n' $verdict "$id" "$title"
+      continue
+    fi
     limited "$([[ $kind == hang ]] && echo 1 || echo 20)" /bin/sh -c "$command" 2>&1 >/dev/null | tail -c 1000000 | tr -d '\0' >output ||
       status=${PIPESTATUS[0]}
     output=$(<output)
@@ -154,7 +170,7 @@ run_trial() {
     first_sightings inputs judge/sightings >bugs
     replay_figures >figures.new
   fi
-  if [[ $1 == beagle || $1 == beagle-asan ]]; then
+  if [[ $1 == beagle ]]; then
     try_commands >commands
     awk '$1 == "shown" { shown++ } END { printf "listed %d\nshown %d\n", NR, shown }' commands >>figures.new
   fi

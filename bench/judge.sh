@@ -50,7 +50,7 @@ reports() {
       if (word ~ /-(mismatch|param-overlap)$/) return "undefined"
       return "access"
     }
-    FNR == 1 { finish(); input = FILENAME; sub(/.*\//, "", input); sub(/\..*/, "", input); corrupted = leaked = 0 }
+    FNR == 1 { finish(); input = FILENAME; sub(/.*\//, "", input); sub(/\..*/, "", input); leaked = 0 }
     /^ +#[0-9]+ 0x/ {
       frames++
       if (family != "" && (at = index($0, module))) {
@@ -63,11 +63,8 @@ reports() {
     frames { finish() }
     sub(/.*ERROR: AddressSanitizer: (attempting )?/, "") {
       sub(/:$/, "", $1)
-      # The bad write has been carried out, so a signal after it is its consequence.
-      if (corrupted && $1 ~ /^([A-Z]+|stack-overflow)$/) begin("", "")
-      else begin(address_family($1), $1)
+      begin(address_family($1), $1)
     }
-    /^WRITE of size/ { corrupted = 1 }
     sub(/.*: runtime error: /, "") { gsub(/\t/, " "); begin("undefined", $0) }
     /WARNING: MemorySanitizer: use-of-uninitialized-value/ { begin("uninitialised", "use-of-uninitialized-value") }
     # Direct leaks come first. A structure with cycles has only indirect ones.
@@ -155,9 +152,11 @@ judge() (
 
 # first_sightings INPUTS SIGHTINGS: a line for each bug, with tabs between its column, its name, "reported" or
 # "queue", the milliseconds, the sanitizer's word and the input. A reported input beats an earlier one in the queue.
+# Only a run's first crash or bad access counts: one freed block may be used in ten functions.
 first_sightings() {
   awk -F '\t' -v OFS='\t' '
     FILENAME == ARGV[1] { source[FNR] = $1; time[FNR] = $2; path[FNR] = $3; next }
+    $2 == "crash" && crashed[$1]++ { next }
     { print $2, $3, source[$1], time[$1], $4, path[$1] }' "$1" "$2" |
     sort -t $'\t' -k1,2 -k3,3r -k4,4n | awk -F '\t' '!seen[$2]++'
 }

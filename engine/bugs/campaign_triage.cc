@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr auto kTimePerBug = 3s;
+/// A bug that needs more gets it after the campaign.
+constexpr auto kTimePerBug = 1s;
 constexpr auto kQueueScanInterval = 10s;
 constexpr auto kPatienceForBuilds = 10s;
 /// After the campaign: for crashes, since each may be a new bug; for unsaved crashes; for slow inputs, first
@@ -44,7 +45,6 @@ CampaignTriage::CampaignTriage(const JobOptions& options, CampaignObserver& obse
       observer_{observer},
       grouping_{parts_for(options), 1s},
       waiting_{parts_for(options), 0s},
-      refining_{parts_for(options), 1s},
       leak_checking_{2 * parts_for(options), 200ms},
       saving_{100, 100ms} {}
 
@@ -270,7 +270,7 @@ void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
       work_on(waiting_, Work::kWaitAgain);
       work_on(leak_checking_, Work::kLeakCheck);
       within(
-          refining_, [&] { return triager_->left_to_refine() > 0; },
+          grouping_, [&] { return triager_->left_to_refine() > 0; },
           [&] { triager_->refine_next(kTimePerBug); });
     }
   }
@@ -295,21 +295,25 @@ std::optional<BugList> CampaignTriage::finish(const Status& last,
   const auto work_on = [&](Work work, Clock::duration time) {
     for (const auto end = Clock::now() + time; triager_->left(work) > 0 && until(end);) triager_->step(work);
   };
+  const auto refine = [&] {
+    for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);)
+      triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
+  };
 
   work_on(Work::kRecheck, kClosingTimeForCrashes);
   work_on(Work::kGroup, kClosingTimeForCrashes);
   for (const auto end = Clock::now() + kClosingTimeForUnsaved; !sieve_.empty() && until(end);) sift();
   for (; !sieve_.empty(); sieve_.settle(std::nullopt)) keep_unsifted();
   work_on(Work::kGroup, kClosingTimeForRepeats);
-  work_on(Work::kGlance, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
-  work_on(Work::kWait, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
-  work_on(Work::kWaitAgain, options_.gated ? kClosingTimeForSlow : kClosingTimeForRepeats);
   const bool leaks_named = options_.campaign.checking.named.has(Sanitizer::kLeak);
   work_on(Work::kLeakCheck, leaks_named ? kClosingTimeForCrashes : kClosingTimeForLeaks);
   triager_->settle_leaks();
-  for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);) {
-    triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
-  }
+  refine();
+  // Last, since they take longest, and so are what a user will cut short.
+  work_on(Work::kGlance, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
+  work_on(Work::kWait, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
+  work_on(Work::kWaitAgain, options_.gated ? kClosingTimeForSlow : kClosingTimeForRepeats);
+  refine();
   make_sure_of_input();
   make_sure_of_named_sanitizers(last);
   keep_going_ = [] { return true; };

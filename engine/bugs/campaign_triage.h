@@ -70,9 +70,9 @@ class CampaignTriage : public BugKeeper {
   std::vector<std::pair<std::filesystem::path, std::filesystem::path>> seeds_;
   std::size_t kept_crashes_ = 0;
   std::size_t lost_crashes_ = 0;
+  /// Minimising has what grouping leaves.
   TimeShare grouping_;
   TimeShare waiting_;
-  TimeShare refining_;
   TimeShare leak_checking_;
   TimeShare saving_;
   CheckingBuilds builds_;

@@ -76,6 +76,11 @@ void place_fault(Fault& fault) {
   fault.signature = frames.empty() ? fault.kind : family_of(fault);
   if (frames.empty() || (fault.kind == kStackOverflow && place_recursion(fault, frames))) return;
 
+  // One shift can have a bad base with one input, and a bad exponent with another.
+  if (fault.effect == Effect::kArithmetic && reporter_of(fault) == Sanitizer::kUndefined &&
+      frames[0].line != 0)
+    fault.cycle.push_back("arithmetic in " + function_of(frames[0]) + " at " + position_of(frames[0]));
+
   // A run that was stopped is anywhere in its loop.
   const bool stopped = fault.kind == kHang || fault.kind == kOutOfMemory;
   for (const Frame& frame : frames) {

@@ -52,7 +52,8 @@ struct Fault {
   /// Equal for faults of one bug.
   std::string signature{};
   /// Faults that share one of these are one bug too. For a stack overflow, the functions that call each
-  /// other; for a wild access, its line's variables within that run of statements.
+  /// other; for a wild access, its line's variables within that run of statements; for undefined arithmetic,
+  /// its line.
   std::vector<std::string> cycle{};
   /// A sanitizer's report, with symbols; and the last that the program itself wrote to standard error.
   std::string sanitizer_report{};

@@ -54,6 +54,8 @@ Json to_json(const Invocation& invocation) {
        {"hang_limit", invocation.hang_limit.count()},
        {"detect_leaks", invocation.detect_leaks},
        {"build", to_json(invocation.build)},
+       {"needs_fixed_addresses", invocation.needs.fixed_addresses},
+       {"needs_input_in_memory", invocation.needs.input_in_memory},
        {"checking_build", Json::strings(invocation.through.names())},
        {"checking", Json::object({{"auto", checking.automatic},
                                   {"sanitizers", Json::strings(checking.named.names())},
@@ -70,7 +72,8 @@ Invocation invocation_from_json(const Json& json) {
       .through = sanitizers_from_json(json["checking_build"]),
       .checking = {json["checking"]["auto"].number() != 0,
                    sanitizers_from_json(json["checking"]["sanitizers"]),
-                   json["checking"]["own_builds"].texts()}};
+                   json["checking"]["own_builds"].texts()},
+      .needs = {json["needs_fixed_addresses"].number() != 0, json["needs_input_in_memory"].number() != 0}};
   TargetOptions& target = invocation.target;
   target.emulated = json["qemu"].number() != 0;
   if (const Json& path = json["input_file"]; !path.null()) target.input_file = path.text();

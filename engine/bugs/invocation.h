@@ -21,6 +21,14 @@ inline constexpr int kCrashPatience = 5;
 /// NAME=VALUE. Of two with one name, the later counts.
 using Variables = std::vector<std::string>;
 
+/// The ways in which Beagle runs a program and a shell does not, as far as a fault depends on them.
+struct Needs {
+  /// As for a fault that comes from what is left on the stack.
+  bool fixed_addresses = false;
+  /// There a seek can go further than on a disk.
+  bool input_in_memory = false;
+};
+
 /// One build, and all that goes into running it. Every finding and every bug has its own.
 struct Invocation {
   /// The command is empty if it is not known.
@@ -37,6 +45,8 @@ struct Invocation {
   Sanitizers through{};
   /// The campaign's.
   CheckingOptions checking{};
+  /// Only a bug's command heeds these.
+  Needs needs{};
 
   /// `target` as this process would run it now.
   [[nodiscard]] static Invocation here(TargetOptions target);

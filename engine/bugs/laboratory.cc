@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostExaminers = 8;
+constexpr std::size_t kMostExaminers = 10;
 /// Runs that measure how reliable a fault is, and then that say it does not show, if reliable and if not.
 constexpr int kMeasuringRuns = 6;
 constexpr int kRunsIfReliable = 3;
@@ -159,7 +159,8 @@ std::string Laboratory::with_examiner(const Invocation& invocation,
     environment.insert(environment.begin(), invocation.inherited->begin(), invocation.inherited->end());
   environment.insert(environment.begin(), "PATH=/usr/local/bin:/usr/bin:/bin");  // A clean shell's.
   if (std::getenv("LD_LIBRARY_PATH") != nullptr) environment.insert(environment.begin(), "LD_LIBRARY_PATH=");
-  const std::string key = to_json(run).dump();
+  const std::string key = to_json(run).dump() + (run.target.random_addresses ? "+" : "-") +
+                          run.target.input_folder.value_or("").native();
 
   variables_ = environ;
   std::vector<char*> tools = tool_variables();
@@ -239,8 +240,14 @@ std::string Laboratory::command(const Invocation& invocation, const fs::path& in
   const TargetOptions target = resolved(invocation).value_or(invocation).target;
   std::vector<char*> tools = tool_variables();
   const Surroundings theirs{directory, tools.data()};
-  return "cd " + pasteable(directory.native()) + " && " +
-         replay_command(target, below ? nearby : whole, fault);
+  std::string line = "cd " + pasteable(directory.native()) + " && ";
+  fs::path file = below ? nearby : whole;
+  if (invocation.needs.input_in_memory && !target.input_file) {
+    const fs::path copy = memory_backed_folder() / ("beagle-" + whole.parent_path().filename().native());
+    line += "cp " + pasteable(file.native()) + " " + pasteable(copy.native()) + " && ";
+    file = copy;
+  }
+  return line + replay_command(target, file, fault, invocation.needs.fixed_addresses);
 }
 
 }  // namespace beagle

@@ -38,20 +38,12 @@ Symptom symptom_of(const Fault& fault) {
              : Symptom::kReport;
 }
 
-}  // namespace
-
-std::string pasteable(std::string_view word) {
-  if (printable(word) == word) return shell_word(word);
-  std::string escaped;
-  for (const char c : word) escaped += c == '\\' || c == '\'' ? std::string{'\\', c} : std::string{c};
-  return "$'" + printable(escaped) + "'";
-}
-
-std::string replay_command(const TargetOptions& fuzzed, const std::filesystem::path& input) {
+std::string command_line(const TargetOptions& fuzzed, const std::filesystem::path& input,
+                         bool fixed_addresses) {
   const TargetOptions target = run_alone(fuzzed);
   std::string line = target.environment.empty() ? "" : "env ";
   for (const std::string& assignment : target.environment) line += pasteable(assignment) + " ";
-  line += program_words(target);
+  line += (fixed_addresses ? "setarch -R " : "") + program_words(target);
   bool named = false;
   for (std::string word : std::span{target.command}.subspan(1)) {
     if (const std::size_t place = word.find("@@"); place != std::string::npos) {
@@ -69,8 +61,21 @@ std::string replay_command(const TargetOptions& fuzzed, const std::filesystem::p
   return "(ulimit -v " + std::to_string(*target.memory_limit >> 10) + " && " + line + ")";
 }
 
+}  // namespace
+
+std::string pasteable(std::string_view word) {
+  if (printable(word) == word) return shell_word(word);
+  std::string escaped;
+  for (const char c : word) escaped += c == '\\' || c == '\'' ? std::string{'\\', c} : std::string{c};
+  return "$'" + printable(escaped) + "'";
+}
+
+std::string replay_command(const TargetOptions& fuzzed, const std::filesystem::path& input) {
+  return command_line(fuzzed, input, false);
+}
+
 std::string replay_command(const TargetOptions& target, const std::filesystem::path& input,
-                           const Fault& fault) {
+                           const Fault& fault, bool fixed_addresses) {
   const Environment users = users_sanitizer_options(target);
   const SanitizedBuild build = SanitizedBuild::of(find_program(target.command.front()).value_or(""));
   const std::string log = fault.silenced ? "beagle-sanitizer-log" : "";
@@ -79,7 +84,7 @@ std::string replay_command(const TargetOptions& target, const std::filesystem::p
                 [&](const std::string& text) { return users.contains(text.substr(0, text.find('='))); });
   for (const auto& [name, value] : showing_options(build, users, symptom_of(fault), log))
     shown.environment.push_back(std::string{name}.append("=").append(value));
-  std::string line = replay_command(shown, input);
+  std::string line = command_line(shown, input, fixed_addresses);
   if (log.empty()) return line;
   return "(" + line + "; ending=$?; cat " + log + ".* >&2; rm " + log + ".*; exit $ending)";
 }

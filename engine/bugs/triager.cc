@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "engine/bugs/consequences.h"
+#include "engine/bugs/reliability.h"
 #include "engine/bugs/shrinker.h"
 #include "engine/storage/file_names.h"
 
@@ -21,7 +22,6 @@ using Record = Suspect::Record;
 constexpr std::size_t kLargestInput = 64U << 20;
 /// The part of the hang limit after which a slow input is first sampled.
 constexpr int kShortLook = 5;
-constexpr std::uint32_t kReliabilityRuns = 10;
 /// For a crash of which nothing else is known. One that repeats three times in ten is missed once in 40,000.
 constexpr std::uint32_t kTriesForCrash = 30;
 constexpr std::uint32_t kMostTries = 300;
@@ -358,6 +358,9 @@ void Triager::make_sure_of_input(const fs::path& entry) {
 
 void Triager::campaign_stopped() {
   beside_campaign_ = false;
+  for (const std::string& id : std::exchange(to_refine_alone_, {})) {
+    if (const std::optional<std::size_t> place = index_.find(id)) to_refine_.insert(*place);
+  }
   retry_postponed();
 }
 
@@ -467,15 +470,15 @@ void Triager::refine_next(std::chrono::nanoseconds budget) {
   }
   index_.add(bug, place);
 
-  const Clock::time_point deadline = Clock::now() + std::min<Clock::duration>(budget / 4, 1s);
+  std::error_code error;
+  const fs::path hidden = list_.folder / ".state";
   bug.reproduced = bug.tries = 0;
-  do {
-    Examination seen = laboratory.examine(bug.invocation, bug.input, limit_for(bug.fault, bug.invocation));
-    if (!checker_.keep_going()) break;
-    ++bug.tries;
-    bug.reproduced += seen.prefer([&](const Fault& fault) { return same_bug(fault, bug.fault); });
-  } while (bug.tries < kReliabilityRuns && Clock::now() < deadline);
+  measure_reliability(bug, laboratory, fs::is_directory(hidden, error) ? hidden : list_.folder,
+                      limit_for(bug.fault, bug.invocation), std::min<Clock::duration>(budget / 4, 1s),
+                      [this] { return checker_.keep_going(); });
+  bug.command = laboratory.command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
   if (checker_.keep_going()) to_refine_.erase(place);
+  if (beside_campaign_ && !bug.minimised && bug.fault.kind != kUnreproduced) to_refine_alone_.insert(bug.id);
   list_.save(bug);
   changed();
 }

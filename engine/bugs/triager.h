@@ -124,6 +124,7 @@ class Triager {
   std::size_t first_new_ = 0;
   /// Ids.
   std::deque<std::string> to_explain_;
+  std::set<std::string> to_refine_alone_;
   bool has_explainer_ = false;
   LeakLedger leaks_;
   /// By Work.

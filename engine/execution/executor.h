@@ -60,6 +60,11 @@ struct TargetOptions {
   std::chrono::milliseconds start_limit{30'000};
   /// AFL_MAP_SIZE, for a program built by AFL that does not announce its own.
   std::optional<std::uint32_t> map_size{};
+
+  /// For a run as a shell would start it: with addresses that change, and the input's file below this folder
+  /// and not in memory.
+  bool random_addresses = false;
+  std::optional<std::filesystem::path> input_folder{};
 };
 
 struct ExecutorHooks {

@@ -53,7 +53,14 @@ void fault_in_map(const Connection& fuzzer) {
   if (edges > 0) static_cast<void>(counters[edges - 1]);
 }
 
-void become_child(const Connection& fuzzer) {
+/// Looper and fresh process leave different things on the stack. A program that reads an uninitialised
+/// variable would then take different paths in them, which ends rewinding.
+[[gnu::noinline]] void clear_stack() {
+  volatile std::uint64_t below[2048];
+  for (volatile std::uint64_t& word : below) word = 0;
+}
+
+[[gnu::noinline]] void become_child(const Connection& fuzzer) {
   const wire::LooperKind kind = fuzzer.orders->setup.looper;
   std::uint32_t traits = 0;
   if (has_threads()) traits |= wire::kHasThreads;
@@ -88,6 +95,7 @@ void reach(wire::ForkPoint point) {
   report_habits(*fuzzer, habits_at_fork_point());
   if (wanted == point) {
     become_child(*fuzzer);
+    if (fuzzer->orders->setup.looper == wire::LooperKind::kRewind) clear_stack();
   } else if (fuzzer->orders->spawning_looper) {
     become_spawned_looper();
   }

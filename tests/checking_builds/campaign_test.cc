@@ -98,10 +98,10 @@ TEST(CheckedCampaign, LeavesTheQueueAsItWouldBe) {
 TEST(CheckedCampaign, FindsAFaultWithoutABranchBehindOnesThatEverySeedTrips) {
   const Project& project = prepared();
   ASSERT_EQ(fuzz(project, "srvN").status, 0);
-  EXPECT_THAT(
-      bugs_of(project),
-      UnorderedElementsAre("invalid-shift-exponent in noisy_shift", "heap-buffer-overflow in noisy_read",
-                           "heap-buffer-overflow in by_value", "null-dereference in null_write"));
+  EXPECT_THAT(bugs_of(project),
+              UnorderedElementsAre(ContainsRegex("invalid-shift-.* in noisy_shift"),
+                                   "heap-buffer-overflow in noisy_read", "heap-buffer-overflow in by_value",
+                                   "null-dereference in null_write"));
   expect_commands_to_show_their_bugs(project);
 }
 

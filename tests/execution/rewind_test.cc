@@ -260,6 +260,17 @@ TEST(Rewind, GivesWayToForkWhenAuditsShowADifference) {
   EXPECT_THAT(rig.notices, HasSubstr("behaves differently when rewound"));
 }
 
+TEST(Rewind, GoesOnForAProgramThatReadsAnUninitialisedVariableOrTossesACoin) {
+  for (const char* habit : {"garbage", "toss"}) {
+    Rig rig{{build_target("start_up.c", {"-O1", "-pthread"}), habit}};
+    for (int round = 0; round < 200; ++round) {
+      const std::vector<Hit> trace = rig.trace("x");
+      ASSERT_TRUE(rig.executor->confirm(as_bytes("x"), {.trace = trace}, kAmple));
+    }
+    EXPECT_EQ(rig.executor->mode(), ExecMode::kRewind) << habit << rig.notices;
+  }
+}
+
 TEST(Rewind, RunsEveryInputUnderAddressSanitizer) {
   Rig rig{{build_target("endings.c", {"-O1"}, {{"AFL_USE_ASAN", "1"}})}};
   const std::vector<Hit> within_bounds = rig.trace("o\x63");

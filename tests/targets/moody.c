@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/personality.h>
 #include <sys/random.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static int* volatile absent;
@@ -18,6 +20,16 @@ static void with_flag(void) { *absent = 2; }
 static void with_variable(void) {
   const char* mode = getenv("MOODY_MODE");
   if (mode != NULL && strcmp(mode, "sulking today") == 0 && getenv("MOODY_CALM") == NULL) *absent = 3;
+}
+
+static void with_fixed_addresses(void) {
+  if (personality(0xffffffff) & ADDR_NO_RANDOMIZE) *absent = 6;
+}
+
+static void in_memory(const char* input) {
+  struct statfs ours, memory;
+  if (statfs(input, &ours) != 0 || statfs("/dev/shm", &memory) != 0) return;
+  if (ours.f_type == memory.f_type) *absent = 7;
 }
 
 static void sometimes(void) {
@@ -66,6 +78,8 @@ int main(int argc, char** argv) {
   if (choice == 'A') always();
   if (choice == 'X' && argc > 2) with_flag();
   if (choice == 'V') with_variable();
+  if (choice == 'R') with_fixed_addresses();
+  if (choice == 'M') in_memory(argv[argc - 1]);
   if (choice == 'F') sometimes();
   if (choice == 'O') overflow();
   if (choice == 'S' || choice == 'C' || choice == 'E') dawdle(choice == 'C');

@@ -29,7 +29,8 @@ APART static void by_value(void) {
 
 APART static void wraps(void) { sink = INT_MAX - 1 + data[0]; }
 
-APART static void noisy_shift(void) { sink = 1 << (32 + (data[0] & 1)); }
+// The base is at fault with some inputs, and the exponent with the others.
+APART static void noisy_shift(void) { sink = 3 << (31 + (data[0] & 1)); }
 
 APART static void noisy_read(void) {
   char* bytes = block(3);

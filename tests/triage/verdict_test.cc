@@ -129,6 +129,20 @@ TEST_F(Verdict, ACommandHoldsTheVariablesThatItNeedsAndNoOthers) {
   EXPECT_THAT(bugs(), ElementsAre("with_variable:open"));
 }
 
+TEST_F(Verdict, ACommandRunsTheProgramInBeaglesWayOnlyWhereTheFaultNeedsThat) {
+  if (work_.shell("setarch -R true").status != 0) GTEST_SKIP() << "Addresses cannot be fixed here.";
+  const auto command_for = [&](const std::string& input) {
+    shell("rm -rf out; printf " + input + " >seeds/crash; fuzz ./target @@; afl-triage out");
+    EXPECT_THAT(paste_first_command(), HasSubstr(std::to_string(128 + SIGSEGV) + "\n")) << input;
+    const Json bug = json()["bugs"].items().at(0);
+    std::filesystem::remove("/dev/shm/beagle-" + bug["id"].text());
+    return bug["command"].text();
+  };
+  EXPECT_THAT(command_for("A"), AllOf(Not(HasSubstr("setarch")), Not(HasSubstr("cp "))));
+  EXPECT_THAT(command_for("R"), AllOf(HasSubstr("setarch -R"), Not(HasSubstr("cp "))));
+  EXPECT_THAT(command_for("M"), Not(HasSubstr("setarch")));
+}
+
 TEST_F(Verdict, ALibrarysFolderStaysWithTheBugAndItsLossClearsNothing) {
   shell(R"(mkdir lib; echo 'int f;' | cc -x c -shared - -o lib/libf.so; rm target; printf A >seeds/crash
       afl-cc "$SOURCE/tests/targets/moody.c" -Wl,--no-as-needed -Llib -lf -o target

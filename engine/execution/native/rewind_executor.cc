@@ -11,13 +11,12 @@ using Clock = std::chrono::steady_clock;
 /// a program that it starts.
 constexpr std::uint64_t kObstacleCost = 4 * kProcessCost;
 
+/// Fresh runs that must side with the first, since a program that draws random numbers may repeat itself.
+constexpr int kWitnesses = 4;
+
 /// Where such a run stopped is chance.
 bool was_cut_short(const RunResult& result) {
   return result.outcome == Outcome::kTimeout || result.outcome == Outcome::kOutOfMemory;
-}
-
-bool agree(const RunResult& left, const RunResult& right) {
-  return left.outcome == right.outcome && left.signal == right.signal && left.path_hash == right.path_hash;
 }
 
 }  // namespace
@@ -116,7 +115,7 @@ std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult
       was_cut_short(*fresh)) {
     return fresh;
   }
-  if (agree(*fresh, observed)) {
+  if (wavering_.agree(*fresh, observed)) {
     judge_.compared(true);
     return fresh;
   }
@@ -128,13 +127,16 @@ std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult
 // A program that leaves files behind, such as its output, finds them there the second time. So each side runs
 // the input after a run of the same input, and only a difference between those counts.
 void RewindExecutor::cross_examine(ByteView input, std::chrono::milliseconds timeout) {
-  const std::optional<RunResult> second = run_fresh(input, timeout);
-  if (!second || !rewind_alone(repeated_, input, timeout)) return;
+  std::optional<RunResult> second = run_fresh(input, timeout);
+  if (!second) return;
+  second->keep_in(examined_trace_);
+  if (!rewind_alone(repeated_, input, timeout)) return;
   const RunResult& rewound = repeated_.results().front();
-  bool to_blame = !agree(rewound, *second) && !was_cut_short(rewound);
-  if (to_blame) {
-    const std::optional<RunResult> third = run_fresh(input, timeout);
-    to_blame = third && agree(*third, *second);
+  bool to_blame = !wavering_.agree(rewound, *second) && !was_cut_short(rewound);
+  for (int witness = 0; to_blame && witness < kWitnesses; ++witness) {
+    const std::optional<RunResult> next = run_fresh(input, timeout);
+    to_blame = next && wavering_.agree(*next, *second);
+    if (next && !to_blame && !was_cut_short(*next)) wavering_.learn(next->trace, second->trace);
   }
   // Its snapshot may be out of date, or it may carry something over from earlier runs.
   if (to_blame) looper_.retire();

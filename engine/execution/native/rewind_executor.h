@@ -6,6 +6,7 @@
 #include "engine/execution/native/fresh_executor.h"
 #include "engine/execution/native/looper.h"
 #include "engine/execution/native/rewind_judge.h"
+#include "engine/execution/native/wavering_edges.h"
 
 namespace beagle {
 
@@ -39,11 +40,13 @@ class RewindExecutor final : public FreshExecutor {
 
   Looper looper_;
   RewindJudge judge_;
+  WaveringEdges wavering_;
   bool has_complained_ = false;
   bool knows_runtime_ = false;
   Batch audited_;
   Batch repeated_;
   std::vector<Hit> confirmed_trace_;
+  std::vector<Hit> examined_trace_;
 };
 
 /// The line that tells the user why a slower mode is in use. `reason` completes "because".

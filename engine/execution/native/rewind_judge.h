@@ -23,8 +23,7 @@ class RewindJudge {
   /// A looper took its snapshot, or ended without getting that far.
   void looper_started(bool warmed_up);
 
-  /// A rewound run was held against a fresh one. It only disagrees if a second fresh run sides with the
-  /// first.
+  /// A rewound run was held against a fresh one. It only disagrees if more fresh runs side with the first.
   void compared(bool agreed);
   void timed(std::chrono::nanoseconds rewound, std::chrono::nanoseconds fresh);
 

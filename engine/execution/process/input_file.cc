@@ -17,12 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path memory_backed_folder() {
-  const char* const chosen = std::getenv("AFL_TMPDIR");
-  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
-  return ::access("/dev/shm", W_OK | X_OK) == 0 ? "/dev/shm" : fs::absolute(fs::temp_directory_path());
-}
-
 /// Puts the file's last access before its last change, so that reading or mapping it sets a new time.
 bool backdate(int fd, struct stat& status) {
   if (::fstat(fd, &status) != 0) return false;
@@ -32,11 +26,17 @@ bool backdate(int fd, struct stat& status) {
 
 }  // namespace
 
+fs::path memory_backed_folder() {
+  const char* const chosen = std::getenv("AFL_TMPDIR");
+  if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
+  return ::access("/dev/shm", W_OK | X_OK) == 0 ? "/dev/shm" : fs::absolute(fs::temp_directory_path());
+}
+
 InputFile::InputFile(const TargetOptions& options) {
   if (options.input_file) {
     path_ = fs::absolute(*options.input_file);
   } else {
-    path_ = folder_.emplace(memory_backed_folder()).path() / ".cur_input";
+    path_ = folder_.emplace(options.input_folder.value_or(memory_backed_folder())).path() / ".cur_input";
   }
   if (reads_stdin(options)) {
     writer_ = open_for_writing();

@@ -12,6 +12,9 @@
 
 namespace beagle {
 
+/// Where inputs go by default.
+[[nodiscard]] std::filesystem::path memory_backed_folder();
+
 /// The file that a fresh process reads its input from. Unless the user names one, it is in a private folder
 /// in memory.
 class InputFile {

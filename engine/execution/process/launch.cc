@@ -32,7 +32,7 @@ void bind_early(Environment& variables) {
 Launch launch_with(Environment variables, const TargetOptions& options, const std::filesystem::path& program,
                    const std::filesystem::path& input) {
   set_sanitizer_options(variables, options, program);
-  Launch launch{program, options.command, {}, options.memory_limit};
+  Launch launch{program, options.command, {}, options.memory_limit, options.random_addresses};
   for (const auto& [name, value] : variables)
     launch.environment.push_back(std::string{name}.append("=").append(value));
   for (std::size_t index = 1; index < launch.arguments.size(); ++index) {

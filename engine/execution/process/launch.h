@@ -17,6 +17,7 @@ struct Launch {
   std::vector<std::string> arguments;
   std::vector<std::string> environment;
   std::optional<std::uint64_t> memory_limit;
+  bool random_addresses = false;
 
   /// The assignment to `name` in `environment`, or its end.
   [[nodiscard]] std::vector<std::string>::iterator find_variable(const std::string& name);

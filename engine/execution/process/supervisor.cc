@@ -68,7 +68,8 @@ void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
   ::sigemptyset(&none);
   or_exit(::sigprocmask(SIG_SETMASK, &none, nullptr));
   // Equal addresses make campaigns repeatable. Containers often refuse: see warn_of_surroundings().
-  ::personality(static_cast<unsigned long>(::personality(0xffffffff)) | ADDR_NO_RANDOMIZE);
+  if (!launch.random_addresses)
+    ::personality(static_cast<unsigned long>(::personality(0xffffffff)) | ADDR_NO_RANDOMIZE);
   // The kernel takes a limit of 1 to mean no core even when cores are piped to a handler.
   lower_limit(RLIMIT_CORE, 1);
   if (launch.memory_limit) lower_limit(RLIMIT_AS, *launch.memory_limit);
