@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "engine/bugs/consequences.h"
-#include "engine/bugs/reliability.h"
 #include "engine/bugs/shrinker.h"
 #include "engine/storage/file_names.h"
 
@@ -447,11 +446,27 @@ void Triager::adopt(std::size_t place, Sighting sighting) {
     invocation.through = {reporter};
   bug.invocation =
       checker_.laboratory().isolate(invocation, bug.input, bug.fault, limit_for(bug.fault, invocation));
-  bug.command = checker_.laboratory().command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
   const bool stopped = was_stopped(bug.fault);
+  // One run now, since the campaign may be stopped before the bug is refined.
+  try_command(bug, stopped || bug.tries > 0 ? std::nullopt : std::optional{0ns});
   if (stopped && bug.tries == 0) bug.reproduced = bug.tries = 1;  // The sighting has to do.
   list_.save(bug);
   if (!stopped && (bug.tries == 0 || !bug.minimised)) to_refine_.insert(place);
+}
+
+Reliability Triager::try_command(Bug& bug, std::optional<std::chrono::nanoseconds> budget) {
+  Laboratory& laboratory = checker_.laboratory();
+  std::error_code error;
+  const fs::path hidden = list_.folder / ".state";
+  Reliability result;
+  if (budget) {
+    result = measure_reliability(bug, laboratory, fs::is_directory(hidden, error) ? hidden : list_.folder,
+                                 limit_for(bug.fault, bug.invocation), *budget,
+                                 [this] { return checker_.keep_going(); });
+  }
+  if (result.tries > 0) bug.invocation.needs = result.needs;
+  bug.command = laboratory.command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
+  return result;
 }
 
 void Triager::refine_next(std::chrono::nanoseconds budget) {
@@ -470,13 +485,9 @@ void Triager::refine_next(std::chrono::nanoseconds budget) {
   }
   index_.add(bug, place);
 
-  std::error_code error;
-  const fs::path hidden = list_.folder / ".state";
-  bug.reproduced = bug.tries = 0;
-  measure_reliability(bug, laboratory, fs::is_directory(hidden, error) ? hidden : list_.folder,
-                      limit_for(bug.fault, bug.invocation), std::min<Clock::duration>(budget / 4, 1s),
-                      [this] { return checker_.keep_going(); });
-  bug.command = laboratory.command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
+  const Reliability reliability = try_command(bug, std::min<Clock::duration>(budget / 4, 1s));
+  bug.reproduced = reliability.shown;
+  bug.tries = reliability.tries;
   if (checker_.keep_going()) to_refine_.erase(place);
   if (beside_campaign_ && !bug.minimised && bug.fault.kind != kUnreproduced) to_refine_alone_.insert(bug.id);
   list_.save(bug);

@@ -12,6 +12,7 @@
 #include "engine/bugs/checker.h"
 #include "engine/bugs/leak_ledger.h"
 #include "engine/bugs/origins.h"
+#include "engine/bugs/reliability.h"
 #include "engine/bugs/suspects.h"
 #include "engine/evaluation/queue_reader.h"
 
@@ -105,6 +106,8 @@ class Triager {
   /// Gives the bug's place. `name` is empty for an input that has no file.
   std::size_t note(Sighting sighting, Bytes input, const std::string& name, bool ends = false);
   void adopt(std::size_t place, Sighting sighting);
+  /// Writes the bug's command, after trying what that needs if there is a `budget`.
+  Reliability try_command(Bug& bug, std::optional<std::chrono::nanoseconds> budget);
   void changed();
 
   BugList list_;

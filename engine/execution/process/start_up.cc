@@ -33,11 +33,7 @@ std::string first_words(int fd) {
 /// Sanitizers before LLVM 18 and GCC 14 fail at random with more than 28 bits of randomness in addresses.
 bool addresses_are_too_random() {
   constexpr int kTolerated = 28;
-  const int own = ::personality(0xffffffff);
-  if (own >= 0 && ::personality(static_cast<unsigned long>(own) | ADDR_NO_RANDOMIZE) >= 0) {
-    ::personality(static_cast<unsigned long>(own));
-    return false;
-  }
+  if (can_fix_addresses()) return false;
   int bits = 0;  // Only root may read it.
   return !(std::ifstream{"/proc/sys/vm/mmap_rnd_bits"} >> bits) || bits > kTolerated;
 }
@@ -56,6 +52,12 @@ std::vector<std::string> missing_preloads(const TargetOptions& options) {
 }
 
 }  // namespace
+
+bool can_fix_addresses() {
+  const int own = ::personality(0xffffffff);
+  return own >= 0 && ::personality(static_cast<unsigned long>(own) | ADDR_NO_RANDOMIZE) >= 0 &&
+         ::personality(static_cast<unsigned long>(own)) >= 0;
+}
 
 void warn_of_surroundings(const TargetOptions& options, const TargetFile& file, const ExecutorHooks& hooks) {
   const std::string name = quote(options.command.front());

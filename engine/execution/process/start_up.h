@@ -31,6 +31,9 @@ class StandardStreams {
 /// The server's first word.
 [[nodiscard]] Reply await_hello(ServerLink& server, const TargetOptions& options, const ExecutorHooks& hooks);
 
+/// Containers often refuse to switch address randomisation off.
+[[nodiscard]] bool can_fix_addresses();
+
 /// Names what will keep the program from running as it would alone, or from giving coverage.
 void warn_of_surroundings(const TargetOptions& options, const TargetFile& file, const ExecutorHooks& hooks);
 
