@@ -103,7 +103,7 @@ inputs_to_replay() {
 outgrows() {
   local status=0
   # shellcheck disable=SC2016 # For the inner shell, whose parent leads the process group.
-  limited 20 /bin/sh -c '(eval "$1") & while sleep 0.1 && kill -0 $!; do
+  limited 60 /bin/sh -c '(eval "$1") & while sleep 0.1 && kill -0 $!; do
     ps -eo pgid=,rss= | awk "\$1 == $PPID && \$2 > 2 ^ 21 { exit 1 }" || kill -KILL 0; done' sh "$1" &>/dev/null || status=$?
   ((status == 137))
 }

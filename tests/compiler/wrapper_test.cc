@@ -249,7 +249,7 @@ TEST_F(Wrapper, TheLeakMacrosWorkInEveryBuild) {
       _Exit(0);
     })");
   for (const std::string compiler : {"afl-cc", "afl-gcc"}) {
-    shell(compiler + " leak.c; ./a.out leak; AFL_USE_LSAN=1 " + compiler + " leak.c; ./a.out");
+    shell("cc=" + compiler + "; $cc leak.c; ./a.out leak; AFL_USE_LSAN=1 $cc leak.c; ./a.out");
     const Finished leaking = attempt("LSAN_OPTIONS=symbolize=0 ./a.out leak");
     EXPECT_EQ(leaking.status, 128 + SIGABRT) << compiler;
     EXPECT_THAT(leaking.err, HasSubstr("detected memory leaks")) << compiler;

@@ -149,7 +149,7 @@ static void call_on_descriptors(const unsigned char* bytes) {
 
 #define SPELL(bit) \
   if (digest >> (63 - (bit)) & 1) sink = bit;
-#define SPELL_FOUR(bit) SPELL(bit) SPELL(bit + 1) SPELL(bit + 2) SPELL(bit + 3)
+#define SPELL_FOUR(bit) SPELL(bit) SPELL((bit) + 1) SPELL((bit) + 2) SPELL((bit) + 3)
 
 int main(int argc, char** argv) {
   const int on_memory = strcmp(argv[1], "memory") == 0;

@@ -21,7 +21,7 @@ static volatile int sink;
 __attribute__((noinline)) static void leaf(void) { sink = sink + 1; }
 
 __attribute__((noinline)) static void descend(unsigned levels) {
-  volatile char frame[64];
+  volatile unsigned char frame[64];
   frame[0] = 0;
   levels > 0 ? descend(levels - 1) : leaf();
   sink = frame[0];

@@ -17,9 +17,9 @@ static void commit(char letter) {
   block = malloc(8);
   switch (letter) {
     case 'r':
-      sink = block[nine];  // READ
+      sink = (unsigned char)block[nine];  // READ
       break;
-    case 'm':
+    case 'm':                     // NOLINT(bugprone-branch-clone): two places.
       memcpy(copy, block, nine);  // FIRST COPY
       break;
     case 'n':

@@ -101,7 +101,8 @@ static sigjmp_buf recovery;
 static void leave(int signal) { _exit(signal & 0); }
 static void jump(int signal) { siglongjmp(recovery, signal); }
 static void stall(int signal) {
-  while (signal != 0) pause();
+  (void)signal;
+  for (;;) pause();
 }
 
 #ifdef REPAIRS

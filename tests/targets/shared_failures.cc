@@ -1,5 +1,5 @@
-// Failures that go through one function, and uses of one bad pointer. The first byte of standard input chooses the
-// place, and the second the caller.
+// Failures that go through one function, and uses of one bad pointer. The first byte of standard input
+// chooses the place, and the second the caller.
 #include <sys/mman.h>
 
 #include <cassert>
@@ -65,18 +65,18 @@ APART void fill_both(Record* first, Record* second) {
   second->head[0] = 2;
 }
 
-#define CALLER(name, number)                                   \
-  APART int name(int place) {                                  \
-    if (place == 'c') complain(#name);                         \
-    if (place == 'g') give_in(#name);                          \
-    if (place == 'r') reject(2);                               \
-    if (place == 'i') insist(sink != 0);                       \
-    if (place == 'h') halt();                                  \
-    if (place == 'n') refuse(number);                          \
-    if (place == 'x') return measure(100) + number;            \
-    if (place == 'y') return measure(98) + number;             \
-    if (place == 'z') return measure(99) + number;             \
-    return number;                                             \
+#define CALLER(name, number)                          \
+  APART int name(int place) {                         \
+    if (place == 'c') complain(#name);                \
+    if (place == 'g') give_in(#name);                 \
+    if (place == 'r') reject(2);                      \
+    if (place == 'i') insist(sink != 0);              \
+    if (place == 'h') halt();                         \
+    if (place == 'n') refuse(number);                 \
+    if (place == 'x') return measure(100) + (number); \
+    if (place == 'y') return measure(98) + (number);  \
+    if (place == 'z') return measure(99) + (number);  \
+    return number;                                    \
   }
 CALLER(parse_head, 1)
 CALLER(parse_body, 2)

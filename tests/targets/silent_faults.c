@@ -23,7 +23,7 @@ APART static void overflow(void) {
 // Takes no branch of its own.
 APART static void by_value(void) {
   char* table = block(250);
-  sink = ((volatile char*)table)[data[1]];
+  sink = ((volatile unsigned char*)table)[data[1]];
   free(table);
 }
 
@@ -34,7 +34,7 @@ APART static void noisy_shift(void) { sink = 3 << (31 + (data[0] & 1)); }
 
 APART static void noisy_read(void) {
   char* bytes = block(3);
-  sink = ((volatile char*)bytes)[3];
+  sink = ((volatile unsigned char*)bytes)[3];
   free(bytes);
 }
 
@@ -82,12 +82,12 @@ APART static void corruption(void) {
   releases(first, second);
 }
 
-APART static void reads_stale(const volatile char* bytes) { sink = bytes[1]; }
+APART static void reads_stale(const volatile unsigned char* bytes) { sink = bytes[1]; }
 
 APART static void use_after_free(void) {
   char* bytes = block(8);
   free(bytes);
-  sink = ((volatile char*)escape)[0];
+  sink = ((volatile unsigned char*)escape)[0];
   reads_stale(escape);
 }
 
