@@ -40,13 +40,22 @@ bool follows_from(const Fault& later, const Fault& earlier) {
           (wrote && later.effect == Effect::kRead));
 }
 
-/// A bad read does its harm in its own function, or in the one that it returns the value to.
+std::vector<std::string> top_functions(const Fault& fault, std::size_t count) {
+  std::vector<std::string> names;
+  for (const Frame& frame : fault.stack) {
+    if (frame.user && names.size() < count) names.push_back(short_name(frame.function));
+  }
+  return names;
+}
+
+/// A bad read does its harm in its own function, or in the one that it returns the value to. To
+/// MemorySanitizer the value is uninitialised, also in a function that it is then passed to.
 bool may_cause(const Fault& access, const Fault& fault) {
   if (access.effect == Effect::kWrite || is_stale_use(access) || fault.site.function.empty()) return true;
-  int frames_left = 2;
-  return std::ranges::any_of(access.stack, [&](const Frame& frame) {
-    return frame.user && frames_left-- > 0 && short_name(frame.function) == short_name(fault.site.function);
-  });
+  const std::vector<std::string> readers = top_functions(access, 2);
+  std::vector<std::string> users = top_functions(fault, reporter_of(fault) == Sanitizer::kMemory ? 2 : 0);
+  users.push_back(short_name(fault.site.function));
+  return std::ranges::find_first_of(readers, users) != readers.end();
 }
 
 }  // namespace

@@ -112,6 +112,9 @@ TEST(CheckedCampaign, ListsACauseAndNotItsEffects) {
               ElementsAre("heap-buffer-overflow in corrupts", "heap-use-after-free in use_after_free"));
   ASSERT_EQ(project.shell("afl-triage out").status, 0);
   EXPECT_THAT(bugs_of(project), testing::SizeIs(2));
+
+  EXPECT_THAT(fuzz(prepared(), "P").out, HasSubstr("build:memory"));
+  EXPECT_THAT(bugs_of(project), ElementsAre("heap-buffer-overflow in reads_too_far"));
 }
 
 TEST(CheckedCampaign, MemoryLeftAtExitIsOneBug) {

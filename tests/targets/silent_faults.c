@@ -91,6 +91,20 @@ APART static void use_after_free(void) {
   reads_stale(escape);
 }
 
+APART static int reads_too_far(const volatile unsigned char* bytes) { return bytes[12]; }
+
+APART static void weighs(int byte) {
+  if (byte == 'x') puts("x");
+}
+
+// The block had been a longer one, so to MemorySanitizer the byte is uninitialised.
+APART static void passes_on(void) {
+  free(block(16));
+  char* bytes = block(10);
+  weighs(reads_too_far((unsigned char*)bytes));
+  free(bytes);
+}
+
 int main(int argc, char** argv) {
   FILE* file = argc == 3 ? fopen(argv[1], "rb") : NULL;
   if (file == NULL || fread(data, 1, sizeof data, file) == 0) return 1;
@@ -111,5 +125,6 @@ int main(int argc, char** argv) {
   if (data[0] == 'N') null_write();
   if (data[0] == 'C') corruption();
   if (data[0] == 'F') use_after_free();
+  if (data[0] == 'P') passes_on();
   return 0;
 }
