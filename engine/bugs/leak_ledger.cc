@@ -11,7 +11,8 @@ std::optional<LeakLedger::Leak> LeakLedger::sort(std::vector<Leak> leaks, bool s
   std::erase_if(leaks,
                 [&](const Leak& leak) { return !signatures_.insert(leak.sighting.fault.signature).second; });
   if (leaks.empty()) return std::nullopt;
-  std::stable_partition(leaks.begin(), leaks.end(), [&](const Leak& leak) { return is_listed(leak.sighting.fault); });
+  std::stable_partition(leaks.begin(), leaks.end(),
+                        [&](const Leak& leak) { return is_listed(leak.sighting.fault); });
   if (!every_seed_leaks_ || (!seed && !habit_)) return std::move(leaks.front());
 
   const bool first = !habit_;

@@ -138,9 +138,7 @@ pid_t Replayer::start_child(Errors errors) {
     if (const pid_t child = server_->link.fork_child(); child != 0) return child;
     server_.reset();
   }
-  throw UserError{{.problem = "Cannot start " + quote(launch_.arguments.front()) + " to replay an input.",
-                   .cause = "The machine may be out of memory or processes.",
-                   .remedy = "Check 'free' and 'ulimit -u'."}};
+  return 0;
 }
 
 void Replayer::sample_stacks(pid_t child) {
@@ -179,6 +177,7 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit, Errors err
   reports_.repair();
   watch_.start(input_file_.path());
   const pid_t child = start_child(errors);
+  if (child == 0) return {.ending = Replay::Ending::kLost};
   const Reply reply = server_->link.await(
       child,
       [this, limit] {

@@ -61,6 +61,7 @@ class Replayer {
 
   void send_reports_to(const std::string& log_path);
   [[nodiscard]] Replay run(ByteView input, std::chrono::milliseconds limit, Errors errors);
+  /// Gives 0 if the server dies first, which may be the child's doing.
   [[nodiscard]] pid_t start_child(Errors errors);
   void sample_stacks(pid_t child);
 

@@ -122,6 +122,14 @@ TEST(Interop, SpeaksTheClassicAndTheLaterProtocol) {
       ::testing::ThrowsMessage<UserError>(HasSubstr("shared memory (error 8)")));
 }
 
+TEST(Interop, AnInputThatKillsTheServerAtOnceCostsOnlyItsOwnRun) {
+  const TemporaryDirectory folder;
+  Rig rig{{compile("cc", "afl_protocol.c", "-w", folder.path()), "later"}};
+  EXPECT_EQ(rig.endings({"k", "!", "k", "k", "!"}), "ok 6 ok ok 6");
+  EXPECT_THAT([&] { return rig.endings(std::vector<std::string>(20, "k")); },
+              ::testing::ThrowsMessage<UserError>(HasSubstr("keeps dying")));
+}
+
 TEST(Interop, LooksThroughAWrapperWhenAsked) {
   const TemporaryDirectory folder;
   const std::string theirs = compile("cc", "afl_protocol.c", "-w", folder.path());

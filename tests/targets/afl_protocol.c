@@ -1,6 +1,7 @@
 // A fork server written from the description of AFL's protocols, and built with no instrumentation. Its
 // argument is "classic", "later" (AFL++ 4.20 on, with shared input and tokens) or "error". A run marks the
-// edge that the input's first byte names, and the last of the map. '!' crashes and 'h' hangs.
+// edge that the input's first byte names, and the last of the map. '!' crashes and 'h' hangs. In the
+// later protocol, 'k' ends the server before it has told of the child.
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,7 @@ int main(int argc, char** argv) {
   }
   for (;;) {
     get();
+    if (later && shared[4] == 'k') return 1;
     const pid_t child = fork();
     if (child == 0) break;
     put((uint32_t)child);

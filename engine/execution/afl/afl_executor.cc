@@ -94,14 +94,10 @@ void AflExecutor::end_paused_child() {
 }
 
 pid_t AflExecutor::start_run(ByteView input) {
-  pid_t child = 0;
-  for (int attempt = 0; child == 0; ++attempt) {
-    if (attempt == 3) throw server_keeps_dying(options_);
-    if (attempt > 0) start();
-    deliver(input);
-    if (!traits_.shared_input) checkup_.before_run(input);
-    child = processes_->server.fork_child(std::exchange(killed_last_child_, false) ? 1 : 0);
-  }
+  deliver(input);
+  if (!traits_.shared_input) checkup_.before_run(input);
+  const pid_t child = processes_->server.fork_child(std::exchange(killed_last_child_, false) ? 1 : 0);
+  checkup_.after_fork(child);
   return child;
 }
 

@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "engine/execution/process/launch.h"
+#include "engine/execution/process/start_up.h"
 #include "engine/execution/process/target_file.h"
 #include "engine/execution/process/waiting.h"
 
@@ -15,6 +16,11 @@ namespace beagle {
 void Checkup::before_run(ByteView input) {
   watching_ = !reading_settled_ && !input.empty();
   if (watching_ && !input_file_.watch()) reading_settled_ = true;
+}
+
+void Checkup::after_fork(pid_t child) {
+  failed_forks_ = child == 0 ? failed_forks_ + 1 : 0;
+  if (failed_forks_ > 10 * kAttemptsAtARun) throw server_keeps_dying(options_);
 }
 
 bool Checkup::ignored_input(Reply ending) const {

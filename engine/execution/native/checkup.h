@@ -23,6 +23,9 @@ class Checkup {
   /// Call once the input is in the file, unless the program takes it from memory. After the first run that
   /// tells, it costs nothing.
   void before_run(ByteView input);
+  /// Call with what ServerLink::fork_child() gave. A child may kill the server before that has told of it,
+  /// so no child is just a lost attempt. Throws once there have been many in a row.
+  void after_fork(pid_t child);
   /// Whether after_run() would warn that the input has not been read.
   [[nodiscard]] bool ignored_input(Reply ending) const;
   /// After the last attempt.
@@ -40,6 +43,7 @@ class Checkup {
   bool reading_settled_ = false;
   bool server_was_killed_ = false;
   bool watching_ = false;
+  int failed_forks_ = 0;
   /// Later timeouts are the doing of their inputs.
   int timeouts_to_examine_ = 3;
 };

@@ -142,19 +142,12 @@ bool Target::takes_input_from_memory() const {
   return (habits & wire::kAdaptable) != 0 ? (habits & wire::kSharesInput) != 0 : file_.persistent;
 }
 
-pid_t Target::fork_fresh(ByteView input) {
-  for (int attempt = 0; attempt < kAttemptsAtARun; ++attempt) {
-    input_file_.write(input);
-    if (!takes_input_from_memory()) checkup_.before_run(input);
-    if (const pid_t child = processes_->fresh_server.fork_child(); child != 0) return child;
-    restart();
-  }
-  throw server_keeps_dying(options_);
-}
-
 Reply Target::attempt_fresh(ByteView input, std::chrono::nanoseconds timeout) {
-  const pid_t child = fork_fresh(input);
+  input_file_.write(input);
+  if (!takes_input_from_memory()) checkup_.before_run(input);
   ServerLink& server = processes_->fresh_server;
+  const pid_t child = server.fork_child();
+  checkup_.after_fork(child);
   const Reply reply = server.await(
       child,
       [this, timeout] {

@@ -83,7 +83,6 @@ class Target {
   /// Tries early binding first, and then what the program would have alone.
   [[nodiscard]] Reply launch_somehow();
 
-  [[nodiscard]] pid_t fork_fresh(ByteView input);
   /// Leaves no child running. Gives kServerGone, after a restart, if the run has to be repeated.
   [[nodiscard]] Reply attempt_fresh(ByteView input, std::chrono::nanoseconds timeout);
   /// For a run that ended without reading its input: a plug-in may have failed to open, out of the runtime's

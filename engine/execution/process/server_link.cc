@@ -102,6 +102,7 @@ pid_t ServerLink::fork_child(std::uint32_t command) {
 
 Reply ServerLink::await(pid_t child, const std::function<Pulse()>& pulse,
                         const std::function<bool()>& keep_going) {
+  if (child == 0) return {Reply::Kind::kServerGone};
   Stall stall{0, Clock::now(), 0ns};
   for (Pulse now = pulse();;) {
     if (memory_check_due()) {

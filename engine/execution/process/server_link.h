@@ -55,6 +55,7 @@ class ServerLink {
 
   /// Waits for a word while `child` works, at no cost to the child. A mark of 0 means that it has just been
   /// born. Time that the machine kept it waiting for a processor does not count against it, within reason.
+  /// With no child, the server counts as gone.
   [[nodiscard]] Reply await(pid_t child, const std::function<Pulse()>& pulse,
                             const std::function<bool()>& keep_going);
 
