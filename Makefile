@@ -64,7 +64,7 @@ $(2): private PRECOMPILED := -include-pch $(OBJ)/$(1).pch
 $(2): | $(OBJ)/$(1).pch
 endef
 # These folders mostly wait for processes and files, and inlining takes a quarter of the time to compile them.
-COLD_FOLDERS := engine/bugs engine/parallel llvm_mode/checking tools/cli tools/fuzz tools/triage
+COLD_FOLDERS := engine/bugs engine/parallel llvm_mode/checking tools/cli tools/fuzz tools/libfuzzer tools/triage
 $(COLD_FOLDERS:%=$(OBJ)/%/folder.o): private LOCAL_FLAGS += -mllvm -inline-threshold=25 -mllvm -inlinehint-threshold=25
 endif
 

@@ -32,6 +32,7 @@ use_flavour() {
     beagle* | neutral) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ ;;
     aflpp* | bugs-aflpp*) BENCH_CC=$BENCH_AFLPP/afl-clang-fast BENCH_CXX=$BENCH_AFLPP/afl-clang-fast++ ;;
     libfuzzer) BENCH_CC=clang BENCH_CXX=clang++ flags+=' -fsanitize=fuzzer-no-link' ;;
+    libfuzzer-asan) BENCH_CC=clang BENCH_CXX=clang++ flags+=" $by_hand -fsanitize=address,fuzzer-no-link" ;;
     bugs-beagle*) BENCH_CC=$BENCH_BEAGLE/bin/afl-cc BENCH_CXX=$BENCH_BEAGLE/bin/afl-c++ flags+=' -g' ;;
     bugs-libfuzzer) BENCH_CC=clang BENCH_CXX=clang++ flags+=" $by_hand -fsanitize=address,fuzzer-no-link" ;;
     judge-*)

@@ -127,6 +127,23 @@ build_yaml-cpp() {
   own_target yaml_harness libyaml-cpp.a
 }
 
+# These two bring their own harnesses.
+
+build_cjson() {
+  local options
+  fetch cjson
+  read -ra options <<<"$CFLAGS"
+  "$CC" "${options[@]}" -c "$BENCH_WORK"/src/cjson/{cJSON.c,fuzzing/cjson_read_fuzzer.c}
+  "$CC" "${options[@]}" cjson_read_fuzzer.o cJSON.o -fsanitize=fuzzer -o cjson_harness
+}
+
+build_libxml2() {
+  configure libxml2 --disable-{shared,dependency-tracking,maintainer-mode} --without-{python,zlib,lzma,icu,http,ftp,modules}
+  make libxml2.la
+  make -C fuzz xml
+  cp "$BENCH_LINKS/xml" "$BENCH_LINKS/libxml2_harness"
+}
+
 # The judging set.
 
 # judging_harness SOURCE LIBRARY...: builds that file of bench/targets, with headers from the present folder.

@@ -15,7 +15,7 @@ export AFL_SANITIZERS=none
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
 # built with AddressSanitizer), fork (by default also fuzzed with --exec fork), workers (the same for -j),
-# writer (writes files, so it checks rewind and is not timed), harness. The arguments are the DARWIN paper's,
+# writer (writes files, so it checks rewind and is not timed), harness, swap (for swap.sh). The arguments are the DARWIN paper's,
 # except that archives are listed, not extracted, and that output files are real ones. Without @@ a program
 # reads stdin. The group judging is for bugs.sh alone, and nothing is tuned on it; those of it in msan call no
 # library that MemorySanitizer cannot follow.
@@ -32,9 +32,11 @@ yaml             yaml-cpp      nine,asan              yaml    @@
 objcopy          binutils      writer                 elf     @@ copy.o
 strip            binutils      writer                 elf     -o stripped.o @@
 empty_harness    none          harness                symbols
-demangle_harness binutils      harness                symbols
-yaml_harness     yaml-cpp      harness                yaml
-jpeg_harness     libjpeg-turbo harness                jpeg
+demangle_harness binutils      harness,swap           symbols
+yaml_harness     yaml-cpp      harness,swap           yaml
+jpeg_harness     libjpeg-turbo harness,swap           jpeg
+cjson_harness    cjson         swap                   cjson
+libxml2_harness  libxml2       swap                   libxml2
 sfconvert        audiofile     judging                audio   @@ converted.aiff format aiff
 indent           indent        judging,msan           c       -npro -st @@
 fig2dev          fig2dev       judging,msan           fig     -L svg @@
@@ -72,13 +74,14 @@ programs_for() {
     neutral) programs_in nine && programs_in harness ;;
     aflpp | aflpp-cmplog) programs_in nine ;;
     beagle-asan | aflpp-asan) programs_in asan ;;
-    libfuzzer) programs_in harness ;;
+    libfuzzer) programs_in harness && programs_in swap ;;
+    libfuzzer-asan) programs_in swap ;;
     bugs-beagle | bugs-beagle-asan | bugs-aflpp-asan | bugs-aflpp-cmplog) programs_in judging ;;
     bugs-libfuzzer) programs_in judging | grep '_harness$' ;;
     judge-address | judge-undefined) programs_in judging ;;
     judge-memory) programs_in msan ;;
     *)
-      die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan, libfuzzer and neutral," \
+      die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan, libfuzzer, libfuzzer-asan and neutral," \
         "or for the judging set from bugs-{beagle,beagle-asan,aflpp-asan,aflpp-cmplog,libfuzzer} and judge-{address,undefined,memory}."
       ;;
   esac

@@ -1,11 +1,12 @@
 # `make bench` measures speed against AFL++ and libFuzzer; docs/speed.md describes it and its ARGS.
 # `make bench-coverage` measures the code that they reach; see docs/coverage.md.
 # `make bench-bugs` counts the bugs that they find; see docs/bugs-found.md.
+# `make bench-swap` compares libBeagleFuzzer.a with libFuzzer; see docs/libfuzzer.md.
 
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
 
-.PHONY: bench bench-bugs bench-coverage bench-memory bench-programs bench-sync bench-tools
+.PHONY: bench bench-bugs bench-coverage bench-memory bench-programs bench-swap bench-sync bench-tools
 bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
 
 bench-programs: all
@@ -19,6 +20,9 @@ bench-coverage: bench-tools
 
 bench-bugs: all
 	@BENCH_BEAGLE=$(BUILD) bench/bugs.sh $(ARGS)
+
+bench-swap: all
+	@BENCH_BEAGLE=$(BUILD) bench/swap.sh $(ARGS)
 
 bench-memory: all
 	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)

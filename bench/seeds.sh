@@ -75,8 +75,16 @@ make_yaml() {
   printf '%s\n' '---' '{base: &b [1, 2.5, ~], copy: *b, tag: !!str yes} # flow' >flow.yaml
 }
 
+# Four switches for the harness come first, and a NUL last.
+make_cjson() { printf '0110{"name":"beagle","legs":4,"tricks":["sit",2.5,null,true]}\0' >object; }
+
+# The parser's options, then the document's name and text, each ended by a backslash and a newline.
+make_libxml2() {
+  printf '\0\0\0\0%s\\\n%s\\\n' main.xml '<?xml version="1.0"?><dog legs="4"><!-- good --><trick>sit &amp; stay</trick></dog>' >document
+}
+
 mkdir -p "$BENCH_WORK/seeds"
-for format in elf symbols jpeg pcap tar yaml audio c fig bc gif module xml; do
+for format in elf symbols jpeg pcap tar yaml cjson libxml2 audio c fig bc gif module xml; do
   [[ -d $BENCH_WORK/seeds/$format ]] && continue
   staging=$(mktemp -d "$BENCH_WORK/seeds/.XXXXXX")
   (cd "$staging" && "make_$format")

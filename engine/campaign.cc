@@ -29,6 +29,7 @@ Tokens load_tokens(const CampaignOptions& options, CampaignObserver& observer) {
 }
 
 std::vector<SeedFile> gather_seeds(const CampaignOptions& options, CampaignObserver& observer) {
+  if (options.read_seeds) return options.read_seeds();
   const fs::path& root = options.output;
   const bool resumes = !options.fresh && holds_campaign(root);
   SkippedSeeds skipped{observer};
@@ -129,7 +130,7 @@ CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedule
   for (const auto& mutator : evaluator.mutators().all()) {
     if (const std::optional<std::string> line = mutator->ignored_hooks()) observer.warning(*line);
   }
-  if (options.custom_mutators_only && !evaluator.has_custom_mutator())
+  if (options.advises && options.custom_mutators_only && !evaluator.has_custom_mutator())
     observer.warning("AFL_CUSTOM_MUTATOR_ONLY is ignored, since no custom mutator is loaded.");
   if (const std::optional<std::string> advice =
           options.advises ? advice_on_libraries(options.target) : std::nullopt)

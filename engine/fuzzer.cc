@@ -51,7 +51,10 @@ Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignO
       random_seed_{random_seed},
       rng_{random_seed},
       archive_{folder, [this] { return status(); }},
-      corpus_{archive_, schedulers, tuning_},
+      corpus_{archive_, schedulers, tuning_,
+              [this](const Entry& entry, const RunResult& result) {
+                observer_.queued(entry, result, evaluator_.mutant_runs());
+              }},
       findings_{evaluator, archive_, options, tuning_, observer, bugs},
       assessor_{evaluator, corpus_, findings_, tuning_},
       visit_{evaluator, assessor_, corpus_, schedulers, tokens_, rng_, *this, tuning_},
@@ -76,6 +79,7 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
   Measurements measurements{folder_, status()};
   evaluator_.limit(options_.max_time, options_.max_runs);
   checks_.begin();
+  if (!options_.classic && evaluator_.takes_empty_input()) try_empty_input();
   heartbeat();
   if (sync_) sync_->begin();
   while (!evaluator_.stopping()) {
@@ -91,6 +95,16 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
   }
   measurements.write(status());
   return close();
+}
+
+/// No mutant is ever empty.
+void Fuzzer::try_empty_input() {
+  Batch batch;
+  batch.add({});
+  evaluator_.run(batch, Detail::kNovelty);
+  std::vector<Gain> gains;
+  assessor_.assess(
+      batch, [](std::size_t) { return Origin{.operation = "empty"}; }, gains);
 }
 
 Status Fuzzer::close() {

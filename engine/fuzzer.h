@@ -28,6 +28,7 @@ class Fuzzer : private Housekeeper {
  private:
   void load(const SavedState& state, std::vector<SeedFile> seeds);
   void restore_learning(const SavedState& state);
+  void try_empty_input();
   void visit(Entry& entry);
   void count_cycle();
   [[nodiscard]] Status close();

@@ -21,6 +21,7 @@ enum class FindingKind {
 };
 
 struct Bug;
+struct Entry;
 
 /// The campaign's line to its user. Every call comes from the thread in run_campaign(). Messages are one
 /// line, and safe to print.
@@ -40,6 +41,9 @@ class CampaignObserver {
   virtual void loading(std::size_t /*done*/, std::size_t /*total*/) {}
   /// When fuzzing begins, and then about five times a second.
   virtual void progress(const Status& /*status*/) {}
+  /// `entry` has joined the queue, or has been made shorter, and its run gave `result`. `runs` are those of
+  /// mutants.
+  virtual void queued(const Entry& /*entry*/, const RunResult& /*result*/, std::uint64_t /*runs*/) {}
   /// `path` has just been saved.
   virtual void finding(FindingKind /*kind*/, const std::filesystem::path& /*path*/) {}
   /// A bug is new, has come back or is gone.
@@ -60,6 +64,8 @@ class BugKeeper {
   virtual void opened(const std::filesystem::path& /*folder*/) {}
   /// A seed or an earlier queue entry crashes a fresh process, and is left out. `bytes` is what was run.
   virtual void seed_crashed(const std::filesystem::path& /*path*/, ByteView /*bytes*/) {}
+  /// One exceeds the hang limit, and is left out.
+  virtual void seed_hung(ByteView /*bytes*/) {}
   virtual void finding_saved(const std::filesystem::path& /*path*/) {}
   /// A crash that is not saved, because earlier ones had its coverage. It has not been confirmed.
   virtual void crash_passed_over(ByteView /*input*/, const RunResult& /*crash*/) {}

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "engine/checking/options.h"
 #include "engine/evaluation/options.h"
 #include "engine/parallel/options.h"
+#include "engine/storage/seed_files.h"
 
 namespace beagle {
 
@@ -27,6 +29,11 @@ struct Techniques {
 struct CampaignOptions : EvaluatorOptions {
   /// -i: a folder or one file. Empty for "-i -", which only resumes.
   std::optional<std::filesystem::path> seeds;
+  /// If set, gives the seeds in place of that.
+  std::function<std::vector<SeedFile>()> read_seeds;
+  /// For a corpus of thousands: a seed is left out unless it adds coverage, and needs no fresh process to
+  /// join.
+  bool sift_seeds = false;
   /// The instance's own folder, which holds queue/. Made if missing; a campaign in it is resumed.
   std::filesystem::path output;
   /// --fresh: move an existing campaign aside instead of resuming it.

@@ -52,6 +52,9 @@ struct Status {
 
   /// Runs that the target really made.
   std::uint64_t runs = 0, runs_since_crash = 0;
+  /// Since this start: the runs of mutants, and the longest that a timeout was given to end.
+  std::uint64_t mutant_runs = 0;
+  std::chrono::milliseconds slowest_run{0};
   /// As in RewindLosses.
   std::uint64_t abandoned_runs = 0, trapped_calls = 0;
   /// The mean since this process started, and over the last second or two.

@@ -18,10 +18,12 @@ struct Region {
 };
 
 inline constexpr Region kFeatures{kMaxEdges - (1U << 20), 1U << 20};
+/// Set by a harness's run that has allocated more blocks than it freed, where LeakSanitizer could say why.
+inline constexpr Region kUnfreed{kFeatures.first, 1};
 /// A run sets the one counter that stands for its deepest stack.
-inline constexpr Region kStackDepths{kFeatures.first, 256};
+inline constexpr Region kStackDepths{kUnfreed.end(), 255};
 /// libFuzzer's extra counters, as many as fit.
-inline constexpr Region kExtraCounters{kStackDepths.end(), kFeatures.size - kStackDepths.size};
+inline constexpr Region kExtraCounters{kStackDepths.end(), kFeatures.end() - kStackDepths.end()};
 
 /// Four steps for each doubling, so that creeping deeper adds few entries to the queue.
 static inline std::uint32_t stack_depth_level(std::uint64_t bytes) {

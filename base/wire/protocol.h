@@ -42,6 +42,9 @@ inline constexpr std::uint32_t kStart = 0xbea61e01;
 inline constexpr std::uint32_t kPaused = 0xbea61e02;
 /// The same, from a looper that will now exit.
 inline constexpr std::uint32_t kRetiring = 0xbea61e03;
+/// From a looper whose mutator has called LLVMFuzzerMutate(): mutate Report::plain into Orders::plain, and
+/// say kStart.
+inline constexpr std::uint32_t kWantsMutation = 0xbea61e04;
 
 /// The fresh server's first word is kHello plus any of the traits.
 inline constexpr std::uint32_t kHello = 0xbea61f00;
@@ -61,6 +64,11 @@ inline constexpr std::uint32_t kHasCrossOver = 4;
 inline constexpr std::uint32_t kStdinIsPipe = 8;
 /// Set at any time: a dlopen() that asked for lazy binding has failed on an undefined symbol.
 inline constexpr std::uint32_t kNeedsLazyBinding = 16;
+/// Besides kHasCrossOver: it heeds Task::kCrossOver.
+inline constexpr std::uint32_t kCrossesOver = 32;
+/// It counts in its own memory, so a run that is to be killed should first get SIGXCPU, and time to copy
+/// them.
+inline constexpr std::uint32_t kCountsPrivately = 64;
 
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
 enum class LooperKind : std::uint8_t { kNone, kRewind, kPersistent };
@@ -87,6 +95,8 @@ enum class Task : std::uint8_t {
   /// For a persistent looper with kAdaptable: be the server of all further loopers, so that they start with
   /// what this one has set up. It answers kPaused, or exits if it has threads.
   kServe,
+  /// As kMutate, with LLVMFuzzerCustomCrossOver and Orders::partner.
+  kCrossOver,
 };
 
 /// A looper's task for the inputs from `first` up to `end`.
@@ -99,6 +109,11 @@ struct Request {
 };
 
 inline constexpr std::uint32_t kMaxBatchBytes = 2 * kMaxInputSize;
+
+struct SharedInput {
+  std::uint32_t size;
+  std::uint8_t bytes[kMaxInputSize];
+};
 
 struct Orders {
   Setup setup;
@@ -117,6 +132,7 @@ struct Orders {
   bool spawning_looper;
   /// The input's file has mode 0644, and not 0600.
   bool input_is_public;
+  SharedInput partner, plain;
 };
 
 enum class Ending : std::uint8_t {
@@ -194,6 +210,9 @@ struct Report {
   /// How many loopers have carried out Task::kServe.
   std::uint32_t promotions;
   RewindReport rewind;
+  /// See kWantsMutation. The result may have up to `plain_limit` bytes.
+  std::uint32_t plain_limit;
+  SharedInput plain;
 };
 
 constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint64_t{~count} << 32 | count; }

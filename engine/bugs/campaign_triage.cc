@@ -160,7 +160,8 @@ void CampaignTriage::add_queue() {
       const std::optional<ParsedName> name = parse_name(path.filename().native());
       const auto is_source = [&](const fs::path& other) { return other.filename() == name->peer; };
       if (name && std::ranges::any_of(folders, is_source)) continue;
-      if (all || !name || name->new_edge || !name->seed.empty()) {
+      const bool unfreed = path.filename().native().find(kUnfreedLabel) != std::string::npos;
+      if (all || !name || name->new_edge || !name->seed.empty() || unfreed) {
         triager_->add_if_new({path, Suspect::Record::kQueued});
       } else {
         lesser.push_back(std::move(path));

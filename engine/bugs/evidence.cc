@@ -36,8 +36,9 @@ struct Sign {
   Effect effect;
 };
 
-/// What the C and C++ libraries say before they abort.
+/// What the C and C++ libraries and a harness's driver say before they abort.
 constexpr Sign kLastWords[] = {
+    {"libFuzzer: fuzz target exited", "unexpected-exit", Effect::kAbort},
     {"stack smashing detected", "stack-smashing", Effect::kWrite},
     {"buffer overflow detected", "buffer-overflow", Effect::kWrite},
     {"double free", "double-free", Effect::kWrite},

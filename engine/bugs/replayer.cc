@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/wire/libfuzzer.h"
 #include "base/wire/module.h"
 #include "base/wire/protocol.h"
 #include "base/wire/stack_printer.h"
@@ -65,7 +66,13 @@ TargetOptions run_alone(TargetOptions target) {
   if (!contents.starts_with("\177ELF") || !harness) return target;
   std::vector<std::string>& words = target.command;
   words.erase(std::remove_if(words.begin() + 1, words.end(), is_loop_count), words.end());
-  if (!ours && reads_stdin(target)) {
+  // With these it would fuzz.
+  const auto is_fuzzing_flag = [](const std::string& word) {
+    wire::libfuzzer::Flags flags;
+    return read_word(word.c_str(), flags) == wire::libfuzzer::Word::kFuzzingFlag;
+  };
+  if (ours) words.erase(std::remove_if(words.begin() + 1, words.end(), is_fuzzing_flag), words.end());
+  if ((!ours || holds(BEAGLE_LIBFUZZER_SIGNATURE)) && reads_stdin(target)) {
     std::erase(words, "-");
     words.emplace_back("@@");
   }

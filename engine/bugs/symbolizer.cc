@@ -24,11 +24,27 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 }
 
 bool is_runtime_function(const std::string& function) {
-  return starts_with_any(
-      short_name(function),
-      {"__asan", "__msan", "__ubsan", "__tsan", "__lsan", "__sanitizer", kInterceptor, "___interceptor_",
-       "operator new", "operator delete", "std::", "__gnu_cxx::", "__cxa_", "__clang_call_terminate",
-       "__libc_", "__assert_fail", "__beagle", "beagle::runtime::"});
+  return starts_with_any(short_name(function), {"__asan",
+                                                "__msan",
+                                                "__ubsan",
+                                                "__tsan",
+                                                "__lsan",
+                                                "__sanitizer",
+                                                kInterceptor,
+                                                "___interceptor_",
+                                                "operator new",
+                                                "operator delete",
+                                                "std::",
+                                                "__gnu_cxx::",
+                                                "__cxa_",
+                                                "__clang_call_terminate",
+                                                "__libc_",
+                                                "__assert_fail",
+                                                "__beagle",
+                                                "beagle::runtime::",
+                                                "fuzzer::driver::",
+                                                "beagle::hooks::",
+                                                "LLVMFuzzerRunDriver"});
 }
 
 bool is_system_source(std::string_view file) {

@@ -14,10 +14,11 @@ constexpr std::uint64_t kRebuildStepsPerRun = 32;
 
 }  // namespace
 
-Corpus::Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning)
+Corpus::Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning, Listener listener)
     : archive_{archive},
       schedulers_{schedulers},
       tuning_{tuning},
+      listener_{std::move(listener)},
       by_edges_{[&schedulers](SeedId id) { return schedulers.energy->champion_rank(id); }},
       by_features_{by_edges_} {}
 
@@ -29,7 +30,8 @@ void Corpus::add_seed(const std::string& file_name, ByteView bytes, const RunRes
 
 void Corpus::add_find(const Origin& origin, std::uint64_t run, ByteView bytes, const RunResult& result,
                       bool variable, bool new_edge) {
-  const std::string fields = origin_fields(origin) + (new_edge ? ",+cov" : "");
+  const std::string fields = origin_fields(origin).append(result.left_unfreed_blocks() ? kUnfreedLabel : "") +
+                             (new_edge ? ",+cov" : "");
   const auto path =
       archive_.add({Shelf::kQueue, size(), fields, bytes, origin.operation, run, origin.confirmed_path});
   ParsedName name{.id = size(), .new_edge = new_edge, .peer = std::string{origin.peer}};
@@ -82,6 +84,7 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
   schedulers_.seed->report_added(info);
   schedulers_.energy->report_added(info);
   compete(entry, result);
+  listener_(entry, result);
 }
 
 void Corpus::shorten(Entry& entry, Bytes bytes, const RunResult& result) {
@@ -92,6 +95,7 @@ void Corpus::shorten(Entry& entry, Bytes bytes, const RunResult& result) {
   schedulers_.seed->report_trimmed(entry.id, length, entry.cost);
   schedulers_.energy->report_trimmed(entry.id, length, entry.cost);
   compete(entry, result);
+  listener_(entry, result);
 }
 
 void Corpus::mark_fuzzed(Entry& entry) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,10 @@ namespace beagle {
 /// References to entries stay valid.
 class Corpus {
  public:
-  Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning);
+  /// Hears of each entry that has been admitted or shortened.
+  using Listener = std::function<void(const Entry&, const RunResult&)>;
+
+  Corpus(Archive& archive, Schedulers& schedulers, const Tuning& tuning, Listener listener);
 
   /// One more than the highest id. Some ids below it may not be usable().
   [[nodiscard]] SeedId size() const { return static_cast<SeedId>(entries_.size()); }
@@ -68,6 +72,7 @@ class Corpus {
   Archive& archive_;
   Schedulers& schedulers_;
   const Tuning& tuning_;
+  const Listener listener_;
   std::deque<Entry> entries_;
   FavouredSet by_edges_, by_features_;
   std::vector<SeedId> favoured_;

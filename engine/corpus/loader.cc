@@ -82,7 +82,11 @@ void Loader::load_seed(const SeedFile& seed) {
   };
   if (evaluator_.objective().explores(*first) && !first->novel && std::any_of(begin, end, is_copy)) return;
 
-  if (!ends_normally(seed.path, seed.bytes, *first)) return;
+  if (options_.sift_seeds && evaluator_.objective().explores(*first)) {
+    if (corpus_.count() > 0 && !evaluator_.feedback().is_new(*first)) return;
+  } else if (!ends_normally(seed.path, seed.bytes, *first)) {
+    return;
+  }
   const SeedId id = corpus_.size();
   if (const std::optional<Calibration> calibration = calibrate(seed.path, seed.bytes, id)) {
     corpus_.add_seed(seed.path.filename(), seed.bytes, calibration->result, calibration->variable);
@@ -104,6 +108,7 @@ bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult
   const bool timed_out = first.outcome == Outcome::kTimeout;
   if (timed_out) findings_.count(first);
   if (timed_out && evaluator_.timeout() >= options_.hang_timeout) {
+    bugs_.seed_hung(bytes);
     skip(path, first);
     return false;
   }
@@ -118,6 +123,7 @@ bool Loader::ends_normally(const fs::path& path, ByteView bytes, const RunResult
   if (objective.is_finding(*fresh) || timed_out) {
     const bool crashed = objective.is_finding(*fresh) && fresh->outcome != Outcome::kTimeout;
     if (crashed) bugs_.seed_crashed(path, as_run);
+    if (fresh->outcome == Outcome::kTimeout) bugs_.seed_hung(bytes);
     skip(path, timed_out && !crashed ? first : *fresh);
     return false;
   }

@@ -115,9 +115,14 @@ std::uint64_t Evaluator::runs_per_timeout() const {
 
 std::optional<RunResult> Evaluator::confirm(ByteView bytes, const RunResult& observed) {
   confirming_ = true;
+  const bool may_start = keep_going();
+  const Clock::time_point start = Clock::now();
+  awaiting_hang_ = options_.awaits_hangs && observed.outcome != Outcome::kOk;
   const std::optional<RunResult> result =
-      keep_going() ? executor_->confirm(bytes, observed, hang_timeout()) : std::nullopt;
-  confirming_ = false;
+      may_start ? executor_->confirm(bytes, observed, hang_timeout()) : std::nullopt;
+  confirming_ = awaiting_hang_ = false;
+  if (observed.outcome == Outcome::kTimeout)
+    slowest_timeout_ = std::max(slowest_timeout_, Clock::now() - start);
   if (result) count(1, kCalibrate);
   return result;
 }
@@ -172,7 +177,7 @@ std::chrono::milliseconds automatic_timeout(std::chrono::nanoseconds mean, std::
 
 std::span<const Comparison> Evaluator::comparisons(ByteView input, std::string_view operation) {
   const ByteView bytes = as_run(input);
-  if (bytes.empty() || executor_->inspector() == nullptr) return {};
+  if (bytes.empty() || executor_->inspector() == nullptr || runs_left() == 0) return {};
   const std::span<const Comparison> logged = executor_->inspector()->comparisons(bytes, hang_timeout());
   // A program that cannot log has not been run.
   if (!logged.empty()) count(1, operation);
@@ -199,7 +204,8 @@ std::optional<RawCounts> Evaluator::raw_counts(ByteView input) {
   return bytes.empty() && !input.empty() ? RawCounts{} : raw_counts_as_run(bytes);
 }
 
-void Evaluator::limit_lengths(Batch& batch) const {
+void Evaluator::constrain(Batch& batch) const {
+  if (options_.only_ascii) batch.keep_to_ascii();
   batch.limit_lengths(options_.min_length > 1 ? options_.min_length : 0, options_.max_length);
 }
 
@@ -221,6 +227,7 @@ void Evaluator::poll() {
 bool Evaluator::keep_going() {
   poll();
   const Clock::time_point now = Clock::now();
+  if (awaiting_hang_) return hooks_.keep_going();
   if (closing_ends_) return now < *closing_ends_ && hooks_.keep_going();
   return !interrupted_at_ || (confirming_ && now < *interrupted_at_ + kGrace);
 }
@@ -231,7 +238,9 @@ Yield& Evaluator::yield_of(std::string_view operation) {
 }
 
 void Evaluator::count(std::uint64_t runs, std::string_view operation) {
-  attempts_ += runs;
+  const bool mutants = operation != kCalibrate && operation != kSync;
+  if (mutants) mutant_runs_ += runs;
+  if (mutants || !options_.limits_only_mutants) attempts_ += runs;
   runs_ += runs;
   yield_of(operation).runs += runs;
 }
@@ -253,6 +262,8 @@ void Evaluator::describe(Status& status) const {
   status.exec_mode = executor_->mode();
   status.timeout = timeout_;
   status.runs = runs_;
+  status.mutant_runs = mutant_runs_;
+  status.slowest_run = std::chrono::duration_cast<std::chrono::milliseconds>(slowest_timeout_);
   status.yields = yields_;
   status.edges_total = edge_count();
   status.edges_found = seen_.edges_seen();

@@ -23,6 +23,8 @@ using ExecutorFactory =
 
 /// The operation of the runs that load, confirm and calibrate.
 inline constexpr std::string_view kCalibrate = "calibrate";
+/// That of the runs that import other fuzzers' inputs.
+inline constexpr std::string_view kSync = "sync";
 
 /// What repeated runs of one input showed.
 struct Calibration {
@@ -87,7 +89,16 @@ class Evaluator {
   [[nodiscard]] bool harness_mutates() const {
     return executor_->harness() != nullptr && executor_->harness()->has_mutator();
   }
-  void mutate_in_harness(Batch& batch, std::uint32_t seed) { executor_->harness()->mutate(batch, seed); }
+  [[nodiscard]] bool harness_crosses_over() const {
+    return executor_->harness() != nullptr && executor_->harness()->has_cross_over();
+  }
+  void mutate_in_harness(Batch& batch, MutationRequest request) {
+    request.max_length = options_.max_length;
+    executor_->harness()->mutate(batch, request);
+  }
+  [[nodiscard]] bool takes_empty_input() const {
+    return executor_->is_libfuzzer_harness() && options_.min_length <= 1;
+  }
   [[nodiscard]] MapLayout map_layout() const {
     return executor_->inspector() != nullptr ? executor_->inspector()->map_layout() : MapLayout{};
   }
@@ -109,8 +120,9 @@ class Evaluator {
     return harness_mutates() || std::ranges::any_of(mutators_.all(), &CustomMutator::mutates);
   }
 
-  /// Makes `batch` keep to -g and -G.
-  void limit_lengths(Batch& batch) const;
+  /// Makes `batch` keep to -g and -G, and to ASCII if that is asked.
+  void constrain(Batch& batch) const;
+  [[nodiscard]] bool only_ascii() const { return options_.only_ascii; }
   [[nodiscard]] bool fits(std::size_t length) const {
     return length >= options_.min_length && length <= options_.max_length;
   }
@@ -137,6 +149,8 @@ class Evaluator {
 
   /// Over the campaign's whole life.
   [[nodiscard]] std::uint64_t runs() const { return runs_; }
+  /// Since this start, without those that load, confirm and import.
+  [[nodiscard]] std::uint64_t mutant_runs() const { return mutant_runs_; }
   /// Until -E.
   [[nodiscard]] std::uint64_t runs_left() const { return max_attempts_ - std::min(attempts_, max_attempts_); }
   /// Lets an input that was never run count towards -E, so that the limit always ends a campaign.
@@ -173,8 +187,9 @@ class Evaluator {
   /// Of the calibrations' run times.
   std::chrono::nanoseconds total_time_{}, slowest_{};
   std::uint32_t calibrations_ = 0;
+  Clock::duration slowest_timeout_{};
 
-  std::uint64_t runs_ = 0, work_ = 0;
+  std::uint64_t runs_ = 0, mutant_runs_ = 0, work_ = 0;
   /// Runs and dropped inputs since this start.
   std::uint64_t attempts_ = 0, max_attempts_ = UINT64_MAX;
   std::vector<Yield> yields_;
@@ -190,7 +205,7 @@ class Evaluator {
   /// When the piece under way has to make way, and in how many timeouts that is.
   Clock::time_point piece_ends_ = Clock::time_point::max();
   int patience_ = 4;
-  bool confirming_ = false;
+  bool confirming_ = false, awaiting_hang_ = false;
 
   /// Part of a batch, or its post-processed inputs. `sources_` gives each one's place in the caller's batch,
   /// and is empty if that ran as it was.

@@ -19,6 +19,12 @@ struct EvaluatorOptions {
   /// -g and -G: a mutant is padded with zeroes or cut to fit.
   std::uint32_t min_length = 1;
   std::uint32_t max_length = wire::kMaxInputSize;
+  /// Mutants hold only printable ASCII and white space.
+  bool only_ascii = false;
+  /// As libFuzzer counts: loading, confirming and importing do not use up the limit on runs.
+  bool limits_only_mutants = false;
+  /// As libFuzzer waits: no limit on time or runs cuts short the run that would tell a hang.
+  bool awaits_hangs = false;
   /// -C: seeds must crash, and only inputs that crash join the queue.
   bool crash_exploration = false;
   MutatorLibraries libraries{};

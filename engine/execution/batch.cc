@@ -2,6 +2,13 @@
 
 namespace beagle {
 
+void make_ascii(std::span<std::uint8_t> bytes) {
+  for (std::uint8_t& byte : bytes) {
+    byte &= 0x7f;
+    if ((byte < ' ' && (byte < '\t' || byte > '\r')) || byte == 0x7f) byte = ' ';
+  }
+}
+
 Batch::Batch() : bytes_{new std::uint8_t[kByteBudget + wire::kMaxInputSize]} {
   ends_.reserve(wire::kMaxBatchInputs);
   results_.reserve(wire::kMaxBatchInputs);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/wire/limits.h"
+#include "base/wire/features.h"
 #include "engine/feedback/trace.h"
 
 namespace beagle {
@@ -39,6 +39,11 @@ struct RunResult {
   /// Equal for runs that hit the same edges, however often. May come with `path_hash`, and is 0 if not.
   std::uint32_t edge_set_hash = 0;
 
+  /// See wire::kUnfreed.
+  [[nodiscard]] bool left_unfreed_blocks() const {
+    return !features.empty() && edge_of(features.front()) == wire::kUnfreed.first;
+  }
+
   /// Makes both views refer to `storage`, which is filled with a copy.
   void keep_in(std::vector<Hit>& storage);
   /// `hits` are the edges and then the features.
@@ -57,6 +62,10 @@ struct RunResult {
   return result;
 }
 
+/// As libFuzzer's -only_ascii: the top bit goes, and what is then neither printable nor white space becomes a
+/// space.
+void make_ascii(std::span<std::uint8_t> bytes);
+
 /// Inputs for one Executor::run(), and then their results. Reuse one: after warming up it allocates nothing.
 class Batch {
  public:
@@ -73,6 +82,7 @@ class Batch {
   [[nodiscard]] std::span<std::uint8_t> next_input() { return {&bytes_[used()], wire::kMaxInputSize}; }
   /// Keeps the first `size` bytes of next_input() as an input.
   void commit(std::size_t size) {
+    if (only_ascii_) make_ascii({&bytes_[used()], size});
     if (size < min_length_) std::memset(&bytes_[used() + size], 0, min_length_ - size);
     ends_.push_back(used() + std::clamp(static_cast<std::uint32_t>(size), min_length_, max_length_));
   }
@@ -81,6 +91,8 @@ class Batch {
     min_length_ = min;
     max_length_ = max;
   }
+  /// From now on they go through make_ascii().
+  void keep_to_ascii() { only_ascii_ = true; }
   /// Needs !full(), and an input within wire::kMaxInputSize.
   void add(ByteView input) {
     if (!input.empty()) std::memcpy(next_input().data(), input.data(), input.size());
@@ -116,6 +128,7 @@ class Batch {
 
   std::uint32_t min_length_ = 0;
   std::uint32_t max_length_ = wire::kMaxInputSize;
+  bool only_ascii_ = false;
   std::unique_ptr<std::uint8_t[]> bytes_;
   std::vector<std::uint32_t> ends_;
   std::vector<RunResult> results_;

@@ -38,12 +38,13 @@ bool can_spawn_loopers(const Target& target) {
 }
 
 void name_unused_hooks(const Target& target, wire::LooperKind looper) {
-  if (target.has_habit(wire::kHasCrossOver)) {
-    target.hooks().notice("Beagle does not call the LLVMFuzzerCustomCrossOver of " + target.quoted_name() +
-                          ". It splices inputs as plain bytes.");
+  if (target.has_habit(wire::kHasCrossOver) && !target.has_habit(wire::kCrossesOver)) {
+    target.hooks().notice("The LLVMFuzzerCustomCrossOver of " + target.quoted_name() +
+                          " is not called. Link it again, with this afl-cc.");
   }
-  if (target.has(wire::kHasMutator) && looper != wire::LooperKind::kPersistent) {
-    target.hooks().notice("The LLVMFuzzerCustomMutator of " + target.quoted_name() +
+  if ((target.has(wire::kHasMutator) || target.has_habit(wire::kCrossesOver)) &&
+      looper != wire::LooperKind::kPersistent) {
+    target.hooks().notice("The custom mutator of " + target.quoted_name() +
                           " is used only in persistent mode. Leave out --exec.");
   }
 }

@@ -65,6 +65,9 @@ struct TargetOptions {
   /// and not in memory.
   bool random_addresses = false;
   std::optional<std::filesystem::path> input_folder{};
+  /// Set where Beagle stands in for libFuzzer. The sanitizers then stop only where they would by themselves,
+  /// leave leaks to a replay, and report to files whose names start so.
+  std::optional<std::filesystem::path> sanitizer_log{};
 };
 
 struct ExecutorHooks {
@@ -112,6 +115,19 @@ struct RewindLosses {
   std::uint64_t trapped_calls = 0;
 };
 
+/// What a harness's own mutator is to do with a batch.
+struct MutationRequest {
+  /// Stands behind LLVMFuzzerMutate(), for the input at `index`: changes the first `size` bytes of `room`,
+  /// which has wire::kMaxInputSize, and gives their new number.
+  using Plain = std::function<std::uint32_t(std::size_t index, std::uint8_t* room, std::uint32_t size)>;
+
+  std::uint32_t seed = 0;
+  std::uint32_t max_length = wire::kMaxInputSize;
+  /// Each input is to be crossed with this one, by LLVMFuzzerCustomCrossOver.
+  std::optional<ByteView> partner{};
+  Plain plain = [](std::size_t, std::uint8_t*, std::uint32_t size) { return size; };
+};
+
 /// What can be asked of a program that loops over its inputs by itself.
 class Harness {
  public:
@@ -124,10 +140,12 @@ class Harness {
 
   /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
   [[nodiscard]] virtual bool has_mutator() const = 0;
+  /// The same for LLVMFuzzerCustomCrossOver.
+  [[nodiscard]] virtual bool has_cross_over() const { return false; }
   /// Replaces each input by the harness's mutation of it; one that the mutator fails on stays as it is, with
   /// a notice. Inputs are dropped from the end if they no longer fit, or the mutator keeps failing. If it
-  /// nearly always does, has_mutator() turns false.
-  virtual void mutate(Batch& batch, std::uint32_t seed) = 0;
+  /// nearly always does, the harness no longer has it.
+  virtual void mutate(Batch& batch, const MutationRequest& request) = 0;
 };
 
 /// What Beagle's own runtime can tell of a program.
@@ -175,6 +193,9 @@ class Executor {
   [[nodiscard]] virtual Harness* harness() { return nullptr; }
   [[nodiscard]] virtual Inspector* inspector() { return nullptr; }
   [[nodiscard]] virtual RewindLosses rewind_losses() const { return {}; }
+
+  /// It has LLVMFuzzerTestOneInput, and so has promised to take an empty input.
+  [[nodiscard]] virtual bool is_libfuzzer_harness() const { return false; }
 
   /// May change during a campaign.
   [[nodiscard]] virtual ExecMode mode() const = 0;

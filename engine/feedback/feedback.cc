@@ -94,12 +94,42 @@ class MaximumFeedback : public Feedback {
   wire::Region region_;
 };
 
+/// A run that leaves blocks unfreed may have leaked them, and a replay under LeakSanitizer can tell. Such a
+/// run is kept for that if it has an edge that no other such run had. Its feature never counts as seen, so
+/// that the target tells of each.
+class UnfreedFeedback : public Feedback {
+ public:
+  explicit UnfreedFeedback(const SeenCoverage& seen) : seen_{seen} {}
+
+  [[nodiscard]] bool is_new(const RunResult& run) const override {
+    const auto is_first = [&](Hit hit) { return edge_of(hit) >= edges_.size() || !edges_[edge_of(hit)]; };
+    return counts(run) && std::ranges::any_of(run.trace, is_first);
+  }
+
+  /// A fresh process cannot repeat it, since it leaves behind whatever is set up on first use.
+  Novelty settle(const RunResult& observed, const RunResult& /*fresh*/) override {
+    if (!is_new(observed)) return Novelty::kNone;
+    edges_.resize(std::max<std::size_t>(edges_.size(), edge_of(observed.trace.back()) + 1));
+    for (const Hit hit : observed.trace) edges_[edge_of(hit)] = true;
+    return Novelty::kNewFeature;
+  }
+
+ private:
+  [[nodiscard]] bool counts(const RunResult& run) const {
+    return run.left_unfreed_blocks() && seen_.buckets(wire::kUnfreed.first) == 0;
+  }
+
+  const SeenCoverage& seen_;
+  std::vector<bool> edges_;
+};
+
 class AnyFeedback : public Feedback {
  public:
   explicit AnyFeedback(SeenCoverage& seen) {
     kinds_.push_back(std::make_unique<EdgeFeedback>(seen));
     kinds_.push_back(std::make_unique<CounterFeedback>(seen));
     kinds_.push_back(std::make_unique<MaximumFeedback>(seen, wire::kStackDepths));
+    kinds_.push_back(std::make_unique<UnfreedFeedback>(seen));
   }
 
   [[nodiscard]] bool is_new(const RunResult& run) const override {

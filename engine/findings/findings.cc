@@ -151,7 +151,8 @@ bool Findings::confirm_timeouts() {
 }
 
 void Findings::confirm_last_timeouts() {
-  evaluator_.allow_closing_time(kClosingTime * evaluator_.hang_timeout());
+  evaluator_.allow_closing_time(options_.awaits_hangs ? std::chrono::seconds{1}
+                                                      : kClosingTime * evaluator_.hang_timeout());
   while (waiting_.size() > 0 && confirm_next_timeout().has_value()) {
   }
 }

@@ -13,9 +13,11 @@ namespace beagle {
 /// structure whole, and tells the scheduler more about each operator in it.
 class StackDepths {
  public:
+  static constexpr std::uint32_t kDeepest = 32;
+
   StackDepths() { rebuild(); }
 
-  /// A power of two up to 32.
+  /// A power of two up to kDeepest.
   [[nodiscard]] std::uint32_t draw(Rng& rng) {
     const std::uint32_t tier = table_[rng.below(kTableSize)];
     ++runs_[tier];
@@ -26,7 +28,7 @@ class StackDepths {
   void report_find(std::uint32_t depth, bool new_edge);
 
  private:
-  static constexpr std::uint32_t kTiers = 6;
+  static constexpr std::uint32_t kTiers = std::bit_width(kDeepest);
   static constexpr std::uint32_t kTableSize = 256;
 
   void rebuild();

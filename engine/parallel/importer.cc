@@ -15,7 +15,7 @@ constexpr std::size_t kMostContents = 1U << 20;
 Importer::Importer(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, const SyncOptions& options,
                    const Sources& sources)
     : evaluator_{evaluator}, assessor_{assessor}, corpus_{corpus}, options_{options}, sources_{sources} {
-  evaluator.limit_lengths(batch_);
+  evaluator.constrain(batch_);
 }
 
 void Importer::begin() {

@@ -11,9 +11,6 @@
 
 namespace beagle {
 
-/// The operation of its runs.
-inline constexpr std::string_view kSync = "sync";
-
 /// Runs other fuzzers' inputs in batches, keeps those that are new here, and decides which of the work that
 /// an entry needs only once falls to this instance.
 class Importer {

@@ -39,6 +39,8 @@ struct SyncOptions {
   std::vector<std::string> retired;
   /// -F.
   std::vector<std::filesystem::path> foreign;
+  /// What those hold at the start is among the seeds, and need not be waited for.
+  bool foreign_are_seeds = false;
 
   [[nodiscard]] bool enabled() const { return with_peers || !foreign.empty(); }
 };

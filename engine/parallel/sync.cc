@@ -30,6 +30,7 @@ class Stopwatch {
 Sync::Sync(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, const SyncOptions& options,
            OutputFolder& folder)
     : evaluator_{evaluator},
+      waits_at_start_{!options.foreign_are_seeds},
       main_marker_{folder.root() / "is_main_node"},
       sources_{options, folder},
       importer_{evaluator, assessor, corpus, options, sources_},
@@ -54,7 +55,7 @@ void Sync::begin() {
   // Even a short campaign should get what AFL has saved.
   bool settling = false;
   for (std::size_t i = 0; i < sources_.size(); ++i) settling |= sources_[i].has_offers();
-  if (!settling) return;
+  if (!settling || !waits_at_start_) return;
   const Clock::time_point end = Clock::now() + Inbox::kSettlingTime;
   for (; Clock::now() < end && !evaluator_.stopping(); evaluator_.poll()) {
     std::this_thread::sleep_for(20ms);

@@ -47,6 +47,7 @@ class Sync {
   bool import_next();
 
   Evaluator& evaluator_;
+  const bool waits_at_start_;
   std::chrono::nanoseconds time_{};
   const std::filesystem::path main_marker_;
   Sources sources_;

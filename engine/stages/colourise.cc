@@ -26,6 +26,7 @@ class Colouriser {
   Colouriser(Visit& visit, uint32_t path_hash, uint32_t budget)
       : visit_{visit}, path_hash_{path_hash}, budget_{budget}, bytes_{visit.entry().bytes}, colours_{bytes_} {
     for (uint8_t& byte : colours_) byte = recolour(byte, visit.rng());
+    if (visit.evaluator().only_ascii()) make_ascii(colours_);
   }
 
   Bytes run() && {

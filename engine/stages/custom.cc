@@ -1,4 +1,4 @@
-// Gives the mutators of the user's libraries and of the harness as many turns as havoc is planned to have.
+// Gives the mutators of the user's libraries as many turns as havoc is planned to have.
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ namespace {
 constexpr Operation kCustom{"custom", "custom", StageKind::kCustom};
 
 /// It has two places in the order, of which one is `active`: before havoc, or `alone` in place of all that
-/// mutates.
+/// mutates but the harness.
 class CustomStage : public Stage {
  public:
   CustomStage(Visit& visit, bool active, bool alone)
@@ -40,12 +40,6 @@ class CustomStage : public Stage {
     visit_.begin(kCustom);
     for (const auto& library : libraries_) {
       if (plan.havoc_runs > 0 && library->mutates() && !visit_.over()) run_library(*library, plan.havoc_runs);
-    }
-    for (std::size_t runs = plan.havoc_runs; runs > 0 && evaluator_.harness_mutates() && !visit_.over();) {
-      for (visit_.begin_batch(); runs > 0 && visit_.has_room(); --runs)
-        visit_.batch().add(visit_.entry().bytes);
-      evaluator_.mutate_in_harness(visit_.batch(), static_cast<std::uint32_t>(visit_.rng().next()));
-      visit_.run(Detail::kNovelty);
     }
     if (alone_) visit_.abandon();
   }

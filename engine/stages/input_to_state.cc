@@ -60,10 +60,11 @@ class InputToState : public Stage {
         evaluator_{visit.evaluator()},
         corpus_{visit.corpus()},
         enabled_{options.techniques.comparisons && !options.classic},
-        colourises_{options.techniques.colourisation} {}
+        colourises_{options.techniques.colourisation},
+        custom_only_{options.custom_mutators_only} {}
 
   void run(const VisitPlan& plan) override {
-    if (!enabled_ || plan.havoc_runs == 0) return;
+    if (!enabled_ || plan.havoc_runs == 0 || (only_logs() && !evaluator_.harness_mutates())) return;
     if (!first_work_) first_work_ = evaluator_.work();
     if (waits(visit_.entry()) && affords(visit_.entry())) take_turn();
   }
@@ -98,6 +99,8 @@ class InputToState : public Stage {
     uint64_t rank;
   };
 
+  /// No input may be made here, but LLVMFuzzerMutate() needs operands.
+  [[nodiscard]] bool only_logs() const { return custom_only_ && evaluator_.has_custom_mutator(); }
   void take_turn();
   [[nodiscard]] bool waits(const Entry& entry);
   [[nodiscard]] Entry* next_in_line();
@@ -112,7 +115,7 @@ class InputToState : public Stage {
 
   Evaluator& evaluator_;
   Corpus& corpus_;
-  const bool enabled_, colourises_;
+  const bool enabled_, colourises_, custom_only_;
   /// Since this start. Not saved: the stage also refills havoc's operands.
   PerEntry<bool> had_turn_;
   /// Runs made towards each goal since it last gave a find.
@@ -175,6 +178,7 @@ void InputToState::solve() {
   if (readings.empty()) return;
   if (tries_.size() > kMaxGoals) tries_.clear();
   remember(readings, entry.bytes);
+  if (only_logs()) return;
 
   const double part = std::clamp(kSlowness * corpus_.typical().pace(entry.cost), kLeastPart, 1.0);
   visit_.begin(kColour);

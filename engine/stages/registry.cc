@@ -10,8 +10,9 @@ std::vector<std::unique_ptr<Stage>> make_stages(Visit& visit, const CampaignOpti
   stages.push_back((factory)(visit, options))
 
   BEAGLE_STAGE(trim_stage);
-  BEAGLE_STAGE(custom_only_stage);
   BEAGLE_STAGE(input_to_state_stage);
+  BEAGLE_STAGE(harness_stage);
+  BEAGLE_STAGE(custom_only_stage);
   BEAGLE_STAGE(deterministic_stage);
   BEAGLE_STAGE(custom_stage);
   BEAGLE_STAGE(havoc_stage);

@@ -146,7 +146,9 @@ class TrimStage : public Stage {
 }  // namespace
 
 std::unique_ptr<Stage> trim_stage(Visit& visit, const CampaignOptions& options) {
-  return std::make_unique<TrimStage>(visit, options.trim);
+  // A harness may rely on getting only what its own mutator has made.
+  const bool only_its_own = options.custom_mutators_only && visit.evaluator().harness_mutates();
+  return std::make_unique<TrimStage>(visit, options.trim && !only_its_own);
 }
 
 }  // namespace beagle

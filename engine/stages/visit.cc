@@ -24,7 +24,7 @@ Visit::Visit(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, Scheduler
       housekeeper_{housekeeper},
       tuning_{tuning},
       wants_paths_{schedulers.seed->wants_paths() || schedulers.energy->wants_paths()} {
-  evaluator.limit_lengths(batch_);
+  evaluator.constrain(batch_);
 }
 
 void Visit::start(Entry& entry, bool planned) {

@@ -9,6 +9,9 @@
 // two equal campaigns write equal folders.
 namespace beagle {
 
+/// In the name of a queue entry whose run left blocks unfreed.
+inline constexpr std::string_view kUnfreedLabel = ",label:unfreed";
+
 /// How an input was made.
 struct Origin {
   /// As in Operation.

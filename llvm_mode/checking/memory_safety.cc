@@ -115,7 +115,7 @@ MemorySafety::MemorySafety(const Program& program, const Recipe& recipe, const f
     }
   }
   runtime_imports_ = ElfFile{support / "beagle-rt.o"}.imports();
-  for (const char* const archive : {"libAFLDriver.a", "libbeagle-callbacks.a"}) {
+  for (const char* const archive : {"libBeagleFuzzer.a", "libbeagle-callbacks.a"}) {
     for (const Member& member : members_of(support / archive))
       runtime_imports_.merge(ElfFile::in(member.bytes).imports());
   }

@@ -1,188 +1,130 @@
-// main() for a libFuzzer harness. Under the fuzzer it runs batches; alone it replays the files named.
+// Decides what a libFuzzer harness is to do: run a fuzzer's batches, replay files, or become the engine.
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
+#include "llvm_mode/driver/driver.h"
+
 #include <unistd.h>
 
-#include <cerrno>
-#include <climits>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "base/wire/module.h"
+#include "llvm_mode/driver/call.h"
+#include "llvm_mode/driver/command_line.h"
+#include "llvm_mode/driver/engine.h"
+#include "llvm_mode/driver/faults.h"
+#include "llvm_mode/driver/output.h"
+#include "llvm_mode/driver/replay.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/sanitizers.h"
 
-extern "C" {
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
-[[gnu::weak]] int LLVMFuzzerInitialize(int* argc, char*** argv);
-[[gnu::weak]] void __sanitizer_set_report_fd(void* fd);
-}
+extern "C" [[gnu::weak]] int LLVMFuzzerInitialize(int* argc, char*** argv);
 
 int __afl_sharedmem_fuzzing = 1;
 
+namespace fuzzer::driver {
 namespace {
 
-using beagle::runtime::mark_arguments_valid;
-using beagle::runtime::mark_valid;
+namespace libfuzzer = wire::libfuzzer;
 
-[[noreturn]] void fail(const char* action, const char* path) {
-  std::fprintf(stderr, "Cannot %s '%s': %s.\nName files or folders of inputs to run, or '-' for stdin.\n",
-               action, path, std::strerror(errno));
-  std::exit(1);
+/// Gives the value of libfuzzer::kVariable, which the programs that the harness starts must not inherit.
+const char* take_purpose() {
+  const char* const purpose = std::getenv(libfuzzer::kVariable);
+  if (purpose == nullptr) return "";
+  ::unsetenv(libfuzzer::kVariable);  // Cannot fail for this name, and leaves the text where it is.
+  return purpose;
 }
 
-/// The harness gets a block of exactly the input's size, so that a sanitizer sees a one-byte over-read.
-int run_input(const std::uint8_t* data, std::size_t size) {
-  // AddressSanitizer would allow one byte of an empty block, so an empty input is the end of a block.
-  auto* const block = static_cast<std::uint8_t*>(std::malloc(size > 0 ? size : 1));
-  if (block == nullptr) std::abort();
-  std::memcpy(block, data, size);
-  mark_valid(block, size);
-  mark_arguments_valid(2);
-  const int verdict = LLVMFuzzerTestOneInput(size > 0 ? block : block + 1, size);
-  std::free(block);
-  return verdict;
+/// What follows `prefix` in `text`, or null.
+const char* after(const char* text, const char* prefix) {
+  return std::strncmp(text, prefix, std::strlen(prefix)) == 0 ? text + std::strlen(prefix) : nullptr;
 }
 
-void replay_stream(int fd, const char* name) {
-  std::uint8_t* data = nullptr;
-  std::size_t size = 0;
-  for (std::size_t capacity = 0;;) {
-    if (size == capacity) {
-      capacity = 2 * capacity + 4096;
-      auto* const grown = static_cast<std::uint8_t*>(std::realloc(data, capacity));
-      if (grown == nullptr) fail("read", name);
-      data = grown;
-    }
-    // A library that is preloaded for the harness may stand in for read() and open().
-    const ssize_t count = ::syscall(SYS_read, fd, data + size, capacity - size);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail("read", name);
-    if (count > 0) size += static_cast<std::size_t>(count);
-  }
-  std::fprintf(stderr, "Running %s (%zu bytes)\n", name, size);
-  run_input(data, size);
-  std::free(data);
+void initialise(int* argc, char*** argv) {
+  if (LLVMFuzzerInitialize == nullptr) return;
+  runtime::mark_valid(argc, sizeof *argc);
+  runtime::mark_valid(argv, sizeof *argv);
+  const InHarness in_harness{2};
+  LLVMFuzzerInitialize(argc, argv);
 }
 
-void replay_file(const char* path) {
-  const auto fd = static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
-  if (fd < 0) fail("open", path);
-  replay_stream(fd, path);
-  ::close(fd);
-}
-
-bool has_type(const char* path, mode_t type) {
-  struct stat status {};
-  return ::stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
-}
-
-/// In name order, which is how a crash's sequence of inputs is stored.
-void replay_folder(const char* folder) {
-  dirent** entries = nullptr;
-  const int count = ::scandir(folder, &entries, nullptr, ::alphasort);
-  if (count < 0) fail("list", folder);
-  for (int index = 0; index < count; ++index) {
-    char path[PATH_MAX];
-    const int length = std::snprintf(path, sizeof path, "%s/%s", folder, entries[index]->d_name);
-    if (length < PATH_MAX && entries[index]->d_name[0] != '.' && has_type(path, S_IFREG)) replay_file(path);
-    std::free(entries[index]);
-  }
-  std::free(entries);
-}
-
-void redirect(int stream, const char* path) {
-  const int fd = ::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-  if (fd < 0 || ::dup2(fd, stream) < 0) {
-    std::fprintf(stderr, "Cannot write to '%s': %s.\nCheck the AFL_DRIVER_ variables.\n", path,
-                 std::strerror(errno));
-    std::exit(1);
-  }
-  ::close(fd);
-}
-
-/// Sends a sanitizer's report to the present stderr for good, unless its options name a file.
-void keep_sanitizer_report() {
-  // A forked child would take the descriptor for its parent's log, and make a file of its own.
-  if (__sanitizer_set_report_fd == nullptr || __beagle_is_fuzzing() != 0) return;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const char* const options = std::strstr(*entry, "SAN_OPTIONS=");
-    const char* const path = options != nullptr ? std::strstr(options, "log_path=") : nullptr;
-    if (path != nullptr && std::strstr(path, "log_path=stderr") != path) return;
-  }
-  const long copy = ::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (copy >= 0) __sanitizer_set_report_fd(reinterpret_cast<void*>(copy));
-}
-
-/// As the drivers of AFL and AFL++ do, since the services that run fuzzers rely on it.
-void redirect_output() {
-  const char* const mask_text = std::getenv("AFL_DRIVER_CLOSE_FD_MASK");
-  const long mask = mask_text != nullptr ? std::strtol(mask_text, nullptr, 10) : 0;
-  if ((mask & 1) != 0) redirect(STDOUT_FILENO, "/dev/null");
-  if (const char* const log = std::getenv("AFL_DRIVER_STDERR_DUPLICATE_FILENAME")) {
-    redirect(STDERR_FILENO, log);
-  } else if ((mask & 2) != 0) {
-    keep_sanitizer_report();
-    redirect(STDERR_FILENO, "/dev/null");
-  }
-}
-
-/// AFL's drivers take a number for how many inputs a process runs, and services append one.
-bool is_loop_count(const char* word) {
-  return word[0] != '\0' && word[std::strspn(word, "0123456789")] == '\0' && ::access(word, F_OK) != 0;
-}
-
-void replay(int argc, char** argv) {
-  bool named = false;
-  for (int index = 1; index < argc; ++index) {
-    const char* const word = argv[index];
-    if (word[0] == '-' && word[1] != '\0') continue;  // Scripts pass libFuzzer's flags.
-    // Among the names of inputs, a number is the name of a missing one.
-    if (!named && index == argc - 1 && is_loop_count(word)) continue;
-    named = true;
-    if (word[0] == '-') {
-      replay_stream(STDIN_FILENO, "stdin");
-    } else if (has_type(word, S_IFDIR)) {
-      replay_folder(word);
-    } else {
-      replay_file(word);
-    }
-  }
-  if (named) return;
-  if (::isatty(STDIN_FILENO) == 0) return replay_stream(STDIN_FILENO, "stdin");
-  std::fprintf(stderr, "To fuzz:    afl-fuzz -i SEEDS -o OUT -- %s\nTo replay:  %s FILE_OR_FOLDER...\n",
-               argv[0], argv[0]);
-  std::exit(1);
-}
-
-}  // namespace
-
-int main(int argc, char** argv) {
-  // The fuzzer looks for these in the file. A volatile use keeps them through any linker's clean-up.
-  [[maybe_unused]] const char* volatile signature = BEAGLE_PERSISTENT_SIGNATURE;
-  signature = BEAGLE_DEFERRED_SIGNATURE;
-
-  redirect_output();
-  if (std::getenv("AFL_DRIVER_DONT_DEFER") != nullptr) __afl_manual_init();
-  if (LLVMFuzzerInitialize != nullptr) {
-    mark_valid(&argc, sizeof argc);
-    mark_valid(&argv, sizeof argv);
-    mark_arguments_valid(2);
-    LLVMFuzzerInitialize(&argc, &argv);
-  }
-  if (__beagle_is_fuzzing() == 0) {
-    replay(argc, argv);
-    return 0;
-  }
+void run_batches() {
   __afl_manual_init();
   const std::uint8_t* data = nullptr;
   std::size_t size = 0;
-  while (__beagle_next_input(&data, &size) != 0) {
-    if (run_input(data, size) == -1) __beagle_reject_input();
+  // A process's first run leaves behind whatever is set up on first use.
+  for (bool warm = false;; warm = true) {
+    {
+      const InHarness mutator_may_run{0};
+      if (__beagle_next_input(&data, &size) == 0) return;
+    }
+    const Call call = call_harness(data, size);
+    if (call.rejected) __beagle_reject_input();
+    if (call.unfreed && warm) __beagle_note_unfreed_blocks();
+  }
+}
+
+void replay_for_engine(const CommandLine& line, const char* path, bool known_hang) {
+  silence(line.flags.close_fd_mask);
+  heed_limits(line.flags);
+  report_faults(line.flags, known_hang);
+  if (replay(path, {.announce = Announce::kNothing}) && line.flags.detect_leaks != 0) check_for_leaks();
+}
+
+void replay_as_libfuzzer(const CommandLine& line) {
+  silence(line.flags.close_fd_mask);
+  heed_limits(line.flags);
+  report_faults(line.flags, false);
+  const Replay how{.announce = Announce::kAsLibFuzzer,
+                   .times = line.flags.runs > 1 ? line.flags.runs : 1,
+                   .checks_leaks = line.flags.detect_leaks != 0};
+  say("%s: Running %d inputs %ld time(s) each.\n", line.words[0], line.input_count, how.times);
+  replay_inputs(line, how);
+}
+
+int drive(int* argc, char*** argv, Test test) {
+  const char* const purpose = take_purpose();
+  prepare_calls(test);
+  redirect_as_afl_asks();
+  if (std::getenv("AFL_DRIVER_DONT_DEFER") != nullptr) __afl_manual_init();
+  // The harness may add flags, or take away its own.
+  initialise(argc, argv);
+  const CommandLine line{*argc, *argv};
+
+  if (__beagle_is_fuzzing() != 0) {
+    if (std::strcmp(purpose, libfuzzer::kForFuzzing) == 0) {
+      silence(line.flags.close_fd_mask);
+      heed_limits(line.flags);
+    }
+    count_blocks_if(line.flags.detect_leaks != 0);
+    run_batches();
+  } else if (const char* const path = after(purpose, libfuzzer::kForReport)) {
+    replay_for_engine(line, path, false);
+  } else if (const char* const slow = after(purpose, libfuzzer::kForHang)) {
+    replay_for_engine(line, slow, true);
+  } else if (std::strcmp(purpose, libfuzzer::kForTriage) == 0) {
+    replay_inputs(line, {.announce = Announce::kBriefly});
+  } else {
+    const bool as_libfuzzer = line.has_fuzzing_flag || __beagle_replaces_libfuzzer != nullptr;
+    line.check(as_libfuzzer);
+    if (as_libfuzzer && line.needs_engine()) become_engine(*argc, *argv);
+    if (as_libfuzzer || line.has_limit) {
+      replay_as_libfuzzer(line);
+    } else {
+      replay_inputs(line, {.announce = Announce::kBriefly});
+    }
+    say("*** NOTE: fuzzing was not performed; the inputs were only replayed. To fuzz, name folders%s.\n",
+        as_libfuzzer ? " and no files" : " and add -max_total_time=SECONDS, or use afl-fuzz");
   }
   return 0;
+}
+
+}  // namespace
+}  // namespace fuzzer::driver
+
+int LLVMFuzzerRunDriver(int* argc, char*** argv, fuzzer::driver::Test test) {
+  // The fuzzer looks for these in the file. A volatile use keeps them through any linker's clean-up.
+  [[maybe_unused]] const char* volatile signature = BEAGLE_PERSISTENT_SIGNATURE;
+  signature = BEAGLE_DEFERRED_SIGNATURE;
+  const fuzzer::driver::InDriver in_driver;
+  return fuzzer::driver::drive(argc, argv, test);
 }

@@ -3,6 +3,8 @@
 #include "llvm_mode/runtime/features.h"
 
 #include "base/wire/features.h"
+#include "llvm_mode/runtime/harness.h"
+#include "llvm_mode/runtime/private_counters.h"
 #include "llvm_mode/runtime/system.h"
 
 extern "C" {
@@ -16,6 +18,7 @@ namespace beagle::runtime {
 namespace {
 
 std::uintptr_t stack_base;
+bool has_unfreed_blocks;
 
 std::uint32_t extra_counter_count() {
   const std::uintptr_t count =
@@ -34,6 +37,7 @@ void reset_features() {
   if (stack_base == 0) stack_base = address_of(__builtin_frame_address(0));
   __sancov_lowest_stack = UINTPTR_MAX;
   zero_bytes(__start___libfuzzer_extra_counters, extra_counter_count());
+  if (clear_private_counters != nullptr) clear_private_counters();
 }
 
 void publish_features(const Connection& fuzzer) {
@@ -43,6 +47,9 @@ void publish_features(const Connection& fuzzer) {
     if (feature - wire::kFeatures.first >= map.feature_count)
       map.feature_count = feature - wire::kFeatures.first + 1;
   };
+  if (move_private_counters != nullptr) move_private_counters();
+  if (has_unfreed_blocks) set(wire::kUnfreed.first, 1);
+  has_unfreed_blocks = false;
   if (const std::uintptr_t lowest = __sancov_lowest_stack; lowest < stack_base) {
     set(wire::kStackDepths.first + wire::stack_depth_level(stack_base - lowest), 1);
     __sancov_lowest_stack = UINTPTR_MAX;
@@ -59,3 +66,5 @@ void publish_features(const Connection& fuzzer) {
 }
 
 }  // namespace beagle::runtime
+
+void __beagle_note_unfreed_blocks() { beagle::runtime::has_unfreed_blocks = true; }

@@ -92,10 +92,11 @@ std::uint32_t place(wire::Report& report, std::uint64_t key, const wire::Module&
   return 0;
 }
 
-void note_switch(std::uint8_t* flag, const LoadedFile& file) {
+void note_switch(std::uint8_t* flag) {
   if (logging) *flag = 1;
   const bool known = switch_count > 0 && switches[switch_count - 1].flag == flag;
-  if (known || switch_count == kMaxInstrumentedFiles) return;
+  LoadedFile file{"", 0};
+  if (known || switch_count == kMaxInstrumentedFiles || !find_loaded_file(address_of(flag), file)) return;
   switches[switch_count++] = {flag, file.bias, hash_name(0, file)};
 }
 
@@ -119,7 +120,7 @@ void register_module(wire::Module& module, std::uintptr_t anchor) {
   if (end < module.edge_count || end > wire::kFeatures.first) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
   module.ticks = &fuzzer->coverage->ticks;
-  if (module.version >= 2 && module.logging != nullptr) note_switch(module.logging, file);
+  if (module.version >= 2 && module.logging != nullptr) note_switch(module.logging);
   if (!is_instrumented(file) && instrumented_count < kMaxInstrumentedFiles) {
     instrumented_biases[instrumented_count++] = file.bias;
   }

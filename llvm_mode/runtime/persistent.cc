@@ -12,6 +12,7 @@
 #include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/input_file.h"
+#include "llvm_mode/runtime/private_counters.h"
 #include "llvm_mode/runtime/rewind/rewind.h"
 #include "llvm_mode/runtime/sanitizers.h"
 #include "llvm_mode/runtime/server.h"
@@ -75,24 +76,56 @@ std::uint64_t rounds;
 bool loop_ended;
 bool reported_warm;
 
+/// The harness's own mutator is at work for the fuzzer.
+bool mutating;
+
+std::size_t cross_over(Input input, const wire::SharedInput& partner, std::size_t limit, unsigned seed) {
+  mark_valid(input.data, input.size);
+  mark_valid(partner.bytes, partner.size);
+  mark_arguments_valid(7);
+  return LLVMFuzzerCustomCrossOver(input.data, input.size, partner.bytes, partner.size, buffer.data(), limit,
+                                   seed);
+}
+
 void mutate(const Connection& fuzzer, Input input) {
   static unsigned calls;
   const wire::Request& request = cursor.request();
   const std::uint32_t limit = input.size > request.max_mutant_size ? input.size : request.max_mutant_size;
+  const unsigned seed = request.mutation_seed + calls++;
   buffer.fill(input);
   buffer.resize(limit);
+  mutating = true;
   mark_arguments_valid(4);
-  const std::size_t size =
-      LLVMFuzzerCustomMutator(buffer.data(), input.size, limit, request.mutation_seed + calls++);
+  const std::size_t size = request.task == wire::Task::kCrossOver
+                               ? cross_over(input, fuzzer.orders->partner, limit, seed)
+                               : LLVMFuzzerCustomMutator(buffer.data(), input.size, limit, seed);
+  mutating = false;
   cursor.finish_mutation(fuzzer,
                          {buffer.data(), static_cast<std::uint32_t>(smaller<std::size_t>(size, limit))});
+}
+
+/// Waits for the answer, so that the fuzzer's operators, tokens and scheduler all stay in one place.
+std::uint32_t ask_for_mutation(const Connection& fuzzer, std::uint8_t* data, std::uint32_t size,
+                               std::uint32_t limit) {
+  fuzzer.report->plain_limit = limit;
+  fuzzer.report->plain.size = size;
+  copy_bytes(fuzzer.report->plain.bytes, data, size);
+  std::uint32_t word = 0;
+  if (!write_word(wire::kLooperServer.status, wire::kWantsMutation) ||
+      !read_word(wire::kLooperServer.control, word)) {
+    exit_process(0);
+  }
+  const wire::SharedInput& answer = fuzzer.orders->plain;
+  copy_bytes(data, answer.bytes, answer.size);
+  mark_initialised(data, answer.size);
+  return answer.size;
 }
 
 /// Carries out the fuzzer's other tasks until it has an input to run.
 Input next_to_run(const Connection& fuzzer) {
   for (;;) {
     const Input input = cursor.next(fuzzer);
-    if (cursor.request().task == wire::Task::kMutate) {
+    if (cursor.request().task == wire::Task::kMutate || cursor.request().task == wire::Task::kCrossOver) {
       mutate(fuzzer, input);
       reset_features();
     } else if (cursor.request().task == wire::Task::kServe) {
@@ -151,6 +184,7 @@ void fill_without_looper() {
 bool next_foreign_round(std::uint64_t limit) {
   AflHost* const host = AflHost::get();
   if (host == nullptr) return rounds++ == 0;
+  if (move_private_counters != nullptr) move_private_counters();
   if (!host->next_round(limit)) return false;
   if (__afl_sharedmem_fuzzing != 0) {
     fill_without_looper();
@@ -212,7 +246,16 @@ namespace runtime = beagle::runtime;
   return 1;
 }
 
+std::size_t __beagle_mutate(std::uint8_t* data, std::size_t size, std::size_t max_size) {
+  const auto limit =
+      static_cast<std::uint32_t>(runtime::smaller<std::size_t>(max_size, beagle::wire::kMaxInputSize));
+  const auto used = static_cast<std::uint32_t>(runtime::smaller<std::size_t>(size, limit));
+  if (!runtime::mutating || limit == 0) return used;
+  return runtime::ask_for_mutation(*runtime::connection(), data, used, limit);
+}
+
 [[gnu::visibility("default")]] void __beagle_reject_input() {
+  if (runtime::clear_private_counters != nullptr) runtime::clear_private_counters();
   if (runtime::connection() == nullptr) return runtime::AflHost::get()->clear_coverage();
   runtime::connection()->clear_coverage();
   runtime::reset_features();

@@ -19,9 +19,13 @@ inline void forbid_access(const void* memory, std::size_t size) {
   if (__asan_poison_memory_region != nullptr) __asan_poison_memory_region(memory, size);
 }
 
+inline void mark_initialised(const void* memory, std::size_t size) {
+  if (__msan_unpoison != nullptr) __msan_unpoison(memory, size);
+}
+
 inline void mark_valid(const void* memory, std::size_t size) {
   if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(memory, size);
-  if (__msan_unpoison != nullptr) __msan_unpoison(memory, size);
+  mark_initialised(memory, size);
 }
 
 /// Call just before calling into the program.

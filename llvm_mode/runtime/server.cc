@@ -15,6 +15,7 @@
 #include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/fork_server.h"
 #include "llvm_mode/runtime/harness.h"
+#include "llvm_mode/runtime/private_counters.h"
 #include "llvm_mode/runtime/rewind/rewind.h"
 #include "llvm_mode/runtime/system.h"
 
@@ -37,7 +38,8 @@ void report_habits(const Connection& fuzzer, std::uint32_t habits) {
 std::uint32_t habits_at_fork_point() {
   std::uint32_t habits = wire::kAdaptable;
   if (__afl_sharedmem_fuzzing != 0) habits |= wire::kSharesInput;
-  if (LLVMFuzzerCustomCrossOver != nullptr) habits |= wire::kHasCrossOver;
+  if (LLVMFuzzerCustomCrossOver != nullptr) habits |= wire::kHasCrossOver | wire::kCrossesOver;
+  if (watch_private_counters != nullptr && watch_private_counters()) habits |= wire::kCountsPrivately;
   struct stat input;
   if (sys(SYS_fstat, STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
     habits |= wire::kStdinIsPipe;

@@ -117,7 +117,11 @@ Arguments runtime_flags(const Invocation& invocation, const std::filesystem::pat
     append(flags, {"-Wl,--undefined=LLVMFuzzerTestOneInput", "-Xlinker", support / "libAFLDriver.a"});
   }
   // Last, so that its constructor starts the fork server after the program's own have run.
-  append(flags, {"-Xlinker", support / "beagle-rt.o"});
+  if (!invocation.names_engine) append(flags, {"-Xlinker", support / "beagle-rt.o"});
+  // libFuzzer brings these, and builds have come to rely on that. Clang reads the first as its own C++
+  // library.
+  if ((invocation.wants_driver || invocation.names_engine) && !invocation.omits_libraries)
+    append(flags, {"-Wl,--push-state,--as-needed", "-lstdc++", "-lm", "-lpthread", "-Wl,--pop-state"});
   return flags;
 }
 
@@ -147,6 +151,9 @@ Arguments compiler_arguments(Compiler compiler, const Invocation& invocation, co
   Arguments arguments;
   append_quietly(compiler, arguments, compiler_flags(compiler, invocation, settings, support));
   append_quietly(compiler, arguments, sanitizer_flags(compiler, invocation, settings));
+  // Ahead of the archive's copy, which then stays out. A checking build puts another runtime in this place.
+  if (invocation.names_engine && invocation.product == Product::kExecutable)
+    append(arguments, {"-Xlinker", support / "beagle-rt.o"});
   append(arguments, invocation.arguments);
   // A fortified call goes to a function that the sanitizers do not intercept. Clang puts -Wp after every -D.
   if (settings.asan || settings.msan) append_quietly(compiler, arguments, {"-Wp,-U_FORTIFY_SOURCE"});

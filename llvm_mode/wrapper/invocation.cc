@@ -100,6 +100,7 @@ class Classifier {
     result_.arguments.push_back(path);
     (is_header(path, language_) ? has_header_ : has_linkable_) = true;
     result_.compiles |= is_source(path, language_);
+    result_.names_engine |= path.ends_with("libBeagleFuzzer.a");
   }
 
   void option(std::string_view word) {
@@ -144,6 +145,7 @@ class Classifier {
     result_.relocatable |= listed(word, kLinkerMakesObject);
     result_.forbids_undefined |= listed(word, " defs -zdefs --no-undefined -no-undefined ");
     names_libc_ |= word == "-lc";
+    result_.names_engine |= word == "-lBeagleFuzzer" || word.ends_with("libBeagleFuzzer.a");
   }
 
   /// Passes a list on without libFuzzer's entries: the pass and the driver replace them.

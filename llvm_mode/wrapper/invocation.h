@@ -39,6 +39,8 @@ struct Invocation {
   bool forbids_undefined = false;
   /// -fsanitize=fuzzer.
   bool wants_driver = false;
+  /// libBeagleFuzzer.a, which has a driver and a runtime of its own.
+  bool names_engine = false;
   /// -fsanitize=memory or thread.
   bool wants_msan_or_tsan = false;
   /// The last -O option, if any.

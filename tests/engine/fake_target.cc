@@ -59,7 +59,7 @@ class FakeCampaign::FakeExecutor : public Executor, public Harness, public Inspe
 
   std::span<const Comparison> comparisons(ByteView, milliseconds) override { return test_.logged; }
   [[nodiscard]] bool has_mutator() const override { return test_.harness_mutator != nullptr; }
-  void mutate(Batch& batch, std::uint32_t) override {
+  void mutate(Batch& batch, const MutationRequest&) override {
     std::vector<std::string> mutants(batch.size());
     for (std::size_t i = 0; i < batch.size(); ++i)
       mutants[i] = test_.harness_mutator(as_text(batch.input(i)));

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/rng.h"
+#include "engine/corpus/cover.h"
 #include "tests/support/workspace.h"
-#include "tools/cmin/cover.h"
 #include "tools/plot/whole_history.h"
 
 // afl-showmap, afl-cmin, afl-tmin, afl-analyze, afl-whatsup and afl-gotcpu, through the real commands.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-
 #include <optional>
 #include <vector>
 
@@ -57,6 +57,13 @@ class Channel {
   void collect(Batch& batch, std::uint32_t end);
   /// Nothing if the record is damaged.
   [[nodiscard]] std::optional<ByteView> mutant(std::uint32_t index) const;
+  /// See wire::kWantsMutation. `mutate(room, size)` gives the new size.
+  void answer_for_mutation(auto mutate) {
+    wire::SharedInput& answer = orders().plain;
+    const std::uint32_t size = std::min(+report().plain.size, wire::kMaxInputSize);
+    std::copy_n(report().plain.bytes, size, answer.bytes);
+    answer.size = std::min(mutate(answer.bytes, size), +report().plain_limit);
+  }
   /// Reading it resets it.
   [[nodiscard]] std::vector<StackFrame> take_stack();
   [[nodiscard]] MapLayout map_layout() const;

@@ -1,6 +1,7 @@
 #include "engine/execution/native/looper.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace beagle {
 
@@ -21,8 +22,8 @@ bool Looper::start() {
   return id_ != 0;
 }
 
-void Looper::retire() {
-  if (alive() && !target_.looper_server().kill_child(id_)) target_.restart();
+void Looper::retire(int warning) {
+  if (alive() && !target_.looper_server().kill_child(id_, warning)) target_.restart();
   id_ = 0;
 }
 
@@ -63,7 +64,7 @@ Looper::Progress Looper::settle(Reply reply) {
     target_.restart();
   } else if (reply.kind != Reply::Kind::kWord) {
     if (reply.kind == Reply::Kind::kTimedOut) target_.checkup().timed_out(id_);
-    retire();
+    retire(target_.warning_signal());
     if (reply.kind == Reply::Kind::kTimedOut) progress.stop = Stop::kTimedOut;
     if (reply.kind == Reply::Kind::kInterrupted) progress.stop = Stop::kInterrupted;
   } else if (reply.word == wire::kPaused || reply.word == wire::kRetiring) {
@@ -75,24 +76,50 @@ Looper::Progress Looper::settle(Reply reply) {
   return progress;
 }
 
-Reply Looper::carry_out(const wire::Request& request, std::chrono::nanoseconds timeout) {
+Reply Looper::go_on(std::chrono::nanoseconds timeout) {
+  target_.looper_server().send(wire::kStart);
+  return target_.looper_server().await(
+      id_, [this, timeout] { return pulse(timeout); }, [this] { return target_.hooks().batch_goes_on(); });
+}
+
+/// A mutator that asks for ever never keeps us waiting, so its time is taken here.
+Reply Looper::serve_mutations(Reply reply, std::chrono::nanoseconds timeout,
+                              const MutationRequest::Plain& plain) {
   Channel& channel = target_.channel();
-  channel.orders().request = request;
-  channel.reset_progress(request.first);
-  Reply reply{Reply::Kind::kServerGone};
-  if (alive() || start()) {
-    target_.looper_server().send(wire::kStart);
-    reply = target_.looper_server().await(
-        id_, [this, timeout] { return pulse(timeout); }, [this] { return target_.hooks().batch_goes_on(); });
-    note_start_up_time();
+  std::optional<std::uint32_t> index;
+  std::uint64_t calls = 0;
+  std::chrono::nanoseconds time_before{};
+  while (reply.kind == Reply::Kind::kWord && reply.word == wire::kWantsMutation) {
+    constexpr std::uint64_t kCallsPerLook = 1024;
+    if (const std::uint32_t now = channel.finished(); std::exchange(index, now) != now) calls = 0;
+    if (++calls == kCallsPerLook) time_before = time_used();
+    if (!plain || (calls % kCallsPerLook == 0 && time_used() - time_before > timeout)) {
+      watched_ = *index;
+      return {Reply::Kind::kTimedOut};
+    }
+    channel.answer_for_mutation(
+        [&](std::uint8_t* room, std::uint32_t size) { return plain(*index, room, size); });
+    reply = go_on(timeout);
   }
   return reply;
 }
 
-Looper::Progress Looper::run(const wire::Request& request, std::chrono::nanoseconds timeout) {
+Reply Looper::carry_out(const wire::Request& request, std::chrono::nanoseconds timeout,
+                        const MutationRequest::Plain& plain) {
   Channel& channel = target_.channel();
-  Reply reply = carry_out(request, timeout);
-  if (target_.restart_if_binding_failed()) reply = carry_out(request, timeout);
+  channel.orders().request = request;
+  channel.reset_progress(request.first);
+  if (!alive() && !start()) return {Reply::Kind::kServerGone};
+  const Reply reply = serve_mutations(go_on(timeout), timeout, plain);
+  note_start_up_time();
+  return reply;
+}
+
+Looper::Progress Looper::run(const wire::Request& request, std::chrono::nanoseconds timeout,
+                             const MutationRequest::Plain& plain) {
+  Channel& channel = target_.channel();
+  Reply reply = carry_out(request, timeout, plain);
+  if (target_.restart_if_binding_failed()) reply = carry_out(request, timeout, plain);
 
   Progress progress = settle(reply);
   progress.finished = channel.finished();

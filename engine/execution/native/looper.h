@@ -34,13 +34,16 @@ class Looper {
   explicit Looper(Target& target) : target_{target} {}
 
   /// Needs the batch loaded into the target's channel. Either finishes an input, or does not pause.
-  [[nodiscard]] Progress run(const wire::Request& request, std::chrono::nanoseconds timeout);
+  /// `plain` is for the tasks that mutate.
+  [[nodiscard]] Progress run(const wire::Request& request, std::chrono::nanoseconds timeout,
+                             const MutationRequest::Plain& plain = {});
 
   /// Whether run() would use the process that it used last.
   [[nodiscard]] bool alive() const { return id_ != 0 && generation_ == target_.generation(); }
   /// Whether the last process got past its start-up.
   [[nodiscard]] bool warmed_up() const { return target_.channel().warm_at_ns() != 0; }
-  void retire();
+  /// `warning` is as for ServerLink::kill_child().
+  void retire(int warning = 0);
   /// Needs alive(), and ends that: all further loopers are copies of this one, until the target is restarted.
   /// Gives false if it cannot be copied.
   [[nodiscard]] bool become_server();
@@ -53,7 +56,11 @@ class Looper {
  private:
   [[nodiscard]] bool start();
   [[nodiscard]] Pulse pulse(std::chrono::nanoseconds timeout);
-  [[nodiscard]] Reply carry_out(const wire::Request& request, std::chrono::nanoseconds timeout);
+  [[nodiscard]] Reply carry_out(const wire::Request& request, std::chrono::nanoseconds timeout,
+                                const MutationRequest::Plain& plain);
+  [[nodiscard]] Reply go_on(std::chrono::nanoseconds timeout);
+  [[nodiscard]] Reply serve_mutations(Reply reply, std::chrono::nanoseconds timeout,
+                                      const MutationRequest::Plain& plain);
   void note_start_up_time();
   void see_out();
   /// Acts on the end of a wait. Leaves Progress::finished to the caller.

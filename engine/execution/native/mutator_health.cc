@@ -23,7 +23,7 @@ std::string describe(Reply ending) {
 }  // namespace
 
 void MutatorHealth::failed(ByteView input, Reply ending) {
-  const std::string mutator = "The custom mutator (LLVMFuzzerCustomMutator) of " + target_.quoted_name();
+  const std::string mutator = format("The custom mutator (%s) of ", function_) + target_.quoted_name();
   if (++failures_ == 1) {
     constexpr std::size_t kMostShown = 200;
     target_.hooks().notice(

@@ -6,10 +6,10 @@
 
 namespace beagle {
 
-/// Tells the user when LLVMFuzzerCustomMutator fails, and judges whether it is still worth calling.
+/// Tells the user when a harness's own mutator fails, and judges whether it is still worth calling.
 class MutatorHealth {
  public:
-  explicit MutatorHealth(const Target& target) : target_{target} {}
+  MutatorHealth(const Target& target, const char* function) : target_{target}, function_{function} {}
 
   void succeeded(std::uint64_t calls) { successes_ += calls; }
   /// `ending` is how the wait for its process ended.
@@ -19,6 +19,7 @@ class MutatorHealth {
 
  private:
   const Target& target_;
+  const char* function_;
   std::uint64_t successes_ = 0;
   std::uint64_t failures_ = 0;
   bool given_up_ = false;

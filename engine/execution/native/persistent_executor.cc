@@ -194,29 +194,35 @@ std::vector<Bytes> PersistentExecutor::crash_sequence(std::size_t index, std::ch
   return inputs;
 }
 
-void PersistentExecutor::mutate(Batch& batch, std::uint32_t seed) {
-  if (!has_mutator()) return;
+void PersistentExecutor::mutate(Batch& batch, const MutationRequest& wanted) {
+  if (!(wanted.partner ? has_cross_over() : has_mutator())) return;
+  MutatorHealth& health = wanted.partner ? cross_over_health_ : mutator_health_;
   // libFuzzer's default limit, and room for the largest input to double.
   std::size_t limit = 4096;
   for (std::size_t index = 0; index < batch.size(); ++index)
     limit = std::max(limit, 2 * batch.input(index).size());
-  wire::Request request{wire::Task::kMutate, 0, static_cast<std::uint32_t>(batch.size()), seed,
-                        static_cast<std::uint32_t>(std::min<std::size_t>(limit, wire::kMaxInputSize))};
+  wire::Request request{wanted.partner ? wire::Task::kCrossOver : wire::Task::kMutate, 0,
+                        static_cast<std::uint32_t>(batch.size()), wanted.seed,
+                        static_cast<std::uint32_t>(std::min<std::size_t>(limit, wanted.max_length))};
   Channel& channel = target().channel();
+  if (wanted.partner) {
+    channel.orders().partner.size = static_cast<std::uint32_t>(wanted.partner->size());
+    std::ranges::copy(*wanted.partner, channel.orders().partner.bytes);
+  }
   channel.load(batch);
   spare_.clear();
   // A batch is copies of one entry, and an entry that the mutator cannot take must not use up its credit.
   constexpr int kMostFailuresInARow = 3;
   int failures_in_a_row = 0;
-  while (request.first < request.end && !spare_.full() && has_mutator() &&
+  while (request.first < request.end && !spare_.full() && !health.given_up() &&
          failures_in_a_row < kMostFailuresInARow) {
     if (!looper_.alive()) looper_start_ = history_.size();
     prepare_looper(batch);
-    const Looper::Progress progress = looper_.run(request, 1s);
+    const Looper::Progress progress = looper_.run(request, 1s, wanted.plain);
     const bool failed = progress.stop != Looper::Stop::kPaused;
     if (failed) channel.harvest();
     if (progress.stop == Looper::Stop::kInterrupted) return;
-    mutator_health_.succeeded(progress.finished - request.first);
+    health.succeeded(progress.finished - request.first);
     if (progress.finished > request.first) failures_in_a_row = 0;
     for (; request.first < progress.finished && !spare_.full(); ++request.first) {
       spare_.add(channel.mutant(request.first).value_or(batch.input(request.first)));
@@ -224,7 +230,7 @@ void PersistentExecutor::mutate(Batch& batch, std::uint32_t seed) {
     if (!failed || spare_.full()) continue;
     ++failures_in_a_row;
     if (progress.ending.kind != Reply::Kind::kServerGone)
-      mutator_health_.failed(batch.input(request.first), progress.ending);
+      health.failed(batch.input(request.first), progress.ending);
     spare_.add(batch.input(request.first++));
   }
   batch.clear();

@@ -29,7 +29,10 @@ class PersistentExecutor final : public FreshExecutor, public Harness {
   [[nodiscard]] bool has_mutator() const override {
     return target().has(wire::kHasMutator) && !mutator_health_.given_up();
   }
-  void mutate(Batch& batch, std::uint32_t seed) override;
+  [[nodiscard]] bool has_cross_over() const override {
+    return target().has_habit(wire::kCrossesOver) && !cross_over_health_.given_up();
+  }
+  void mutate(Batch& batch, const MutationRequest& wanted) override;
 
  private:
   /// Positions in history_.
@@ -56,7 +59,8 @@ class PersistentExecutor final : public FreshExecutor, public Harness {
 
   Looper looper_;
   WarmUp warm_up_{target(), looper_};
-  MutatorHealth mutator_health_{target()};
+  MutatorHealth mutator_health_{target(), "LLVMFuzzerCustomMutator"};
+  MutatorHealth cross_over_health_{target(), "LLVMFuzzerCustomCrossOver"};
   std::uint64_t warm_confirmations_ = 0;
   std::uint64_t slow_trials_ = 0;
   /// Loopers in a row that ended before they had run anything.

@@ -156,7 +156,7 @@ Reply Target::attempt_fresh(ByteView input, std::chrono::nanoseconds timeout) {
       hooks_.keep_going);
   if (reply.kind == Reply::Kind::kTimedOut) checkup_.timed_out(child);
   if (reply.kind == Reply::Kind::kServerGone ||
-      (reply.kind != Reply::Kind::kWord && !server.kill_child(child))) {
+      (reply.kind != Reply::Kind::kWord && !server.kill_child(child, warning_signal()))) {
     restart();
     return reply;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -37,6 +38,8 @@ class Target {
   [[nodiscard]] bool has(std::uint32_t trait) const { return (traits_ & trait) != 0; }
   /// Takes one of wire::Report::habits, as they were at the last fork point.
   [[nodiscard]] bool has_habit(std::uint32_t habit) const { return (habits_ & habit) != 0; }
+  /// For ServerLink::kill_child(), if the coverage of the run under way matters.
+  [[nodiscard]] int warning_signal() const { return has_habit(wire::kCountsPrivately) ? SIGXCPU : 0; }
   /// What a looper needs to get to the program's fork point: nothing, unless it is spawned.
   [[nodiscard]] std::chrono::nanoseconds time_to_spawn() const {
     return spawning_ ? time_to_fork_point_ : std::chrono::nanoseconds{};

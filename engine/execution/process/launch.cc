@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "base/wire/libfuzzer.h"
 #include "engine/execution/sanitizers/sanitizer_options.h"
 
 namespace beagle {
@@ -64,6 +65,7 @@ Launch make_launch(const TargetOptions& options, const std::filesystem::path& pr
   Environment variables = users_environment(options);
   variables.erase("AFL_DRIVER_CLOSE_FD_MASK");
   variables.erase("AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
+  variables[wire::libfuzzer::kVariable] = wire::libfuzzer::kForTriage;
   // Under QEMU a crash is known by its last block, which would be the stub that calls the resolver.
   if (options.emulated) bind_early(variables);
   return launch_with(std::move(variables), options, program, input);

@@ -124,11 +124,16 @@ Reply ServerLink::await(pid_t child, const std::function<Pulse()>& pulse,
   }
 }
 
-bool ServerLink::kill_child(pid_t child) {
-  ::kill(child, SIGKILL);  // It may have just ended by itself.
-  Reply reply = receive(kPatience);
-  while (reply.word == wire::kPaused || reply.word == wire::kRetiring) reply = receive(kPatience);
-  return reply.kind == Reply::Kind::kWord;
+bool ServerLink::kill_child(pid_t child, int warning) {
+  const auto await_end = [&](int signal, nanoseconds patience) {
+    ::kill(child, signal);  // It may have just ended by itself.
+    Reply reply = receive(patience);
+    while (reply.word == wire::kPaused || reply.word == wire::kRetiring || reply.word == wire::kWantsMutation)
+      reply = receive(patience);
+    return reply.kind;
+  };
+  const Reply::Kind warned = warning != 0 ? await_end(warning, 100ms) : Reply::Kind::kTimedOut;
+  return (warned == Reply::Kind::kTimedOut ? await_end(SIGKILL, kPatience) : warned) == Reply::Kind::kWord;
 }
 
 }  // namespace beagle

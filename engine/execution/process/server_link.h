@@ -59,8 +59,9 @@ class ServerLink {
   [[nodiscard]] Reply await(pid_t child, const std::function<Pulse()>& pulse,
                             const std::function<bool()>& keep_going);
 
-  /// Kills `child`, and reads up to its wait status. Gives false if the server has gone.
-  bool kill_child(pid_t child);
+  /// Kills `child`, and reads up to its wait status. Gives false if the server has gone. A `warning` is a
+  /// signal that it gets first, with a moment to die of that.
+  bool kill_child(pid_t child, int warning = 0);
 
  private:
   [[nodiscard]] bool memory_check_due();

@@ -73,11 +73,12 @@ void warn_of_surroundings(const TargetOptions& options, const TargetFile& file, 
         " does, set vm.mmap_rnd_bits=28, or give the container "
         "--security-opt seccomp=unconfined.");
   }
-  if (file.runtime == TargetFile::Runtime::kBeagle && ElfFile{file.path}.has_section("__sancov_cntrs")) {
+  if (file.runtime == TargetFile::Runtime::kBeagle && !file.replaces_libfuzzer &&
+      ElfFile{file.path}.has_section("__sancov_cntrs")) {
     hooks.notice(
         "No coverage from the parts of " + name +
         " that plain clang built with -fsanitize=fuzzer-no-link. Compile them with afl-cc, which takes "
-        "the same flags.");
+        "the same flags, or link libBeagleFuzzer.a in the place of -fsanitize=fuzzer.");
   }
 }
 

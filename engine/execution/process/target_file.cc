@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/wire/afl.h"
+#include "base/wire/libfuzzer.h"
 #include "base/wire/module.h"
 #include "base/wire/protocol.h"
 #include "engine/execution/sanitizers/sanitized_build.h"
@@ -79,6 +80,8 @@ TargetFile inspect_target(const TargetOptions& options) {
                   .runtime = runtime_in(bytes),
                   .persistent = options.force_persistent || holds(bytes, BEAGLE_PERSISTENT_SIGNATURE),
                   .deferred = options.force_deferred || holds(bytes, BEAGLE_DEFERRED_SIGNATURE),
+                  .libfuzzer_harness = holds(bytes, "AFL_DRIVER_DONT_DEFER"),
+                  .replaces_libfuzzer = holds(bytes, BEAGLE_LIBFUZZER_SIGNATURE),
                   .sanitizers = build.sanitizers};
   file.crash_exit_code = options.crash_exit_code      ? *options.crash_exit_code & 0xff
                          : build.exit_code_is_crash() ? build.exit_code()

@@ -16,6 +16,9 @@ struct TargetFile {
   /// It uses __AFL_LOOP, and __AFL_INIT. A libFuzzer harness does both.
   bool persistent = false;
   bool deferred = false;
+  bool libfuzzer_harness = false;
+  /// It was linked with libBeagleFuzzer.a.
+  bool replaces_libfuzzer = false;
   Sanitizers sanitizers{};
   /// The exit code that counts as a crash, or -1.
   int crash_exit_code = -1;

@@ -130,12 +130,15 @@ Settings defaults_of(Sanitizer owner) {
   return defaults;
 }
 
-Environment merged(const Environment& users, const Wishes& wishes, const Settings& forced) {
+/// The defaults that `dropped` names are left to the sanitizers.
+Environment merged(const Environment& users, const Wishes& wishes, const Settings& forced,
+                   std::initializer_list<std::string_view> dropped = {}) {
   Environment variables;
   for (const Variable& variable : kVariables) {
     Settings defaults = defaults_of(variable.owner);
-    std::erase_if(defaults,
-                  [&](const SanitizerSetting& setting) { return wishes.on(setting.key).has_value(); });
+    std::erase_if(defaults, [&](const SanitizerSetting& setting) {
+      return wishes.on(setting.key).has_value() || std::ranges::count(dropped, setting.key) > 0;
+    });
     // The user's text stays as it is, so that the sanitizer names any mistake in it.
     variables[variable.name] = to_text(defaults) + ":" + text_of(users, variable) + ":" + to_text(forced);
   }
@@ -220,13 +223,21 @@ Environment users_sanitizer_options(const TargetOptions& options) {
   return users;
 }
 
-Environment fuzzing_options(const SanitizedBuild& build, const Environment& users) {
+Environment fuzzing_options(const SanitizedBuild& build, const Environment& users,
+                            const std::optional<std::filesystem::path>& log) {
   const Wishes wishes{build, users};
   Settings forced = forced_always(build, wishes);
-  add(forced, {{"log_path", "stderr"}, {"print_stacktrace", "0"}});
+  add(forced, {{"log_path", log.value_or("stderr")}, {"print_stacktrace", "0"}});
   add(forced, fault_handling(wishes.guard_faults() && build.restores_signals ? "2" : "0"));
-  if (wishes.leaks()) add(forced, leak_checks(wishes.leaks_at_exit() && !build.recovers));
-  return merged(users, wishes, forced);
+  if (!log) {
+    if (wishes.leaks()) add(forced, leak_checks(wishes.leaks_at_exit() && !build.recovers));
+    return merged(users, wishes, forced);
+  }
+  // A race is known only from the end of its run.
+  if (!build.sanitizers.has(Sanitizer::kThread))
+    std::erase_if(forced, [](const SanitizerSetting& setting) { return setting.key == "halt_on_error"; });
+  if (!build.checks_leaks) add(forced, {{"detect_leaks", "0"}, {"malloc_context_size", "0"}});
+  return merged(users, wishes, forced, {"allocator_may_return_null", "max_allocation_size_mb"});
 }
 
 Environment replay_options(const SanitizedBuild& build, const Environment& users, const ReplayNeeds& needs) {
@@ -272,7 +283,8 @@ Environment showing_options(const SanitizedBuild& build, const Environment& user
 
 void set_sanitizer_options(Environment& variables, const TargetOptions& options,
                            const std::filesystem::path& program) {
-  for (auto& [name, value] : fuzzing_options(SanitizedBuild::of(program), users_sanitizer_options(options)))
+  for (auto& [name, value] :
+       fuzzing_options(SanitizedBuild::of(program), users_sanitizer_options(options), options.sanitizer_log))
     variables[name] = std::move(value);
 }
 

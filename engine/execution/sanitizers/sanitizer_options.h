@@ -18,8 +18,10 @@ using Environment = std::map<std::string, std::string>;
 
 // Each of these three gives the *SAN_OPTIONS to set, from the user's.
 
-/// Any report ends the run at once with SIGABRT, unless the build recovers. Nobody reads it.
-[[nodiscard]] Environment fuzzing_options(const SanitizedBuild& build, const Environment& users);
+/// Any report ends the run at once with SIGABRT, unless the build recovers. Nobody reads it. For `log`, see
+/// TargetOptions::sanitizer_log.
+[[nodiscard]] Environment fuzzing_options(const SanitizedBuild& build, const Environment& users,
+                                          const std::optional<std::filesystem::path>& log = {});
 
 struct ReplayNeeds {
   /// The start of the name of each process's file of reports, or "stderr".

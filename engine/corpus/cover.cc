@@ -1,4 +1,4 @@
-#include "tools/cmin/cover.h"
+#include "engine/corpus/cover.h"
 
 #include <algorithm>
 #include <bit>
@@ -6,22 +6,45 @@
 namespace beagle {
 namespace {
 
+constexpr std::size_t kBuckets = 8;
+
 std::size_t pair_of(Hit hit) {
-  return std::size_t{edge_of(hit)} * 8 + static_cast<std::size_t>(std::countr_zero(bucket_of(hit)));
+  return std::size_t{edge_of(hit)} * kBuckets + static_cast<std::size_t>(std::countr_zero(bucket_of(hit)));
 }
 
 }  // namespace
 
+void Cover::make_room(Trace trace) {
+  if (!trace.empty())
+    pairs_.resize(std::max(pairs_.size(), (edge_of(trace.back()) + std::size_t{1}) * kBuckets));
+}
+
+void Cover::take_for_granted(Trace trace) {
+  make_room(trace);
+  for (const Hit hit : trace) pairs_[pair_of(hit)].granted = true;
+}
+
+std::size_t Cover::edge_count() const {
+  std::size_t count = 0;
+  for (std::size_t first = 0; first < pairs_.size(); first += kBuckets) {
+    const std::span<const Pair> edge{&pairs_[first], kBuckets};
+    count += std::ranges::none_of(edge, &Pair::granted) && std::ranges::any_of(edge, &Pair::inputs);
+  }
+  return count;
+}
+
 void Cover::add(std::size_t input, Trace trace) {
-  if (!trace.empty()) pairs_.resize(std::max(pairs_.size(), pair_of(trace.back()) + 1));
+  make_room(trace);
   const std::size_t known = pair_count_;
   for (const Hit hit : trace) {
     Pair& pair = pairs_[pair_of(hit)];
-    if (pair.inputs++ > 0) continue;
+    if (pair.granted || pair.inputs++ > 0) continue;
     pair.first = static_cast<std::uint32_t>(candidates_.size());
     ++pair_count_;
   }
-  if (pair_count_ > known) candidates_.push_back({input, {trace.begin(), trace.end()}});
+  if (pair_count_ == known) return;
+  candidates_.push_back({input, {trace.begin(), trace.end()}});
+  std::erase_if(candidates_.back().trace, [&](Hit hit) { return pairs_[pair_of(hit)].granted; });
 }
 
 std::vector<std::size_t> Cover::choose() const {
