@@ -50,7 +50,7 @@ Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignO
       tuning_{options.classic ? kClassicTuning : Tuning{}},
       random_seed_{random_seed},
       rng_{random_seed},
-      archive_{folder, [this] { return status(); }},
+      archive_{folder, [this] { return status(); }, options.stores_queue},
       corpus_{archive_, schedulers, tuning_,
               [this](const Entry& entry, const RunResult& result) {
                 observer_.queued(entry, result, evaluator_.mutant_runs());

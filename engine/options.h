@@ -34,6 +34,8 @@ struct CampaignOptions : EvaluatorOptions {
   /// For a corpus of thousands: a seed is left out unless it adds coverage, and needs no fresh process to
   /// join.
   bool sift_seeds = false;
+  /// False where the observer keeps the finds, and the folder is thrown away.
+  bool stores_queue = true;
   /// The instance's own folder, which holds queue/. Made if missing; a campaign in it is resumed.
   std::filesystem::path output;
   /// --fresh: move an existing campaign aside instead of resuming it.

@@ -69,6 +69,8 @@ inline constexpr std::uint32_t kCrossesOver = 32;
 /// It counts in its own memory, so a run that is to be killed should first get SIGXCPU, and time to copy
 /// them.
 inline constexpr std::uint32_t kCountsPrivately = 64;
+/// It heeds Task::kLogComparisons.
+inline constexpr std::uint32_t kLogsInPlace = 128;
 
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
 enum class LooperKind : std::uint8_t { kNone, kRewind, kPersistent };
@@ -97,6 +99,8 @@ enum class Task : std::uint8_t {
   kServe,
   /// As kMutate, with LLVMFuzzerCustomCrossOver and Orders::partner.
   kCrossOver,
+  /// For a persistent looper with kLogsInPlace: as kTestNovelty, and fill Report::comparisons.
+  kLogComparisons,
 };
 
 /// A looper's task for the inputs from `first` up to `end`.

@@ -88,7 +88,7 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
 }
 
 void Corpus::shorten(Entry& entry, Bytes bytes, const RunResult& result) {
-  archive_.folder().save(Shelf::kQueue, entry.file_name, bytes);
+  archive_.replace_entry(entry.file_name, bytes);
   entry.bytes = std::move(bytes);
   entry.cost = result.cost;
   const auto length = static_cast<std::uint32_t>(entry.bytes.size());

@@ -127,6 +127,22 @@ std::optional<RunResult> Evaluator::confirm(ByteView bytes, const RunResult& obs
   return result;
 }
 
+std::optional<RunResult> Evaluator::confirm_in_place(ByteView input, const RunResult& observed) {
+  if (!options_.confirms_in_place) return std::nullopt;
+  std::optional<std::uint32_t> second_path;
+  for (;;) {
+    repeat_.clear();
+    repeat_.add(input);
+    run(repeat_, Detail::kTrace);
+    if (repeat_.results().empty() || repeat_.results()[0].outcome != observed.outcome) return std::nullopt;
+    const RunResult& result = repeat_.results()[0];
+    // If only the first run differs, it has set something up, and the executor must learn of that.
+    if (result.path_hash == second_path) return std::nullopt;
+    if (result.path_hash == observed.path_hash || second_path) return result;
+    second_path = result.path_hash;
+  }
+}
+
 std::optional<Calibration> Evaluator::calibrate(ByteView input, std::uint32_t least, std::uint32_t most,
                                                 const OnFinding& on_finding) {
   std::optional<Calibration> found;

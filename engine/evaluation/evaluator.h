@@ -69,6 +69,8 @@ class Evaluator {
   /// Runs bytes from as_run() in a fresh process, for as long as it takes to tell a hang. May finish after a
   /// request to stop, so that the last finding is not lost, and gives nothing if that takes too long.
   [[nodiscard]] std::optional<RunResult> confirm(ByteView bytes, const RunResult& observed);
+  /// Stands in for confirm() where the options allow and it can. The trace is valid until the next call.
+  [[nodiscard]] std::optional<RunResult> confirm_in_place(ByteView input, const RunResult& observed);
   /// Runs `input` `least` times, or `most` if it varies. Its coverage then counts as seen, and the edges that
   /// vary as unstable. Gives nothing if the objective explores none of the runs.
   std::optional<Calibration> calibrate(ByteView input, std::uint32_t least, std::uint32_t most,
@@ -211,7 +213,7 @@ class Evaluator {
   /// and is empty if that ran as it was.
   Batch piece_, copies_;
   std::vector<std::size_t> sources_;
-  Batch reference_;
+  Batch reference_, repeat_;
   std::vector<std::unique_ptr<Evaluator>> checking_builds_;
   /// Last, because starting it already calls keep_going().
   std::unique_ptr<Executor> executor_;

@@ -25,6 +25,8 @@ struct EvaluatorOptions {
   bool limits_only_mutants = false;
   /// As libFuzzer waits: no limit on time or runs cuts short the run that would tell a hang.
   bool awaits_hangs = false;
+  /// As libFuzzer trusts its one process: a find is confirmed there, and not in a fresh one.
+  bool confirms_in_place = false;
   /// -C: seeds must crash, and only inputs that crash join the queue.
   bool crash_exploration = false;
   MutatorLibraries libraries{};

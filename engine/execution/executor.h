@@ -153,7 +153,7 @@ class Inspector {
  public:
   virtual ~Inspector() = default;
 
-  /// Runs `input` in a fresh process, and gives its comparisons in the order made, valid until the next
+  /// Runs `input`, and gives its comparisons in the order made, valid until the next
   /// call. Repeats are left out, and a busy site gives only its first ones. Empty if the target logs none.
   [[nodiscard]] virtual std::span<const Comparison> comparisons(ByteView input,
                                                                 std::chrono::milliseconds timeout) = 0;

@@ -30,11 +30,12 @@ void Assessor::assess(const Batch& batch, const OriginOf& origin_of, std::vector
 }
 
 Gain Assessor::assess_novel(const Candidate& candidate) {
-  const ByteView bytes = evaluator_.as_run(candidate.input);
   // An import's finder has paid for the fresh process already.
   const bool vouched = candidate.origin.confirmed_path == candidate.result.path_hash;
-  const std::optional<RunResult> fresh =
-      vouched ? candidate.result : evaluator_.confirm(bytes, candidate.result);
+  std::optional<RunResult> fresh =
+      vouched ? candidate.result : evaluator_.confirm_in_place(candidate.input, candidate.result);
+  const ByteView bytes = evaluator_.as_run(candidate.input);
+  if (!fresh) fresh = evaluator_.confirm(bytes, candidate.result);
   if (!fresh) return {};
   const Candidate confirmed{bytes, *fresh, candidate.origin, candidate.run};
   if (!evaluator_.objective().explores(*fresh)) {

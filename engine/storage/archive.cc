@@ -7,14 +7,16 @@
 
 namespace beagle {
 
-Archive::Archive(OutputFolder& folder, std::function<Status()> status)
+Archive::Archive(OutputFolder& folder, std::function<Status()> status, bool stores_queue)
     : folder_{folder},
       status_{std::move(status)},
+      stores_queue_{stores_queue},
       log_{folder.root() / "finds.csv", "time_ms,runs,folder,id,stage,length,mutations,edges\n"} {}
 
 std::filesystem::path Archive::add(const Item& item) {
-  std::filesystem::path path =
-      folder_.save(item.shelf, id_field(item.id) + "," + item.fields, item.bytes, item.confirmed_path);
+  const std::string name = id_field(item.id) + "," + item.fields;
+  if (item.shelf == Shelf::kQueue && !stores_queue_) return name;
+  std::filesystem::path path = folder_.save(item.shelf, name, item.bytes, item.confirmed_path);
   const Status now = status_();
   const std::int64_t time = item.run == 0 ? 0 : now.run_time.count();
   log_.append(format("%" PRId64 ",%" PRIu64 ",%s,%u,%s,%zu,%" PRIu64 ",%u\n", time, item.run,

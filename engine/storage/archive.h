@@ -13,7 +13,8 @@ namespace beagle {
 /// Saves new inputs, and notes in finds.csv when each was found.
 class Archive {
  public:
-  Archive(OutputFolder& folder, std::function<Status()> status);
+  /// Unless it `stores_queue`, entries only get their names.
+  Archive(OutputFolder& folder, std::function<Status()> status, bool stores_queue = true);
 
   struct Item {
     Shelf shelf;
@@ -29,12 +30,16 @@ class Archive {
   };
 
   std::filesystem::path add(const Item& item);
+  void replace_entry(const std::string& name, ByteView bytes) {
+    if (stores_queue_) folder_.save(Shelf::kQueue, name, bytes);
+  }
 
   [[nodiscard]] OutputFolder& folder() { return folder_; }
 
  private:
   OutputFolder& folder_;
   std::function<Status()> status_;
+  const bool stores_queue_;
   LogFile log_;
 };
 

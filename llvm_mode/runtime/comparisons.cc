@@ -103,11 +103,16 @@ std::uint64_t hash_of(std::uint64_t hash, Operand operand) {
 }  // namespace
 
 void log_comparisons(wire::ComparisonLog& log) {
-  sieve = static_cast<Sieve*>(map_own_memory(sizeof(Sieve), PROT_READ | PROT_WRITE));
-  if (sieve == nullptr) return;
+  if (sieve != nullptr) {
+    zero_bytes(sieve, sizeof *sieve);
+  } else {
+    sieve = static_cast<Sieve*>(map_own_memory(sizeof(Sieve), PROT_READ | PROT_WRITE));
+  }
   the_log = &log;
-  switch_modules_to_logging();
+  switch_logging(sieve != nullptr);
 }
+
+void stop_logging_comparisons() { switch_logging(false); }
 
 }  // namespace beagle::runtime
 

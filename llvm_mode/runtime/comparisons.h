@@ -4,7 +4,8 @@
 
 namespace beagle::runtime {
 
-/// From now on this process, which must be one for a single input, adds its comparisons to `log`.
+/// From now on this process adds its comparisons to `log`, as those of one run.
 void log_comparisons(wire::ComparisonLog& log);
+void stop_logging_comparisons();
 
 }  // namespace beagle::runtime

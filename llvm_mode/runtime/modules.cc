@@ -138,15 +138,15 @@ bool is_instrumented(const LoadedFile& file) {
   return false;
 }
 
-void switch_modules_to_logging() {
-  logging = true;
+void switch_logging(bool on) {
+  logging = on;
   for (std::uint32_t index = 0; index < switch_count; ++index) {
     const LoggingSwitch& each = switches[index];
     LoadedFile file{"", 0};
     // A library may have been closed, and another opened in its place.
     if (find_loaded_file(address_of(each.flag), file) && file.bias == each.bias &&
         hash_name(0, file) == each.name_hash) {
-      *each.flag = 1;
+      *each.flag = on ? 1 : 0;
     }
   }
 }

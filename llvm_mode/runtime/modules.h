@@ -25,6 +25,6 @@ bool find_loaded_file(std::uintptr_t address, LoadedFile& file);
 bool is_instrumented(const LoadedFile& file);
 
 /// Sets wire::Module::logging, also in modules that register later.
-void switch_modules_to_logging();
+void switch_logging(bool on);
 
 }  // namespace beagle::runtime

@@ -9,6 +9,7 @@
 #include "base/wire/module.h"
 #include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/batch_cursor.h"
+#include "llvm_mode/runtime/comparisons.h"
 #include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/input_file.h"
@@ -133,6 +134,7 @@ Input next_to_run(const Connection& fuzzer) {
       cursor = {};
       reported_warm = false;
     } else {
+      if (cursor.request().task == wire::Task::kLogComparisons) log_comparisons(fuzzer.report->comparisons);
       return input;
     }
   }
@@ -167,6 +169,7 @@ bool next_round(const Connection& fuzzer, std::uint64_t limit, Input& input) {
     // Much of a harness's start-up happens lazily, in its first run.
     if (!reported_warm) fuzzer.report_warm();
     reported_warm = true;
+    if (cursor.request().task == wire::Task::kLogComparisons) stop_logging_comparisons();
     cursor.finish_run(fuzzer, wire::Ending::kReturned);
     if (done >= limit) return end_loop(fuzzer);
   }

@@ -36,7 +36,7 @@ void report_habits(const Connection& fuzzer, std::uint32_t habits) {
 }
 
 std::uint32_t habits_at_fork_point() {
-  std::uint32_t habits = wire::kAdaptable;
+  std::uint32_t habits = wire::kAdaptable | wire::kLogsInPlace;
   if (__afl_sharedmem_fuzzing != 0) habits |= wire::kSharesInput;
   if (LLVMFuzzerCustomCrossOver != nullptr) habits |= wire::kHasCrossOver | wire::kCrossesOver;
   if (watch_private_counters != nullptr && watch_private_counters()) habits |= wire::kCountsPrivately;

@@ -244,8 +244,9 @@ int fuzz(const Request& request, Tally* tally) {
   options.checkpoint_interval = std::chrono::minutes{1};
   options.only_ascii = flags.only_ascii != 0;
   options.sift_seeds = flags.keep_seed == 0;
-  options.limits_only_mutants = options.awaits_hangs = options.custom_mutators_only = true;
-  options.advises = false;
+  options.limits_only_mutants = options.awaits_hangs = options.confirms_in_place = true;
+  options.custom_mutators_only = true;
+  options.advises = options.stores_queue = false;
   options.random_seed = flags.seed != 0 ? static_cast<std::uint64_t>(flags.seed) : std::random_device{}();
   say(format("INFO: Seed: %" PRIu64, *options.random_seed));
   if (*flags.dict != '\0') {

@@ -30,6 +30,11 @@ void PersistentExecutor::prepare_looper(const Batch& batch) {
 }
 
 void PersistentExecutor::run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
+  run_as(task_for(detail), batch, detail, timeout);
+}
+
+void PersistentExecutor::run_as(wire::Task task, Batch& batch, Detail detail,
+                                std::chrono::milliseconds timeout) {
   batch.clear_results();
   crashes_.clear();
   if (batch.empty()) return;
@@ -40,17 +45,18 @@ void PersistentExecutor::run(Batch& batch, Detail detail, std::chrono::milliseco
   batch_start_ = history_.size();
   history_.append(batch);
   target().channel().load(batch);
-  while (batch.results().size() < batch.size() && advance(batch, detail, timeout)) {
+  while (batch.results().size() < batch.size() && advance(task, batch, detail, timeout)) {
   }
 }
 
-bool PersistentExecutor::advance(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
+bool PersistentExecutor::advance(wire::Task task, Batch& batch, Detail detail,
+                                 std::chrono::milliseconds timeout) {
   Channel& channel = target().channel();
   const auto first = static_cast<std::uint32_t>(batch.results().size());
   if (!looper_.alive()) looper_start_ = batch_start_ + first;
   prepare_looper(batch);
   const Looper::Progress progress =
-      looper_.run({task_for(detail), first, static_cast<std::uint32_t>(batch.size()), 0, 0}, timeout);
+      looper_.run({task, first, static_cast<std::uint32_t>(batch.size()), 0, 0}, timeout);
   channel.collect(batch, progress.finished);
   if (progress.stop == Looper::Stop::kInterrupted) {
     channel.harvest();
@@ -113,15 +119,21 @@ std::optional<RunResult> PersistentExecutor::confirm(ByteView input, const RunRe
 
 std::span<const Comparison> PersistentExecutor::comparisons(ByteView input,
                                                             std::chrono::milliseconds timeout) {
-  // A looper starts to log at its birth, so it must be born warm.
-  if (warm_up_.inputs().empty() || !warm_up_.is_inherited())
+  // A function logs only if it did from its entry, and a loop of the program's own is in one that is running.
+  const bool in_place = target().has_habit(wire::kLogsInPlace) && is_libfuzzer_harness();
+  // Otherwise a looper starts to log at its birth, so it must be born warm.
+  if (!in_place && (warm_up_.inputs().empty() || !warm_up_.is_inherited()))
     return FreshExecutor::comparisons(input, timeout);
   spare_.clear();
   spare_.add(input);
-  looper_.retire();
   Channel& channel = target().channel();
-  channel.load(spare_);
   channel.clear_comparisons();
+  if (in_place) {
+    run_as(wire::Task::kLogComparisons, spare_, Detail::kNovelty, kLoggingSlowdown * timeout);
+    return channel.comparisons();
+  }
+  looper_.retire();
+  channel.load(spare_);
   channel.orders().log_comparisons = true;
   static_cast<void>(looper_.run({wire::Task::kTestNovelty, 0, 1, 0, 0}, kLoggingSlowdown * timeout));
   channel.orders().log_comparisons = false;

@@ -51,8 +51,9 @@ class PersistentExecutor final : public FreshExecutor, public Harness {
   [[nodiscard]] bool cold_run_due();
   void note_idle_looper();
 
+  void run_as(wire::Task task, Batch& batch, Detail detail, std::chrono::milliseconds timeout);
   /// Gives false if interrupted.
-  [[nodiscard]] bool advance(Batch& batch, Detail detail, std::chrono::milliseconds timeout);
+  [[nodiscard]] bool advance(wire::Task task, Batch& batch, Detail detail, std::chrono::milliseconds timeout);
   /// Whether one new process survives all but the last input, and crashes on that.
   [[nodiscard]] bool crashes_at_end(std::span<const std::size_t> sequence, std::chrono::milliseconds timeout);
   void shorten(Sequence& sequence, std::chrono::milliseconds timeout);
