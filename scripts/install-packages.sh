@@ -11,7 +11,7 @@ packages_for() {
   case $1 in
     build) echo make llvm clang llvm-dev ;;
     checks) echo libclang-rt-dev ;;
-    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake meson ninja-build libtool-bin gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
+    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake pkgconf meson ninja-build libtool-bin gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
     lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev libmodplug-dev libmxml-dev ;;
     cluster) echo slurm-wlm munge iproute2 ;;
     *) echo "Unknown job '$1'. The jobs are build, checks, test, lint and cluster." >&2 && return 1 ;;

@@ -13,6 +13,7 @@
 #include "base/elf_file.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/wire/libfuzzer.h"
 #include "engine/bugs/bug.h"
 #include "engine/bugs/evidence.h"
 #include "engine/bugs/source_shape.h"
@@ -205,6 +206,11 @@ void parse_settings(ByteView input) {
     static_cast<void>(to_text(parse_sanitizer_settings(as_text(input))));
 }
 
+void parse_flags(ByteView input) {
+  wire::libfuzzer::Flags flags;
+  for (const std::string_view line : lines_of(as_text(input))) read_word(std::string{line}.c_str(), flags);
+}
+
 struct Parser {
   std::string_view name;
   void (*parse)(ByteView);
@@ -245,6 +251,7 @@ std::vector<Parser> parsers() {
         "Bug 0123abcd: abort in f at a.c:3\n\nCommand:\n  ./a input\n"}},
       {"source", parse_source, {"void f(int n) {\n  a[n] = 'x'; /* b */\n  if (n < 8) abort();\n}\n"}},
       {"settings", parse_settings, {"halt_on_error=0:log_path='a b',suppressions=\"c\""}},
+      {"flags", parse_flags, {"-runs=10\n-dict=words\n-shrink=1\n--own\ncorpus"}},
   };
 }
 
@@ -270,8 +277,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     return 0;
   }
   std::fputs(
-      "Name a parser: dictionary, state, stats, handshake, arguments, object, report, bug, source or "
-      "settings.\n",
+      "Name a parser: dictionary, state, stats, handshake, arguments, object, report, bug, source, "
+      "settings or flags.\n",
       stderr);
   std::exit(1);
 }

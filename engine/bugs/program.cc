@@ -43,7 +43,8 @@ void for_each_piece(std::string_view text, std::string_view separators, Use use)
 /// Leaves out what every program has: its entry, and what comes from the compiler and the runtimes.
 void add_function(Traits& traits, const std::string& function) {
   const std::string name = short_name(function);
-  for (const char* prefix : {"_", "std::", "beagle", "LLVMFuzzer", "operator", "asan.", "msan.", "tsan."}) {
+  for (const char* prefix :
+       {"_", "std::", "beagle", "fuzzer::", "LLVMFuzzer", "operator", "asan.", "msan.", "tsan."}) {
     if (name.starts_with(prefix)) return;
   }
   if (name.empty() || name == "main" || name == "frame_dummy" || name.ends_with("_tm_clones")) return;
@@ -140,6 +141,8 @@ Program::Program(const fs::path& path) {
     return;
   }
   const ElfFile elf{path};
+  // Every harness holds it, and would seem as large as any other.
+  likeness_.size -= elf.section(".beagle.engine").size();
   std::set<std::string> sources;
   std::set<std::string> scopes;
   for_each_piece(elf.section(wire::kSourceMapSection), "\n", [&](std::string_view line) {

@@ -43,11 +43,14 @@ void Loader::load(const std::vector<SeedFile>& seeds, const fs::path& source) {
     } else {
       load_seed(seeds[done - entries]);
     }
+    evaluator_.poll();
     if (evaluator_.stopping()) return;
   }
   observer_.loading(total, total);
+  if (options_.sift_seeds && corpus_.count() == 0) load_seed({"newline", {'\n'}});
   skipped_.summarise();
-  if (corpus_.count() == 0) {
+  evaluator_.poll();
+  if (corpus_.count() == 0 && !evaluator_.stopping()) {
     throw skipped_.nothing_usable(source, options_.crash_exploration
                                               ? "Give -i inputs that crash the target, or leave out -C."
                                               : "Add a seed that the target runs to its end. Unless a line "

@@ -25,7 +25,7 @@ Evaluator::Evaluator(const EvaluatorOptions& options, ExecutorHooks hooks, std::
       start_target_{std::move(start_target)},
       mutators_{options.libraries, seed},
       objective_{options.crash_exploration},
-      timeout_{options.timeout.value_or(kFirstTimeout)},
+      timeout_{options.timeout.value_or(options.awaits_hangs ? options.hang_timeout : kFirstTimeout)},
       executor_{start_target_(options.target, seen_,
                               {.keep_going = [this] { return keep_going(); },
                                .notice = hooks_.notice,
@@ -184,6 +184,9 @@ void Evaluator::settle_timeout() {
   // A queue's slowest entry is always close to the timeout, which would grow with every resume.
   timeout_ =
       std::max(earlier_timeout_.value_or(0ms), automatic_timeout(mean, earlier_timeout_ ? 0ns : slowest_));
+  // Seeds may then be slower than AFL's rule allows for.
+  if (options_.awaits_hangs && slowest_ > kFirstTimeout / 2)
+    timeout_ = std::min(std::chrono::ceil<std::chrono::milliseconds>(2 * slowest_), options_.hang_timeout);
 }
 
 std::chrono::milliseconds automatic_timeout(std::chrono::nanoseconds mean, std::chrono::nanoseconds slowest) {

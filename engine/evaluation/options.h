@@ -23,7 +23,8 @@ struct EvaluatorOptions {
   bool only_ascii = false;
   /// As libFuzzer counts: loading, confirming and importing do not use up the limit on runs.
   bool limits_only_mutants = false;
-  /// As libFuzzer waits: no limit on time or runs cuts short the run that would tell a hang.
+  /// As libFuzzer waits: seeds get all of `hang_timeout`, and no limit on time or runs cuts short the run
+  /// that would tell a hang.
   bool awaits_hangs = false;
   /// As libFuzzer trusts its one process: a find is confirmed there, and not in a fresh one.
   bool confirms_in_place = false;

@@ -178,7 +178,7 @@ void InputToState::solve() {
   if (readings.empty()) return;
   if (tries_.size() > kMaxGoals) tries_.clear();
   remember(readings, entry.bytes);
-  if (only_logs()) return;
+  if (only_logs() || visit_.over()) return;
 
   const double part = std::clamp(kSlowness * corpus_.typical().pace(entry.cost), kLeastPart, 1.0);
   visit_.begin(kColour);

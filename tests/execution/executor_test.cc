@@ -246,7 +246,7 @@ TEST(Harness, LendsItsCustomMutator) {
   Rig rig{{harness()}};
   ASSERT_TRUE(rig.executor->harness()->has_mutator());
   for (const char* input : {"first", "!", "third"}) rig.batch.add(as_bytes(input));
-  rig.executor->harness()->mutate(rig.batch, 1);
+  rig.executor->harness()->mutate(rig.batch, {.seed = 1});
   ASSERT_EQ(rig.batch.size(), 3U);
   EXPECT_EQ(rig.batch.input(0).back(), '$');
   EXPECT_EQ(as_text(rig.batch.input(1)), "!");
@@ -262,7 +262,7 @@ TEST(Harness, NamesAMutatorsFailureOnceAndGivesUpOnOneThatKeepsFailing) {
   for (int round = 0; round < 20 && rig.executor->harness()->has_mutator(); ++round) {
     rig.batch.clear();
     while (rig.batch.size() < 100) rig.batch.add(as_bytes("exit"));
-    rig.executor->harness()->mutate(rig.batch, 1);
+    rig.executor->harness()->mutate(rig.batch, {.seed = 1});
     EXPECT_TRUE(round > 0 || rig.executor->harness()->has_mutator()) << "one entry is not enough to tell";
   }
   EXPECT_FALSE(rig.executor->harness()->has_mutator());
@@ -271,7 +271,7 @@ TEST(Harness, NamesAMutatorsFailureOnceAndGivesUpOnOneThatKeepsFailing) {
 
   Rig hanging{{harness()}};
   hanging.batch.add(as_bytes("hang"));
-  hanging.executor->harness()->mutate(hanging.batch, 1);
+  hanging.executor->harness()->mutate(hanging.batch, {.seed = 1});
   EXPECT_THAT(hanging.notices, HasSubstr("hung on a queue entry"));
 }
 

@@ -168,8 +168,7 @@ TEST(Habit, AnInputThatIsNeverReadIsNamedOnce) {
   EXPECT_THAT(notices_of({loop(), "/dev/null", "@@"}), HasSubstr("Check its other arguments"));
   EXPECT_EQ(notices_of({plain(), "@@"}), "");
   EXPECT_EQ(notices_of({plain(), "/dev/stdin"}), "");
-  EXPECT_EQ(notices_of({harness()}), "Beagle does not call the LLVMFuzzerCustomCrossOver of '" + harness() +
-                                         "'. It splices inputs as plain bytes.\n");
+  EXPECT_EQ(notices_of({harness()}), "");
 }
 
 TEST(Habit, ARunIsRepeatedIfItsServerDies) {

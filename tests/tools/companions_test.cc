@@ -110,6 +110,18 @@ TEST_F(Companions, CminKeepsExactlyTheCoverageOfItsInput) {
             out("find maps -type f | xargs cut -d : -f 1 | sort -u"));
   EXPECT_EQ(out("afl-cmin -C -i seeds -o crashing ./target >/dev/null; ls crashing"), "crash\n");
   out("afl-cmin -i seeds -o few ./target", 1);
+  EXPECT_THAT(out("afl-cmin -i seeds -o few --merge ./target"), HasSubstr("Added 0 of 62 "));
+}
+
+TEST_F(Companions, CminMergesSeveralCorporaIntoOneAndReplacesNothing) {
+  write_text(work_ / "kept/same", record("1"));
+  write_text(work_ / "one/same", record("11"));
+  write_text(work_ / "one/old", record("1"));
+  write_text(work_ / "two/same", record("11111"));
+  EXPECT_THAT(out("afl-cmin -i one -i two -o kept --merge ./target"),
+              HasSubstr("Added 2 of 3 inputs to the 1 in kept"));
+  EXPECT_EQ(read_text(work_ / "kept/same"), record("1"));
+  EXPECT_EQ(out("cat kept/* | wc -c"), out("cat kept/same one/same two/same | wc -c"));
 }
 
 TEST(Cover, HasEveryPairAndNoInputThatItCouldDoWithout) {
