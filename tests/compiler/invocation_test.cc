@@ -88,8 +88,9 @@ TEST(Classify, WordsAfterTwoDashesAreFiles) {
 
 TEST(CommandLine, TheRuntimeComesLastAndOnlyInExecutables) {
   const Arguments harness = planned("-fsanitize=fuzzer a.o -lm");
-  EXPECT_THAT(Arguments(harness.end() - 3, harness.end()),
-              ElementsAre("/support/libAFLDriver.a", "-Xlinker", "/support/beagle-rt.o"));
+  EXPECT_THAT(Arguments(harness.end() - 8, harness.end() - 4),
+              ElementsAre("/support/libAFLDriver.a", "-Xlinker", "/support/beagle-rt.o",
+                          "-Wl,--push-state,--as-needed"));
   EXPECT_EQ(planned("-fsanitize=fuzzer -shared a.o").back(), "/support/libbeagle-callbacks.a");
   for (const char* line : {"-fsanitize=fuzzer -c a.c", "-r a.o"}) {
     EXPECT_THAT(planned(line), Not(Contains(testing::StartsWith("/support/")))) << line;

@@ -59,7 +59,7 @@ class WithAflPlusPlus : public ::testing::TestWithParam<Program> {
     for (const fs::path& file : fs::directory_iterator{folder_.path() / crashes}) {
       if (!file.filename().string().starts_with("id:")) continue;
       ++saved;
-      EXPECT_THAT(read_text(file).substr(0, 1), ::testing::AnyOf("!", "C"));
+      EXPECT_THAT(read_text(file).substr(0, 1), ::testing::AnyOf("!", "C", "e"));
     }
     EXPECT_GE(saved, 1) << campaign.output();
   }

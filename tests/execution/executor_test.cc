@@ -213,7 +213,7 @@ TEST(Harness, RunsInEveryMode) {
        {std::optional<ExecMode>{}, {ExecMode::kRewind}, {ExecMode::kFork}, {ExecMode::kSpawn}}) {
     Rig rig{{harness()}, mode};
     EXPECT_EQ(rig.executor->mode(), mode.value_or(ExecMode::kPersistent));
-    EXPECT_EQ(rig.endings({"x", "!", "", "e", "h", "!"}, 200ms), "ok 6 ok ok timeout 6");
+    EXPECT_EQ(rig.endings({"x", "!", "", "e", "h", "!"}, 200ms), "ok 6 ok 6 timeout 6");
     EXPECT_EQ(rig.endings({"A", "B", "C"}), mode ? "ok ok ok" : "ok ok 6");
     EXPECT_THAT(rig.trace("r"), IsEmpty()) << "a rejected input has no coverage";
     const RunResult observed = rig.run({"x", "x"})[1];

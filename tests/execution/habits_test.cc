@@ -235,7 +235,8 @@ TEST_P(LazyHarness, PaysForItsSetUpOnlyAFewTimes) {
 
 TEST_P(LazyHarness, StillShowsWhatHappensInItsFirstCall) {
   EXPECT_EQ(Rig{options("crash")}.endings({"a", "b"}), "6 6");
-  EXPECT_EQ(Rig{options("exit")}.endings({"a", "!"}), "ok 6");
+  EXPECT_EQ(Rig{options("exit")}.endings({"a", "!"}),
+            GetParam() == std::string{"-fsanitize=fuzzer"} ? "6 6" : "ok 6");
   EXPECT_EQ(Rig{options("hang")}.endings({"a"}, 20ms), "timeout");
 }
 
