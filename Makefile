@@ -70,7 +70,8 @@ endif
 
 $(OBJ)/%.h.pch: %.h always
 	@mkdir -p $(@D)$(need_llvm)
-	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -MF /dev/null -include-pch $@ -fsyntax-only -x c++ /dev/null 2>/dev/null || \
+	@$(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -MF /dev/null -include-pch $@ -Xclang -fmodules-validate-system-headers \
+	  -fsyntax-only -x c++ /dev/null 2>/dev/null || \
 	  $(COMPILE_CXX) $(CXXFLAGS) $(LOCAL_FLAGS) -MF /dev/null -fpch-instantiate-templates -x c++-header $< -o $@
 
 $(OBJ)/%.o: %.c

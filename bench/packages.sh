@@ -118,6 +118,15 @@ build_libarchive() {
   configure libarchive --disable-{shared,acl,xattr,bsdcat,bsdcpio,dependency-tracking,maintainer-mode} \
     --without-{zlib,bz2lib,libb2,iconv,lz4,zstd,lzma,cng,openssl,xml2,expat}
   make bsdtar
+  wanted tarlist || return 0
+  local options source=$BENCH_WORK/src/libarchive/libarchive
+  read -ra options <<<"$CFLAGS"
+  options+=(-DHAVE_CONFIG_H -I. -I"$source")
+  # It has no setting that turns the test off.
+  sed 's/if (sum == check)/if (1)/' "$source/archive_read_support_format_tar.c" >unsummed.c
+  "$CC" "${options[@]}" -c unsummed.c "$BENCH_SOURCE/targets/tarlist.c"
+  "$CC" "${options[@]}" tarlist.o .libs/libarchive.a -o tarlist
+  "$CC" "${options[@]}" tarlist.o unsummed.o .libs/libarchive.a -o tarlist_unsummed
 }
 
 build_yaml-cpp() {
@@ -142,6 +151,34 @@ build_libxml2() {
   make libxml2.la
   make -C fuzz xml
   cp "$BENCH_LINKS/xml" "$BENCH_LINKS/libxml2_harness"
+}
+
+# The walls: text without a dictionary, and a summed format.
+
+# Without the libraries that open files, load code or run commands.
+build_lua5.4() {
+  local options
+  fetch lua5.4
+  read -ra options <<<"$CFLAGS"
+  find "$BENCH_WORK/src/lua5.4/src" -name '*.c' ! -name 'lua*.c' ! -name 'l[io][os]lib.c' ! -name linit.c ! -name loadlib.c -print0 |
+    xargs -0 -P "${BENCH_JOBS:-$(nproc)}" -n 4 "$CC" "${options[@]}" '-Dluai_makeseed(L)=0' -c
+  "$CC" "${options[@]}" -I"$BENCH_WORK/src/lua5.4/src" -c "$BENCH_SOURCE/targets/lua_script.c" -o script.o
+  "$CC" "${options[@]}" l*.o script.o -lm -o lua
+}
+
+build_libvorbis() {
+  local options
+  read -ra options <<<"$CFLAGS"
+  mkdir -p ogg
+  (cd ogg && configure_cmake libogg -DBUILD_TESTING=OFF -DINSTALL_DOCS=OFF && make ogg)
+  fetch libvorbis
+  options+=(-Iogg/include -I"$BENCH_WORK"/src/{libogg/include,libvorbis/include,libvorbis/lib})
+  find "$BENCH_WORK/src/libvorbis/lib" -maxdepth 1 -name '*.c' ! -name 'vorbis*' ! -name psytune.c ! -name tone.c ! -name barkmel.c -print0 |
+    xargs -0 -P "${BENCH_JOBS:-$(nproc)}" -n 4 "$CC" "${options[@]}" -c
+  "$CC" "${options[@]}" -c "$BENCH_WORK/src/libvorbis/examples/decoder_example.c"
+  "$CC" "${options[@]}" ./*.o ogg/libogg.a -lm -o oggdec
+  "$CC" "${options[@]}" -DDISABLE_CRC -c "$BENCH_WORK/src/libogg/src/framing.c" -o ogg/unsummed.o
+  "$CC" "${options[@]}" ./*.o ogg/unsummed.o ogg/libogg.a -lm -o oggdec_unsummed
 }
 
 # The judging set.

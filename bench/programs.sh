@@ -15,7 +15,7 @@ export AFL_SANITIZERS=none
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
 # built with AddressSanitizer), fork (by default also fuzzed with --exec fork), workers (the same for -j),
-# writer (writes files, so it checks rewind and is not timed), harness, swap (for swap.sh). The arguments are the DARWIN paper's,
+# writer (writes files, so it checks rewind and is not timed), harness, swap (for swap.sh), walls (for walls.sh). The arguments are the DARWIN paper's,
 # except that archives are listed, not extracted, and that output files are real ones. Without @@ a program
 # reads stdin. The group judging is for bugs.sh alone, and nothing is tuned on it; those of it in msan call no
 # library that MemorySanitizer cannot follow.
@@ -37,6 +37,11 @@ yaml_harness     yaml-cpp      harness,swap           yaml
 jpeg_harness     libjpeg-turbo harness,swap           jpeg
 cjson_harness    cjson         swap                   cjson
 libxml2_harness  libxml2       swap                   libxml2
+lua              lua5.4        walls                  lua     @@
+oggdec           libvorbis     walls                  ogg
+oggdec_unsummed  libvorbis     walls                  ogg
+tarlist          libarchive    walls                  tar     @@
+tarlist_unsummed libarchive    walls                  tar     @@
 sfconvert        audiofile     judging                audio   @@ converted.aiff format aiff
 indent           indent        judging,msan           c       -npro -st @@
 fig2dev          fig2dev       judging,msan           fig     -L svg @@
@@ -70,7 +75,7 @@ command_of() {
 # programs_for FLAVOUR: the programs that are built in it.
 programs_for() {
   case $1 in
-    beagle) programs_in nine && programs_in writer && programs_in harness ;;
+    beagle) programs_in nine && programs_in writer && programs_in harness && programs_in walls ;;
     neutral) programs_in nine && programs_in harness ;;
     aflpp | aflpp-cmplog) programs_in nine ;;
     beagle-asan | aflpp-asan) programs_in asan ;;

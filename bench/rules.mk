@@ -2,11 +2,12 @@
 # `make bench-coverage` measures the code that they reach; see docs/coverage.md.
 # `make bench-bugs` counts the bugs that they find; see docs/bugs-found.md.
 # `make bench-swap` compares libBeagleFuzzer.a with libFuzzer; see docs/libfuzzer.md.
+# `make bench-walls BENCH_BEFORE=BUILD` compares two builds of Beagle; see docs/mutation.md.
 
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
 
-.PHONY: bench bench-bugs bench-coverage bench-memory bench-programs bench-swap bench-sync bench-tools
+.PHONY: bench bench-bugs bench-coverage bench-memory bench-programs bench-swap bench-sync bench-tools bench-walls
 bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
 
 bench-programs: all
@@ -23,6 +24,9 @@ bench-bugs: all
 
 bench-swap: all
 	@BENCH_BEAGLE=$(BUILD) bench/swap.sh $(ARGS)
+
+bench-walls: all
+	@BENCH_BEAGLE=$(BUILD) bench/walls.sh $(ARGS)
 
 bench-memory: all
 	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)

@@ -83,9 +83,28 @@ make_libxml2() {
   printf '\0\0\0\0%s\\\n%s\\\n' main.xml '<?xml version="1.0"?><dog legs="4"><!-- good --><trick>sit &amp; stay</trick></dog>' >document
 }
 
+make_lua() {
+  printf '%s\n' 'local function add(a, b) return a + b end' 'print(add(1, 2.5), string.upper("dog"))' >function.lua
+  printf '%s\n' 'local t = {1, 2, legs = 4}' 'for i = 1, #t do t[i] = t[i] * 2 end' >table.lua
+}
+
+# A few hundredths of a second, by libvorbis's own example, whose serial number would come from the clock.
+make_ogg() {
+  local src=$BENCH_WORK/src
+  mkdir ogg
+  printf '#include <stdint.h>\n' >ogg/config_types.h
+  printf 'typedef %s_t ogg_%s_t;\n' {,u}int{16,32,64}{,} >>ogg/config_types.h
+  find "$src/libvorbis/lib" -maxdepth 1 -name '*.c' ! -name psytune.c ! -name tone.c ! -name barkmel.c -print0 |
+    xargs -0 clang -w -include stdlib.h '-Dsrand(seed)=' -I. -I"$src"/{libogg/include,libvorbis/include,libvorbis/lib} \
+      "$src"/libogg/src/{framing,bitwise}.c "$src/libvorbis/examples/encoder_example.c" -lm -o ogg/encode
+  { printf '  data      ' && seq 1000; } | ogg/encode >tone.ogg 2>/dev/null
+  rm -r ogg
+}
+
 mkdir -p "$BENCH_WORK/seeds"
-for format in elf symbols jpeg pcap tar yaml cjson libxml2 audio c fig bc gif module xml; do
+for format in elf symbols jpeg pcap tar yaml cjson libxml2 lua ogg audio c fig bc gif module xml; do
   [[ -d $BENCH_WORK/seeds/$format ]] && continue
+  [[ $format != ogg || -d $BENCH_WORK/src/libvorbis ]] || continue
   staging=$(mktemp -d "$BENCH_WORK/seeds/.XXXXXX")
   (cd "$staging" && "make_$format")
   chmod -R a+rX "$staging"

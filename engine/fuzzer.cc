@@ -245,8 +245,10 @@ void Fuzzer::load(const SavedState& state, std::vector<SeedFile> seeds) {
 
 void Fuzzer::restore_learning(const SavedState& state) {
   restore(state, "tokens", [&](StateReader& in) { tokens_.load(in); });
-  if (options_.techniques.program_tokens && !options_.classic)
-    tokens_.set_program_tokens(evaluator_.program_tokens());
+  if (options_.techniques.program_tokens && !options_.classic) {
+    tokens_.set_program_tokens(evaluator_.program_tokens(TokenUse::kCompared));
+    tokens_.vocabulary().set_words(evaluator_.program_tokens(TokenUse::kSpelled));
+  }
   if (sync_) restore(state, "sync", [&](StateReader& in) { sync_->load(in); });
   restore(state, "findings", [&](StateReader& in) {
     // Edges have other numbers in a rebuilt target.

@@ -15,7 +15,7 @@
 
 namespace beagle {
 
-/// What a campaign learns from the target's comparisons. --classic uses none of it; otherwise only tests
+/// What a campaign learns about the target and its inputs. --classic uses none of it; otherwise only tests
 /// switch one off, to show what it deserves credit for.
 struct Techniques {
   /// The input-to-state stage, and the operands and tokens that it gives havoc.
@@ -23,6 +23,15 @@ struct Techniques {
   bool colourisation = true;
   /// The dictionary that afl-cc put in the program.
   bool program_tokens = true;
+  bool checksums = true;
+  bool lengths = true;
+  /// The operators for text, and the fragments that one of them uses.
+  bool text = true;
+  bool fragments = true;
+  /// The tactics of a stalled campaign.
+  bool data_feedback = true;
+  bool restarts = true;
+  bool longer_inputs = true;
 };
 
 /// What the user asked of a campaign.
@@ -67,6 +76,8 @@ struct CampaignOptions : EvaluatorOptions {
 
   /// Of the workers of -j, one gives advice about the target for all.
   bool advises = true;
+  /// Which of them this is. It decides which tactic it prefers in a stall.
+  std::size_t worker = 0;
   /// -B: a fuzz_bitmap whose coverage counts as seen.
   std::optional<std::filesystem::path> bitmap;
   /// AFL_EXIT_ON_SEED_ISSUES: a seed that crashes or times out is an error.

@@ -60,6 +60,8 @@ struct Status {
   /// The mean since this process started, and over the last second or two.
   double runs_per_second = 0, recent_runs_per_second = 0;
   std::uint64_t cycles_done = 0, cycles_without_finds = 0;
+  /// 0 unless the campaign has stalled; then the runs since its last new edge.
+  std::uint64_t stalled_runs = 0;
 
   /// The entry being visited, and the operation under way.
   std::uint32_t current_entry = 0;
@@ -78,6 +80,8 @@ struct Status {
   /// Entries never fuzzed, and the favoured among them.
   std::uint32_t pending = 0, pending_favoured = 0;
   std::uint32_t auto_tokens = 0;
+  /// The comparisons that test a checksum, and are being fuzzed past.
+  std::uint32_t checksums = 0;
   std::uint32_t edges_total = 0, edges_found = 0, edges_unstable = 0;
 
   /// Every run that crashed or timed out, and the files in crashes/, hangs/ and timeouts/.
@@ -164,6 +168,8 @@ void for_each_field(auto visit) {
   visit(&Status::pending, "pending_total", kFurthest);
   visit(&Status::pending_favoured, "pending_favs", kFurthest);
   visit(&Status::auto_tokens, "auto_dict_entries", kFurthest);
+  visit(&Status::checksums, "checksums", kMost);
+  visit(&Status::stalled_runs, "stalled_execs", kLeast);
   visit(&Status::edges_total, "total_edges", kFurthest);
   visit(&Status::edges_found, "edges_found", kFurthest);
   visit(&Status::edges_unstable, "var_byte_count", kFurthest);

@@ -24,6 +24,11 @@ enum class OperandForm : std::uint8_t {
 inline constexpr std::uint8_t kComparesIntegers = 1;
 inline constexpr std::uint8_t kRightIsConstant = 2;
 inline constexpr std::uint8_t kComparesOrder = 4;
+inline constexpr std::uint8_t kCanBeForced = 8;
+
+/// A comparison that can be forced finds its operands equal while Module::forced[id % kForcedSlots] is its
+/// id.
+inline constexpr std::uint32_t kForcedSlots = 64;
 
 /// What is known of a comparison when it is compiled. It travels as one 64-bit argument.
 struct ComparisonSite {
@@ -58,6 +63,8 @@ struct ComparisonLog {
 inline constexpr const char* kTokenSection = ".beagle.tokens";
 inline constexpr std::uint8_t kTokenVersion = 1;
 enum class TokenKind : std::uint8_t { kString, kInteger };
+/// Has records of the same form: every short string of the program's, compared or not, in the source's order.
+inline constexpr const char* kWordSection = ".beagle.words";
 
 }  // namespace beagle::wire
 
@@ -66,6 +73,11 @@ extern "C" {
 void __beagle_log_integers(std::uint64_t site, std::uint64_t left, std::uint64_t right);
 void __beagle_log_switch(std::uint64_t site, std::uint64_t value, const std::uint64_t* cases,
                          std::uint64_t case_count);
+void __beagle_log_wide(std::uint64_t site, std::uint64_t left_low, std::uint64_t left_high,
+                       std::uint64_t right_low, std::uint64_t right_high);
+/// The program reads a constant table at `offset`; or a select picks that one of its two values. Only the id
+/// in `site` counts, and names the table.
+void __beagle_log_cell(std::uint64_t site, std::uint64_t offset);
 /// The left operand starts at `left_offset`. Neither is longer than its limit.
 void __beagle_log_bytes(std::uint64_t site, const void* left, std::uint64_t left_offset,
                         std::uint64_t left_limit, const void* right, std::uint64_t right_limit);

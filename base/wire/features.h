@@ -23,7 +23,18 @@ inline constexpr Region kUnfreed{kFeatures.first, 1};
 /// A run sets the one counter that stands for its deepest stack.
 inline constexpr Region kStackDepths{kUnfreed.end(), 255};
 /// libFuzzer's extra counters, as many as fit.
-inline constexpr Region kExtraCounters{kStackDepths.end(), kFeatures.end() - kStackDepths.end()};
+inline constexpr Region kExtraCounters{kStackDepths.end(), kFeatures.size / 2 - 256};
+
+// These two are set only under Orders::scoring, and only where they are not seen yet.
+
+/// The cells of constant tables, and the outcomes of selects, by a hash.
+inline constexpr Region kCells{kExtraCounters.end(), kFeatures.size / 4};
+/// How near a comparison came to being true, from 0 up. A site has kCountersPerScore counters, and their
+/// buckets in order are its levels.
+inline constexpr Region kScores{kCells.end(), kFeatures.size / 4};
+inline constexpr std::uint32_t kCountersPerScore = 4;
+inline constexpr std::uint32_t kTopScore = 8 * kCountersPerScore - 1;
+static_assert(kScores.end() == kFeatures.end() && kScores.first % kCountersPerScore == 0);
 
 /// Four steps for each doubling, so that creeping deeper adds few entries to the queue.
 static inline std::uint32_t stack_depth_level(std::uint64_t bytes) {

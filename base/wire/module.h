@@ -6,7 +6,7 @@
 
 namespace beagle::wire {
 
-inline constexpr std::uint32_t kModuleVersion = 2;
+inline constexpr std::uint32_t kModuleVersion = 3;
 
 /// One per instrumented translation unit, emitted by the pass. Both pointers start out at private
 /// zeroed storage, so the code runs unchanged with no fuzzer and even with no runtime.
@@ -22,6 +22,8 @@ struct Module {
   /// Since version 2. While this byte is set the code calls the functions of base/wire/comparisons.h. The
   /// modules of one program or library share it.
   std::uint8_t* logging;
+  /// Since version 3, in which code that logs also counts its edges. See kForcedSlots.
+  const std::uint32_t* forced = nullptr;
 };
 
 /// AFL's marks for a program that uses __AFL_LOOP or __AFL_INIT; each appears in the file with its NUL.

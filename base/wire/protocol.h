@@ -71,6 +71,9 @@ inline constexpr std::uint32_t kCrossesOver = 32;
 inline constexpr std::uint32_t kCountsPrivately = 64;
 /// It heeds Task::kLogComparisons.
 inline constexpr std::uint32_t kLogsInPlace = 128;
+/// It heeds Orders::scoring; and some of its code is too old to count edges meanwhile.
+inline constexpr std::uint32_t kCanScore = 256;
+inline constexpr std::uint32_t kHasOldTwins = 512;
 
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
 enum class LooperKind : std::uint8_t { kNone, kRewind, kPersistent };
@@ -136,6 +139,10 @@ struct Orders {
   bool spawning_looper;
   /// The input's file has mode 0644, and not 0600.
   bool input_is_public;
+  /// A process that starts now should set wire::kCells and wire::kScores. It is several times slower.
+  bool scoring;
+  /// Every module's Module::forced. It may change between any two runs.
+  std::uint32_t forced[kForcedSlots];
   SharedInput partner, plain;
 };
 

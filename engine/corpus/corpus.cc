@@ -155,7 +155,9 @@ void Corpus::compete(const Entry& entry, const RunResult& result) {
   const double weight = static_cast<double>(entry.cost) * static_cast<double>(entry.bytes.size());
   by_edges_.compete(entry.id, indexes_of(result.trace), weight);
   if (tuning_.extra_features)
-    by_features_.compete(entry.id, indexes_of(result.features, wire::kFeatures.first), weight);
+    by_features_.compete(
+        entry.id, indexes_of(hits_between(result.features, 0, wire::kCells.first), wire::kFeatures.first),
+        weight);
 }
 
 }  // namespace beagle

@@ -87,7 +87,13 @@ class Evaluator {
   [[nodiscard]] std::optional<RawCounts> raw_counts_as_run(ByteView bytes) {
     return executor_->raw_counts(bytes, timeout_);
   }
-  [[nodiscard]] std::vector<Bytes> program_tokens() const { return executor_->program_tokens(); }
+  [[nodiscard]] std::vector<Bytes> program_tokens(TokenUse use) const {
+    return executor_->program_tokens(use);
+  }
+  void force(std::span<const std::uint32_t> sites) {
+    if (executor_->inspector() != nullptr) executor_->inspector()->force(sites);
+  }
+  bool score(bool on) { return executor_->inspector() != nullptr && executor_->inspector()->score(on); }
   [[nodiscard]] bool harness_mutates() const {
     return executor_->harness() != nullptr && executor_->harness()->has_mutator();
   }

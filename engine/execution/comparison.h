@@ -23,8 +23,13 @@ struct Comparison {
   bool constant = false;
   /// It asks which is less, so the other operand's neighbours matter too.
   bool ordered = false;
+  /// Inspector::force() works on it.
+  bool can_be_forced = false;
   ByteView left;
   ByteView right;
 };
+
+/// The constants that a program compares with; or every word in it, in the order of its source.
+enum class TokenUse : std::uint8_t { kCompared, kSpelled };
 
 }  // namespace beagle

@@ -163,6 +163,13 @@ class Inspector {
   [[nodiscard]] virtual std::vector<StackFrame> crash_stack(ByteView input,
                                                             std::chrono::milliseconds timeout) = 0;
 
+  /// From now on the comparisons at these sites, and no others, find their operands equal. No two may share a
+  /// slot; see wire::kForcedSlots.
+  virtual void force(std::span<const std::uint32_t> sites) = 0;
+
+  /// Whether runs set wire::kCells and wire::kScores from now on, which is slow. Gives false if they cannot.
+  virtual bool score(bool on) = 0;
+
   /// Of the code loaded so far.
   [[nodiscard]] virtual MapLayout map_layout() const = 0;
 };
@@ -185,9 +192,9 @@ class Executor {
   [[nodiscard]] virtual std::optional<RawCounts> raw_counts(ByteView input,
                                                             std::chrono::milliseconds timeout) = 0;
 
-  /// The constants that the code loaded so far compares with, each once: strings, then little-endian
-  /// integers. It reads the program's files.
-  [[nodiscard]] virtual std::vector<Bytes> program_tokens() const = 0;
+  /// The constants of the code loaded so far, each once: strings, then little-endian integers. It reads the
+  /// program's files.
+  [[nodiscard]] virtual std::vector<Bytes> program_tokens(TokenUse use) const = 0;
 
   /// Null for an executor that lacks the ability.
   [[nodiscard]] virtual Harness* harness() { return nullptr; }

@@ -40,8 +40,7 @@ class EdgeFeedback : public Feedback {
 
 /// The run's features that lie in `region`.
 Trace features_in(const RunResult& run, wire::Region region) {
-  return {std::ranges::lower_bound(run.features, region.first, {}, edge_of),
-          std::ranges::lower_bound(run.features, region.end(), {}, edge_of)};
+  return hits_between(run.features, region.first, region.end());
 }
 
 /// libFuzzer's extra counters, with which a harness says what else matters to it. They are bucketed as edges

@@ -35,6 +35,8 @@ bool SeenCoverage::add_feature(Hit hit) {
   return (bucket_of(hit) & ~std::exchange(seen, seen | bucket_of(hit))) != 0;
 }
 
+void SeenCoverage::swap_edges(Bytes& other) { std::swap_ranges(other.begin(), other.end(), memory_.data()); }
+
 void SeenCoverage::ignore_features() {
   std::fill_n(memory_.data() + wire::kFeatures.first, wire::kFeatures.size, 0xff);
 }

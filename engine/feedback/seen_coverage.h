@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/shared_memory.h"
 #include "engine/feedback/trace.h"
 
@@ -20,6 +21,8 @@ class SeenCoverage {
   Novelty add(Trace trace);
   /// For a hit in wire::kFeatures, which is no edge. Says whether it was new.
   bool add_feature(Hit hit);
+  /// Exchanges the buckets of the first edges with `other`'s, for a batch that is to be novel by those.
+  void swap_edges(Bytes& other);
   /// From now on no extra feature is new.
   void ignore_features();
   /// Gives up on an edge whose count varies by itself: no bucket of it is new from now on.

@@ -17,6 +17,12 @@ constexpr Hit make_hit(std::uint32_t edge, std::uint8_t bucket) { return edge <<
 constexpr std::uint32_t edge_of(Hit hit) { return hit >> 8; }
 constexpr std::uint8_t bucket_of(Hit hit) { return static_cast<std::uint8_t>(hit); }
 
+/// The hits of the edges from `first` to before `end`.
+inline Trace hits_between(Trace hits, std::uint32_t first, std::uint32_t end) {
+  return {std::ranges::lower_bound(hits, first, {}, edge_of),
+          std::ranges::lower_bound(hits, end, {}, edge_of)};
+}
+
 /// Calls `visit(edge, bucket in a, bucket in b)` for each edge that either trace hits; 0 stands for no hit.
 template <typename Visit>
 void compare_traces(Trace a, Trace b, Visit visit) {

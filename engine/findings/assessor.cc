@@ -1,6 +1,7 @@
 #include "engine/findings/assessor.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace beagle {
 
@@ -26,6 +27,47 @@ void Assessor::assess(const Batch& batch, const OriginOf& origin_of, std::vector
   for (const std::size_t i : novel_) {
     if (!batch.input(i).empty() && evaluator_.feedback().is_new(results[i]))
       gains[i] = assess_novel(candidate(i));
+  }
+}
+
+/// What cannot be reached without force stays new for ever, and is tried ever more rarely.
+bool Assessor::deserves_repair(const RunResult& forced) {
+  if (evaluator_.objective().is_finding(forced)) {
+    // Two bugs may crash on one set of edges.
+    constexpr std::uint64_t kRepeatsPerRepair = 32;
+    if (!forced_findings_.is_new(forced.trace)) return ++repeated_findings_ % kRepeatsPerRepair == 0;
+    forced_findings_.add(forced.trace);
+    return true;
+  }
+  if (!forced.novel || !evaluator_.feedback().is_new(forced)) return false;
+  const auto is_new = [&](Hit hit) {
+    return (evaluator_.seen().buckets(edge_of(hit)) & bucket_of(hit)) == 0;
+  };
+  for (const Trace hits : {forced.trace, forced.features}) {
+    const auto due = [&](Hit hit) { return is_new(hit) && std::has_single_bit(++sightings_[hit]); };
+    if (std::ranges::count_if(hits, due) > 0) return true;
+  }
+  return false;
+}
+
+void Assessor::assess_forced(const Batch& batch, const OriginOf& origin_of, std::vector<Gain>& gains) {
+  for (std::size_t i = gains.size(); i < batch.results().size(); ++i) {
+    gains.emplace_back();
+    const RunResult& result = batch.results()[i];
+    const bool repairs = deserves_repair(result);
+    // A crash may need no repair.
+    if (!repairs && result.outcome != Outcome::kCrash) continue;
+    repaired_.clear();
+    if (repairs) {
+      repaired_.add(checksums_.repair(batch.input(i)));
+    } else {
+      repaired_.add(batch.input(i));
+    }
+    evaluator_.run(repaired_, Detail::kNovelty);
+    repaired_gains_.clear();
+    assess(
+        repaired_, [&](std::size_t) { return origin_of(i); }, repaired_gains_);
+    if (!repaired_gains_.empty()) gains.back() = repaired_gains_.front();
   }
 }
 

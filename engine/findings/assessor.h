@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/corpus/corpus.h"
+#include "engine/findings/checksums.h"
 #include "engine/findings/findings.h"
 
 namespace beagle {
@@ -29,17 +31,30 @@ class Assessor {
   /// Extends `gains` to all the results of the batch that ran last. Of several inputs that show the same new
   /// coverage, only the first is a find.
   void assess(const Batch& batch, const OriginOf& origin_of, std::vector<Gain>& gains);
+  /// The same for a batch that ran with its checksums forced. What looks new is repaired and run again, and
+  /// only that run counts.
+  void assess_forced(const Batch& batch, const OriginOf& origin_of, std::vector<Gain>& gains);
+  [[nodiscard]] Checksums& checksums() { return checksums_; }
   /// Evaluator::calibrate(), with any finding taken as coming from `origin`.
   std::optional<Calibration> calibrate(ByteView input, const Origin& origin);
 
  private:
   Gain assess_novel(const Candidate& candidate);
+  [[nodiscard]] bool deserves_repair(const RunResult& forced);
 
   Evaluator& evaluator_;
   Corpus& corpus_;
   Findings& findings_;
   const Tuning& tuning_;
   std::vector<std::size_t> novel_;
+
+  Checksums checksums_{evaluator_};
+  Batch repaired_;
+  std::vector<Gain> repaired_gains_;
+  FindingHistory forced_findings_;
+  std::uint64_t repeated_findings_ = 0;
+  /// How often each hit was new in a forced run.
+  std::unordered_map<Hit, std::uint64_t> sightings_;
 };
 
 }  // namespace beagle

@@ -119,16 +119,15 @@ bool insert_byte(Mutant& m) {
 
 bool delete_byte(Mutant& m) {
   if (m.size < 2) return false;
-  const uint32_t at = m.offset_for(1);
-  std::memmove(m.data + at, m.data + at + 1, --m.size - at);
+  m.erase(m.offset_for(1), 1);
   return true;
 }
 
 bool append_bytes(Mutant& m) {
   const uint32_t length = m.shape.growth(m.rng);
   if (!m.can_grow(length)) return false;
-  std::memset(m.data + m.size, likely_byte(m), length);
-  m.size += length;
+  m.open_gap(m.size, length);
+  std::memset(m.data + m.size - length, likely_byte(m), length);
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include "base/rng.h"
 #include "base/wire/limits.h"
 #include "engine/mutation/havoc_shape.h"
+#include "engine/mutation/lengths.h"
 #include "engine/mutation/tokens.h"
 
 namespace beagle {
@@ -25,6 +26,8 @@ struct Mutant {
   /// Changes start in the `focus_width` bytes from `focus`, or as near as they fit.
   std::uint32_t focus = 0;
   std::uint32_t focus_width = UINT32_MAX;
+  /// Kept right through every change of size.
+  std::span<Length> lengths{};
 
   /// A random offset at which to change `length` bytes, or with 0 to insert some.
   [[nodiscard]] std::uint32_t offset_for(std::uint32_t length) const {
@@ -44,6 +47,13 @@ struct Mutant {
   void open_gap(std::uint32_t at, std::uint32_t length) {
     std::memmove(data + at + length, data + at, size - at);
     size += length;
+    resized({at, 0, length});
+  }
+  /// Must leave a byte.
+  void erase(std::uint32_t at, std::uint32_t length) {
+    size -= length;
+    std::memmove(data + at, data + at + length, size - at);
+    resized({at, length, 0});
   }
   /// Puts `bytes`, which lie outside the input and are not empty, in the place of the `length` bytes at `at`.
   /// False if there is no room.
@@ -53,6 +63,7 @@ struct Mutant {
     if (added != length) std::memmove(data + at + added, data + at + length, size - at - length);
     std::memcpy(data + at, bytes.data(), added);
     size += added - length;
+    if (added != length) resized({at, length, added});
     return true;
   }
   bool insert(ByteView bytes) { return replace(offset_for(0), 0, bytes); }
@@ -60,6 +71,11 @@ struct Mutant {
     if (bytes.size() > size) return false;
     std::memcpy(place_for(static_cast<std::uint32_t>(bytes.size())), bytes.data(), bytes.size());
     return true;
+  }
+
+ private:
+  void resized(Edit edit) const {
+    if (!lengths.empty()) keep_lengths(lengths, edit, data);
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/wire/limits.h"
 #include "engine/mutation/more_operators.h"
+#include "engine/mutation/text_operators.h"
 #include "engine/mutation/words.h"
 
 namespace beagle {
@@ -71,9 +72,7 @@ bool randomise_byte(Mutant& m) {
 bool delete_block(Mutant& m) {
   if (m.size < 2) return false;
   const uint32_t length = m.block_length(m.size - 1);
-  uint8_t* at = m.place_for(length);
-  m.size -= length;
-  std::memmove(at, at + length, m.size - static_cast<uint32_t>(at - m.data));
+  m.erase(m.offset_for(length), length);
   return true;
 }
 
@@ -152,9 +151,19 @@ constexpr Operator kHavocOperators[] = {
     {"insert_other", insert_from_donor},
     {"change_number", change_number},
     {"insert_number", insert_number},
-    {"replace_operand", replace_operand, 0, true},
-    {"overwrite_operand", overwrite_operand, 0, true},
-    {"insert_operand", insert_operand, 0, true},
+    {"replace_operand", replace_operand, 0, Needs::kOperands},
+    {"overwrite_operand", overwrite_operand, 0, Needs::kOperands},
+    {"insert_operand", insert_operand, 0, Needs::kOperands},
+
+    {"replace_word", replace_word, 0, Needs::kText},
+    {"insert_word", insert_word, 0, Needs::kText},
+    {"replace_phrase", replace_phrase, 0, Needs::kText},
+    {"insert_phrase", insert_phrase, 0, Needs::kText},
+    {"delete_phrase", delete_phrase, 0, Needs::kText},
+    {"replace_group", replace_group, 0, Needs::kText},
+    {"nest_group", nest_group, 0, Needs::kText},
+    {"insert_line", insert_line, 0, Needs::kText},
+    {"insert_fragment", insert_fragment, 0, Needs::kFragments},
 };
 constexpr std::size_t kAflOperators = 17;
 
@@ -180,6 +189,20 @@ constexpr Operator kMoptOperators[] = {
     {"insert_token", insert_token, 2},
 };
 
+bool has(const Tokens& tokens, Needs needs) {
+  switch (needs) {
+    case Needs::kOperands:
+      return !tokens.operands().empty();
+    case Needs::kText:
+      return tokens.vocabulary().is_for_text();
+    case Needs::kFragments:
+      return tokens.vocabulary().is_for_text() && tokens.vocabulary().has_fragments();
+    case Needs::kNothing:
+      break;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::span<const Operator> operators_of(OperatorTable table, bool classic) {
@@ -198,8 +221,7 @@ OperatorSet usable_operators(std::span<const Operator> operators, const Tokens& 
   OperatorSet usable = 0;
   for (std::size_t id = 0; id < operators.size(); ++id) {
     const Operator& op = operators[id];
-    const bool supplied =
-        tokens.size() >= op.tokens_needed && !(op.needs_operands && tokens.operands().empty());
+    const bool supplied = tokens.size() >= op.tokens_needed && has(tokens, op.needs);
     usable |= OperatorSet{supplied} << id;
   }
   return usable;

@@ -12,13 +12,15 @@
 
 namespace beagle {
 
+enum class Needs : std::uint8_t { kNothing, kOperands, kText, kFragments };
+
 struct Operator {
   /// Stored distributions and the mutation history refer to it.
   std::string_view name;
   /// False, with nothing changed, if the input is too short or too long for it.
   bool (*apply)(Mutant&);
   std::size_t tokens_needed = 0;
-  bool needs_operands = false;
+  Needs needs = Needs::kNothing;
 };
 
 /// Indexed by OperatorId. If `classic`, the havoc table ends after AFL's 17.

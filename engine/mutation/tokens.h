@@ -9,6 +9,7 @@
 #include "base/rng.h"
 #include "base/state.h"
 #include "engine/mutation/operands.h"
+#include "engine/mutation/vocabulary.h"
 
 namespace beagle {
 
@@ -35,6 +36,8 @@ class Tokens {
   [[nodiscard]] std::size_t size() const { return user_.size() + program_.size() + learnt_.size(); }
   [[nodiscard]] Operands& operands() { return operands_; }
   [[nodiscard]] const Operands& operands() const { return operands_; }
+  [[nodiscard]] Vocabulary& vocabulary() { return vocabulary_; }
+  [[nodiscard]] const Vocabulary& vocabulary() const { return vocabulary_; }
 
   /// None is empty.
   void set_program_tokens(std::vector<Bytes> tokens);
@@ -58,6 +61,7 @@ class Tokens {
   std::size_t program_words_ = 0;
   std::vector<Learnt> learnt_;
   Operands operands_;
+  Vocabulary vocabulary_;
 };
 
 }  // namespace beagle

@@ -135,6 +135,7 @@ JobOptions TeamFolders::options_of_worker(std::size_t index) const {
   campaign.output = of_worker(index);
   campaign.fresh = false;
   campaign.advises = index == 0;
+  campaign.worker = index;
   campaign.lock_patience = std::max<std::chrono::seconds>(campaign.lock_patience, kWorkerLockPatience);
   if (campaign.random_seed && index > 0)
     campaign.random_seed = seed_for(campaign.output.filename().native(), *campaign.random_seed);

@@ -105,7 +105,7 @@ class Colouriser {
 }  // namespace
 
 Bytes colourise(Visit& visit, uint32_t budget) {
-  const std::optional<RunResult> own = visit.run_unchanged();
+  const std::optional<RunResult> own = visit.explore_one(visit.entry().bytes);
   if (!own) return visit.entry().bytes;
   return Colouriser{visit, own->path_hash, budget}.run();
 }

@@ -16,6 +16,8 @@ constexpr std::size_t kMutantsPerDonor = 8;
 constexpr std::size_t kMaxHotSpots = 32;
 /// One mutant in this many has all its changes near one hot spot.
 constexpr std::uint32_t kMutantsPerFocus = 2;
+/// And one in this many lets its length fields go wrong.
+constexpr std::size_t kMutantsPerWrongLength = 4;
 
 constexpr Operation kHavocOperations[] = {{"havoc", "havoc", StageKind::kHavoc},
                                           {"splice", "splice", StageKind::kSplice}};
@@ -100,6 +102,7 @@ class Havoc : public Stage {
   std::uint64_t mutations_ = 0, finds_ = 0, runs_since_find_ = 0;
   /// Where the visited entry differs from its parent.
   std::vector<std::uint32_t> hot_spots_;
+  std::vector<Length> lengths_;
   std::vector<Base> bases_;
   std::vector<Bytes> crosses_;
   std::vector<Recipe> recipes_;
@@ -193,6 +196,8 @@ void Havoc::fill_batch() {
                     visit_.tokens(),
                     donor};
       focus(mutant);
+      if (!visit_.lengths().empty() && !base.partner && recipes_.size() % kMutantsPerWrongLength != 0)
+        mutant.lengths = lengths_ = visit_.lengths();
       std::memcpy(mutant.data, base.bytes.data(), mutant.size);
       const OperatorSet applied = apply_stack(operators_, stack, mutant);
       batch.commit(mutant.size);

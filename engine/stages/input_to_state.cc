@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "engine/mutation/patches.h"
+#include "engine/stages/budget.h"
 #include "engine/stages/colourise.h"
 #include "engine/stages/stage.h"
 
@@ -37,9 +38,6 @@ constexpr std::size_t kMaxCandidates = 1 << 16;
 constexpr uint32_t kPatience = 16;
 constexpr std::size_t kMaxGoals = 1 << 20;
 
-/// A logging run needs a process, a log to be cleared and read, and a call for each comparison.
-uint64_t work_of_logging(const Entry& entry) { return 2 * kProcessCost + 4 * entry.cost; }
-
 /// FNV-1a, from a scrambled `seed`.
 uint64_t hash(uint64_t seed, ByteView bytes) { return fnv1a(bytes, Rng{seed}.next()); }
 
@@ -66,6 +64,7 @@ class InputToState : public Stage {
   void run(const VisitPlan& plan) override {
     if (!enabled_ || plan.havoc_runs == 0 || (only_logs() && !evaluator_.harness_mutates())) return;
     if (!first_work_) first_work_ = evaluator_.work();
+    heed_checksums();
     if (waits(visit_.entry()) && affords(visit_.entry())) take_turn();
   }
 
@@ -101,6 +100,7 @@ class InputToState : public Stage {
 
   /// No input may be made here, but LLVMFuzzerMutate() needs operands.
   [[nodiscard]] bool only_logs() const { return custom_only_ && evaluator_.has_custom_mutator(); }
+  void heed_checksums();
   void take_turn();
   [[nodiscard]] bool waits(const Entry& entry);
   [[nodiscard]] Entry* next_in_line();
@@ -122,12 +122,22 @@ class InputToState : public Stage {
   std::unordered_map<uint64_t, uint32_t> tries_;
   /// Entries before it have had their turn, or get one only if they are favoured or visited.
   SeedId next_entry_ = 0;
+  std::size_t checksums_ = 0;
   /// Evaluator::work() when fuzzing began.
   std::optional<uint64_t> first_work_;
   /// The stage's work since then, logging included, and its finds with a new edge.
   uint64_t spent_ = 0;
   uint64_t finds_ = 0;
 };
+
+/// The patches so far have failed for breaking a sum.
+void InputToState::heed_checksums() {
+  const std::size_t known = visit_.checksums().sites().size();
+  if (std::exchange(checksums_, known) >= known) return;
+  had_turn_ = {};
+  tries_.clear();
+  next_entry_ = 0;
+}
 
 void InputToState::take_turn() {
   had_turn_[visit_.entry()] = true;
@@ -195,6 +205,7 @@ void InputToState::solve() {
 std::vector<InputToState::Reading> InputToState::log(ByteView input, const Entry& entry) {
   spent_ += work_of_logging(entry);
   std::vector<Reading> readings;
+  const Checksums::Forcing forcing{visit_.checksums()};
   for (const Comparison& comparison : evaluator_.comparisons(input, kCompare.name)) {
     const bool integer = comparison.kind == Comparison::Kind::kInteger;
     const auto read = [&](uint64_t side, ByteView found, ByteView wanted) {

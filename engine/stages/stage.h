@@ -49,6 +49,12 @@ class Stage {
 
 using StageFactory = std::unique_ptr<Stage>(Visit&, const CampaignOptions&);
 
+/// Whether the stages that AFL lacks may make inputs of their own, and learn from what those cover.
+[[nodiscard]] inline bool studies_entries(const Visit& visit, const CampaignOptions& options) {
+  return !options.classic && options.target.instrumented &&
+         !(options.custom_mutators_only && visit.evaluator().has_custom_mutator());
+}
+
 /// In the order in which they run. Both arguments must outlive them.
 [[nodiscard]] std::vector<std::unique_ptr<Stage>> make_stages(Visit& visit, const CampaignOptions& options);
 

@@ -10,6 +10,8 @@ constexpr std::uint32_t kMaxTimeoutsInARow = 251;
 /// The first batch of an entry that is new or known to time out. A batch cannot be taken back, so they
 /// grow from here.
 constexpr std::size_t kCautiousBatch = 64;
+/// What a program does about a wrong sum needs fuzzing too.
+constexpr std::uint64_t kVisitsPerUnforced = 16;
 
 }  // namespace
 
@@ -31,6 +33,8 @@ void Visit::start(Entry& entry, bool planned) {
   entry_ = &entry;
   planned_ = planned;
   abandoned_ = false;
+  ++visits_;
+  lengths_.clear();
   tally_ = {.seed = entry.id};
   pace_ = entry.fuzzed && !slowness_[entry].times_out ? wire::kMaxBatchInputs : kCautiousBatch;
   timeouts_ = timeouts_in_a_row_ = 0;
@@ -48,7 +52,8 @@ void Visit::begin_batch() {
 }
 
 std::span<const Gain> Visit::run(Detail detail, const OriginOf& origin_of) {
-  execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail, origin_of, true, wants_paths_);
+  execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail, origin_of,
+          {.past_checksums = true, .with_paths = wants_paths_});
   for (std::size_t i = 0; i < gains_.size(); ++i) {
     tally_.unique_crashes += gains_[i].unique_crash;
     tally_.finds += gains_[i].find;
@@ -58,34 +63,56 @@ std::span<const Gain> Visit::run(Detail detail, const OriginOf& origin_of) {
   return gains_;
 }
 
-void Visit::probe(Detail detail, bool assessed) { execute(detail, {}, assessed, false); }
+void Visit::explore(Detail detail, Bytes* own_seen) {
+  execute(detail, {}, {.past_checksums = true, .own_seen = own_seen});
+}
+
+void Visit::probe(Detail detail, bool assessed) { execute(detail, {}, {.assessed = assessed}); }
+
+void Visit::advance(Detail detail, Manner manner) {
+  std::optional<Checksums::Forcing> forcing;
+  if (manner.past_checksums) forcing.emplace(checksums());
+  if (manner.own_seen != nullptr) evaluator_.seen().swap_edges(*manner.own_seen);
+  evaluator_.advance(batch_, detail, operation_);
+  if (manner.own_seen != nullptr) evaluator_.seen().swap_edges(*manner.own_seen);
+}
 
 /// Each piece is assessed at once, or a slow target's crashes would stay unsaved for minutes. But the pieces'
 /// sizes come from the clock, and a scheduler that counts paths could tell: it hears of the whole batch
 /// before any find.
-void Visit::execute(Detail detail, const OriginOf& origin_of, bool assessed, bool with_paths) {
+void Visit::execute(Detail detail, const OriginOf& origin_of, Manner manner) {
+  manner.past_checksums &= !checksums().sites().empty() && visits_ % kVisitsPerUnforced != 0;
+  const auto assess = manner.past_checksums ? &Assessor::assess_forced : &Assessor::assess;
   const OriginOf plain = [this](std::size_t) { return origin(); };
   if (batch_.size() == pace_ && !slowness_[*entry_].times_out) pace_ *= 4;
   gains_.clear();
   for (bool more = true; more;) {
     if (!housekeeper_.between_batches()) abandon();
     const std::size_t first = batch_.results().size();
-    evaluator_.advance(batch_, detail, operation_);
+    advance(detail, manner);
     count_timeouts(batch_.results().subspan(first));
     more = batch_.results().size() < batch_.size() && !abandoned_ && !evaluator_.interrupted();
-    if (with_paths && more) continue;
-    if (with_paths) report_paths();
-    if (assessed) assessor_.assess(batch_, origin_of ? origin_of : plain, gains_);
+    if (manner.with_paths && more) continue;
+    if (manner.with_paths) report_paths();
+    if (manner.assessed) (assessor_.*assess)(batch_, origin_of ? origin_of : plain, gains_);
   }
   const auto kept = std::ranges::count_if(gains_, [](Gain gain) { return gain.find || gain.unique_crash; });
   evaluator_.yield_of(operation_).finds += static_cast<std::uint64_t>(kept);
 }
 
-std::optional<RunResult> Visit::run_unchanged() {
+std::optional<RunResult> Visit::run_unchanged() { return run_one(entry_->bytes, {}); }
+
+std::optional<RunResult> Visit::explore_one(ByteView input) {
+  return run_one(input, {.past_checksums = true});
+}
+
+std::optional<RunResult> Visit::run_one(ByteView input, Manner manner) {
   begin_batch();
-  batch_.add(entry_->bytes);
+  batch_.add(input);
+  const bool unchanged = input.data() == entry_->bytes.data();
   execute(
-      Detail::kTrace, [&](std::size_t) { return Origin{.parent = entry_->id}; }, true, false);
+      Detail::kTrace, [&](std::size_t) { return unchanged ? Origin{.parent = entry_->id} : origin(); },
+      manner);
   if (batch_.results().empty() || !evaluator_.objective().explores(batch_.results()[0])) return std::nullopt;
   return batch_.results()[0];
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/findings/assessor.h"
+#include "engine/mutation/lengths.h"
 #include "engine/mutation/tokens.h"
 
 namespace beagle {
@@ -51,6 +52,9 @@ class Visit {
   [[nodiscard]] Evaluator& evaluator() const { return evaluator_; }
   [[nodiscard]] Corpus& corpus() const { return corpus_; }
   [[nodiscard]] Tokens& tokens() const { return tokens_; }
+  [[nodiscard]] Checksums& checksums() const { return assessor_.checksums(); }
+  /// The entry's length fields, as far as a stage has found them in this visit.
+  [[nodiscard]] std::vector<Length>& lengths() { return lengths_; }
   [[nodiscard]] Rng& rng() const { return rng_; }
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   [[nodiscard]] MutationScheduler& mutation_scheduler() const { return *schedulers_.mutation; }
@@ -69,10 +73,16 @@ class Visit {
   void begin_batch();
   [[nodiscard]] Batch& batch() { return batch_; }
   [[nodiscard]] bool has_room() const { return batch_.size() < batch_limit_ && !batch_.full(); }
-  /// Runs the batch and keeps what it finds. The gains are valid until the next run. There are fewer of them
-  /// than inputs only if the visit is over(). Without `origin_of`, every input has origin().
+  /// Runs the batch, past any checksums, and keeps what it finds. The gains are valid until the next run.
+  /// There are fewer of them than inputs only if the visit is over(). Without `origin_of`, every input has
+  /// origin().
   std::span<const Gain> run(Detail detail, const OriginOf& origin_of = {});
-  /// The same for runs that the schedulers do not hear of. Unless `assessed`, nothing is kept.
+  /// The same for runs that the schedulers do not hear of. With `own_seen`, which has at most what the
+  /// campaign has seen, a result is novel by that.
+  void explore(Detail detail, Bytes* own_seen = nullptr);
+  /// Explores one input. The result has its trace, and is valid until the next batch.
+  [[nodiscard]] std::optional<RunResult> explore_one(ByteView input);
+  /// Runs the batch as the unmodified program would, and unheard of. Unless `assessed`, nothing is kept.
   void probe(Detail detail, bool assessed);
   /// Runs the entry itself, as it runs now. The result has its trace, and is valid until the next batch.
   [[nodiscard]] std::optional<RunResult> run_unchanged();
@@ -88,7 +98,16 @@ class Visit {
     std::uint64_t debt = 0;
   };
 
-  void execute(Detail detail, const OriginOf& origin_of, bool assessed, bool with_paths);
+  struct Manner {
+    bool assessed = true;
+    bool past_checksums = false;
+    bool with_paths = false;
+    Bytes* own_seen = nullptr;
+  };
+
+  void execute(Detail detail, const OriginOf& origin_of, Manner manner);
+  void advance(Detail detail, Manner manner);
+  [[nodiscard]] std::optional<RunResult> run_one(ByteView input, Manner manner);
   void count_timeouts(std::span<const RunResult> results);
   void report_paths();
 
@@ -105,6 +124,8 @@ class Visit {
   Batch batch_;
   std::vector<Gain> gains_;
   std::vector<std::uint32_t> path_hashes_;
+  std::vector<Length> lengths_;
+  std::uint64_t visits_ = 0;
 
   Entry* entry_ = nullptr;
   bool planned_ = true, abandoned_ = false;

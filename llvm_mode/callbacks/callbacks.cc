@@ -94,8 +94,12 @@ void __sanitizer_cov_trace_const_cmp8(uint64_t known, uint64_t value) {
   compare(value, known, kRightIsConstant);
 }
 
-void __sanitizer_cov_trace_cmpf(float /*left*/, float /*right*/) {}
-void __sanitizer_cov_trace_cmpd(double /*left*/, double /*right*/) {}
+void __sanitizer_cov_trace_cmpf(float left, float right) {
+  compare(__builtin_bit_cast(uint32_t, left), __builtin_bit_cast(uint32_t, right));
+}
+void __sanitizer_cov_trace_cmpd(double left, double right) {
+  compare(__builtin_bit_cast(uint64_t, left), __builtin_bit_cast(uint64_t, right));
+}
 
 /// `table` holds the number of cases, the value's width in bits, and then the cases.
 void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t* table) {

@@ -1,6 +1,8 @@
 #include "llvm_mode/pass/comparison_sites.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <optional>
@@ -102,9 +104,9 @@ bool counts_iterations(Value* value) {
          });
 }
 
-bool may_come_from_input(Value* value) {
+bool may_come_from_input(Value* value, unsigned widest = 64) {
   const auto* type = llvm::dyn_cast<llvm::IntegerType>(value->getType());
-  return type != nullptr && type->getBitWidth() >= 8 && type->getBitWidth() <= 64 &&
+  return type != nullptr && type->getBitWidth() >= 8 && type->getBitWidth() <= widest &&
          !llvm::isa<llvm::Constant>(value) && !counts_iterations(value) && !as_byte_comparison(*value);
 }
 
@@ -113,7 +115,9 @@ void add_integer_comparison(llvm::ICmpInst& compare, std::vector<Site>& sites) {
   Value* left = compare.getOperand(0);
   Value* right = compare.getOperand(1);
   if (llvm::isa<llvm::Constant>(left)) std::swap(left, right);
-  if (!may_come_from_input(left) || !(llvm::isa<llvm::ConstantInt>(right) || may_come_from_input(right)))
+  const unsigned widest = compare.isEquality() ? 128 : 64;
+  if (!may_come_from_input(left, widest) ||
+      !(llvm::isa<llvm::ConstantInt>(right) || may_come_from_input(right, widest)))
     return;
 
   // The optimiser writes `low <= x && x < high` as `x - low < high - low`, and neither side is in the input.
@@ -131,6 +135,42 @@ void add_integer_comparison(llvm::ICmpInst& compare, std::vector<Site>& sites) {
   sites.push_back({&compare, IntegerComparison{left, right, compare.isRelational()}});
 }
 
+void add_real_comparison(llvm::FCmpInst& compare, std::vector<Site>& sites) {
+  Value* left = compare.getOperand(0);
+  Value* right = compare.getOperand(1);
+  if (llvm::isa<llvm::Constant>(left)) std::swap(left, right);
+  if (llvm::isa<llvm::Constant>(left) || !(left->getType()->isFloatTy() || left->getType()->isDoubleTy()))
+    return;
+  if (const auto* constant = llvm::dyn_cast<llvm::ConstantFP>(right)) {
+    llvm::APFloat value = constant->getValueAPF();
+    // C widens a float to compare it with a plain literal, but the input holds the float.
+    if (const auto* widening = llvm::dyn_cast<llvm::FPExtInst>(left);
+        widening && widening->getSrcTy()->isFloatTy()) {
+      bool inexact = false;
+      value.convert(llvm::APFloat::IEEEsingle(), llvm::APFloat::rmNearestTiesToEven, &inexact);
+      left = widening->getOperand(0);
+    }
+    right = llvm::ConstantInt::get(compare.getContext(), value.bitcastToAPInt());
+  }
+  sites.push_back({&compare, IntegerComparison{left, right, !compare.isEquality()}});
+}
+
+void add_cell(llvm::LoadInst& load, std::vector<Site>& sites) {
+  // A larger one would be most of the map, and most likely holds a formula's values.
+  constexpr std::uint64_t kLargestTable = 64U << 10;
+  auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(load.getPointerOperand()->stripPointerCasts());
+  auto* table =
+      step != nullptr ? llvm::dyn_cast<llvm::GlobalVariable>(llvm::getUnderlyingObject(step)) : nullptr;
+  if (table == nullptr || !table->isConstant() || !table->getValueType()->isSized() ||
+      load.getModule()->getDataLayout().getTypeAllocSize(table->getValueType()) > kLargestTable)
+    return;
+  const auto is_chosen = [](Value* index) {
+    if (const auto* cast = llvm::dyn_cast<llvm::CastInst>(index)) index = cast->getOperand(0);
+    return !llvm::isa<llvm::Constant>(index) && !counts_iterations(index);
+  };
+  if (llvm::any_of(step->indices(), is_chosen)) sites.push_back({&load, Cell{table, step}});
+}
+
 }  // namespace
 
 std::vector<Site> find_comparisons(llvm::Function& function) {
@@ -139,6 +179,13 @@ std::vector<Site> find_comparisons(llvm::Function& function) {
     if (instruction.hasMetadata("nosanitize")) continue;  // A sanitizer's check.
     if (auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction)) {
       add_integer_comparison(*compare, sites);
+    } else if (auto* reals = llvm::dyn_cast<llvm::FCmpInst>(&instruction)) {
+      add_real_comparison(*reals, sites);
+    } else if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+      add_cell(*load, sites);
+    } else if (auto* select = llvm::dyn_cast<llvm::SelectInst>(&instruction)) {
+      if (select->getCondition()->getType()->isIntegerTy())
+        sites.push_back({select, Cell{nullptr, select->getCondition()}});
     } else if (auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction)) {
       if (choice->getNumCases() > 0 && may_come_from_input(choice->getCondition()))
         sites.push_back({choice, choice});

@@ -10,7 +10,8 @@
 
 namespace beagle::pass {
 
-/// If one side is a constant, it is the right.
+/// If one side is a constant, it is the right. A float or a double counts as the integer with its bits, whose
+/// neighbours are its own.
 struct IntegerComparison {
   llvm::Value* left;
   llvm::Value* right;
@@ -30,12 +31,19 @@ struct ByteComparison {
   ByteOperand right;
 };
 
-struct Site {
-  llvm::Instruction* instruction;
-  std::variant<IntegerComparison, llvm::SwitchInst*, ByteComparison> operands;
+/// A load from a constant table, at a place that is computed; or with no `table`, a select's condition.
+struct Cell {
+  llvm::GlobalVariable* table;
+  llvm::Value* place;
 };
 
-/// The comparisons in `function` that an input could hope to satisfy, in the order of the code.
+struct Site {
+  llvm::Instruction* instruction;
+  std::variant<IntegerComparison, llvm::SwitchInst*, ByteComparison, Cell> operands;
+};
+
+/// The comparisons in `function` that an input could hope to satisfy, and the cells that it could choose, in
+/// the order of the code.
 [[nodiscard]] std::vector<Site> find_comparisons(llvm::Function& function);
 
 }  // namespace beagle::pass

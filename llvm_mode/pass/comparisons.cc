@@ -3,6 +3,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <cstring>
+#include <utility>
 
 #include "llvm_mode/pass/twin.h"
 
@@ -14,9 +15,35 @@ using llvm::Value;
 wire::ComparisonSite integer_site(const Value& left, unsigned traits) {
   wire::ComparisonSite site{};
   site.traits = static_cast<std::uint8_t>(wire::kComparesIntegers | traits);
-  site.width = static_cast<std::uint8_t>(llvm::PowerOf2Ceil(left.getType()->getIntegerBitWidth()) / 8);
+  site.width = static_cast<std::uint8_t>(llvm::PowerOf2Ceil(left.getType()->getScalarSizeInBits()) / 8);
   return site;
 }
+
+/// It has the shape of the test of a checksum.
+bool can_be_forced(const IntegerComparison& comparison) {
+  const llvm::Type* type = comparison.left->getType();
+  return !comparison.ordered && !llvm::isa<llvm::Constant>(comparison.right) && type->isIntegerTy() &&
+         type->getIntegerBitWidth() >= 16 && type->getIntegerBitWidth() <= 64;
+}
+
+bool can_be_forced(const ByteComparison& comparison) {
+  const auto is_computed = [&](const ByteOperand& side) {
+    return side.form == wire::OperandForm::kMemory && side.limit == comparison.left.limit &&
+           !constant_bytes(side);
+  };
+  return is_computed(comparison.left) && is_computed(comparison.right);
+}
+
+bool can_be_forced(const Site& site) {
+  if (const auto* integers = std::get_if<IntegerComparison>(&site.operands)) return can_be_forced(*integers);
+  const auto* bytes = std::get_if<ByteComparison>(&site.operands);
+  // Nothing may follow an invoke in its block, or a call that has to be the last.
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(site.instruction);
+  return bytes != nullptr && call != nullptr && !call->isMustTailCall() && call->getType()->isIntegerTy(32) &&
+         can_be_forced(*bytes);
+}
+
+std::uint32_t id_of(const std::string& name) { return static_cast<std::uint32_t>(llvm::xxHash64(name)); }
 
 }  // namespace
 
@@ -25,36 +52,83 @@ ComparisonLogger::ComparisonLogger(llvm::Module& module)
       flag_{common_storage(module, llvm::Type::getInt8Ty(module.getContext()), 1, "__beagle_logging")},
       builder_{module.getContext()} {}
 
-ComparisonLogger::Plan ComparisonLogger::plan(llvm::Function& function) {
+void ComparisonLogger::add_to(llvm::Function& function, llvm::function_ref<Value*(Builder&)> load_forced) {
+  const std::uint32_t first_id = id_of(module_.getSourceFileName() + ' ' + function.getName().str());
   std::vector<Site> sites = find_comparisons(function);
   // A lone test costs no more where it stands than at the entry, if it runs at most once.
   const bool lone = sites.size() == 1 && sites.front().instruction->getParent()->isEntryBlock();
-  if (sites.empty() || lone || !can_have_twin(function)) return {&function, nullptr, std::move(sites)};
-  llvm::Function& twin = make_twin(function);
-  return {&function, &twin, find_comparisons(twin)};
-}
+  llvm::Function* twin = sites.empty() || lone || !can_have_twin(function) ? nullptr : &make_twin(function);
+  const auto let_all_be_forced = [&] {
+    for (std::uint32_t index = 0; index < sites.size(); ++index) {
+      if (can_be_forced(sites[index]))
+        let_be_forced(*sites[index].instruction, first_id + index, load_forced);
+    }
+  };
+  let_all_be_forced();
+  if (twin != nullptr) {
+    sites = find_comparisons(*twin);
+    let_all_be_forced();
+  }
 
-void ComparisonLogger::carry_out(const Plan& plan) {
-  next_site_ = static_cast<std::uint32_t>(
-      llvm::xxHash64(module_.getSourceFileName() + ' ' + plan.function->getName().str()));
-  for (const Site& site : plan.sites) {
-    builder_.SetInsertPoint(plan.twin != nullptr ? site.instruction
-                                                 : branch_on_flag(*site.instruction, flag_));
+  id_ = first_id;
+  for (const Site& site : sites) {
+    builder_.SetInsertPoint(twin != nullptr ? site.instruction : branch_on_flag(*site.instruction, flag_));
     std::visit(
         [this](const auto& operands) {
           tokens_.add(operands);
           log(operands);
         },
         site.operands);
+    ++id_;
   }
-  if (plan.twin != nullptr) divert_to_twin(*plan.function, *plan.twin, flag_);
+  if (twin != nullptr) divert_to_twin(function, *twin, flag_);
+}
+
+void ComparisonLogger::let_be_forced(llvm::Instruction& compare, std::uint32_t id,
+                                     llvm::function_ref<Value*(Builder&)> load_forced) {
+  builder_.SetInsertPoint(&compare);
+  llvm::Type* word = builder_.getInt32Ty();
+  Value* holder = builder_.CreateLoad(
+      word, builder_.CreateConstInBoundsGEP1_32(word, load_forced(builder_), id % wire::kForcedSlots));
+  const auto* integers = llvm::dyn_cast<llvm::ICmpInst>(&compare);
+  const bool true_if_equal = integers != nullptr && integers->getPredicate() == llvm::CmpInst::ICMP_EQ;
+  Value* by_force =
+      builder_.CreateSExt(builder_.CreateICmp(true_if_equal ? llvm::CmpInst::ICMP_EQ : llvm::CmpInst::ICMP_NE,
+                                              holder, builder_.getInt32(id)),
+                          compare.getType());
+  // Untagged, since MemorySanitizer must pass on what it knows of the outcome.
+  auto* outcome = llvm::BinaryOperator::Create(true_if_equal ? llvm::Instruction::Or : llvm::Instruction::And,
+                                               &compare, by_force);
+  outcome->insertAfter(&compare);
+  outcome->setDebugLoc(compare.getDebugLoc());
+  compare.replaceUsesWithIf(outcome, [&](const llvm::Use& use) { return use.getUser() != outcome; });
 }
 
 void ComparisonLogger::log(const IntegerComparison& comparison) {
-  const unsigned traits = (llvm::isa<llvm::Constant>(comparison.right) ? wire::kRightIsConstant : 0U) |
-                          (comparison.ordered ? wire::kComparesOrder : 0U);
-  call("__beagle_log_integers", integer_site(*comparison.left, traits),
-       {widened(comparison.left), widened(comparison.right)});
+  const auto& [left, right, ordered] = comparison;
+  const unsigned constant = llvm::isa<llvm::Constant>(right) ? wire::kRightIsConstant : 0U;
+  if (left->getType()->getScalarSizeInBits() > 64) {
+    wire::ComparisonSite site{};
+    site.traits = static_cast<std::uint8_t>(constant);
+    return call("__beagle_log_wide", site,
+                {widened(left), widened(builder_.CreateLShr(left, 64)), widened(right),
+                 widened(builder_.CreateLShr(right, 64))});
+  }
+  const unsigned traits = constant | (ordered ? wire::kComparesOrder : 0U) |
+                          (can_be_forced(comparison) ? wire::kCanBeForced : 0U);
+  call("__beagle_log_integers", integer_site(*left, traits), {widened(left), widened(right)});
+}
+
+void ComparisonLogger::log(const Cell& cell) {
+  if (cell.table == nullptr) return call("__beagle_log_cell", {}, {widened(cell.place)});
+  const std::uint32_t own =
+      std::exchange(id_, id_of((cell.table->hasLocalLinkage() ? module_.getSourceFileName() : "") +
+                               cell.table->getName().str()));
+  llvm::Type* wide = builder_.getInt64Ty();
+  call("__beagle_log_cell", {},
+       {builder_.CreateSub(builder_.CreatePtrToInt(cell.place, wide),
+                           builder_.CreatePtrToInt(cell.table, wide))});
+  id_ = own;
 }
 
 void ComparisonLogger::log(llvm::SwitchInst* choice) {
@@ -75,6 +149,7 @@ void ComparisonLogger::log(ByteComparison comparison) {
   if (constant_bytes(left)) std::swap(left, right);
   wire::ComparisonSite site{};
   if (constant_bytes(right)) site.traits = wire::kRightIsConstant;
+  if (can_be_forced(comparison)) site.traits = wire::kCanBeForced;
   site.left_form = left.form;
   site.right_form = right.form;
   llvm::Type* address = pointer_to(builder_.getInt8Ty());
@@ -85,7 +160,7 @@ void ComparisonLogger::log(ByteComparison comparison) {
 }
 
 void ComparisonLogger::call(llvm::StringRef name, wire::ComparisonSite site, std::vector<Value*> arguments) {
-  site.id = next_site_++;
+  site.id = id_;
   std::uint64_t packed = 0;
   std::memcpy(&packed, &site, sizeof packed);
   arguments.insert(arguments.begin(), builder_.getInt64(packed));
@@ -93,8 +168,10 @@ void ComparisonLogger::call(llvm::StringRef name, wire::ComparisonSite site, std
 }
 
 Value* ComparisonLogger::widened(Value* integer, std::uint64_t if_null) {
-  return integer != nullptr ? builder_.CreateZExtOrTrunc(integer, builder_.getInt64Ty())
-                            : builder_.getInt64(if_null);
+  if (integer == nullptr) return builder_.getInt64(if_null);
+  Value* bits =
+      builder_.CreateBitCast(integer, builder_.getIntNTy(integer->getType()->getScalarSizeInBits()));
+  return builder_.CreateZExtOrTrunc(bits, builder_.getInt64Ty());
 }
 
 }  // namespace beagle::pass

@@ -13,29 +13,26 @@ namespace beagle::pass {
 /// Makes a module's functions report their comparisons while wire::Module::logging is set.
 class ComparisonLogger {
  public:
-  /// A function's logging, between the two steps.
-  struct Plan {
-    llvm::Function* function;
-    /// Null if the sites are in the function itself.
-    llvm::Function* twin;
-    std::vector<Site> sites;
-  };
-
   explicit ComparisonLogger(llvm::Module& module);
 
-  /// Call before the function gets its counters, so that they are neither copied nor logged.
-  [[nodiscard]] static Plan plan(llvm::Function& function);
-  /// Call after that, so that the new branches are not counted.
-  void carry_out(const Plan& plan);
+  /// Call once the function has its counters, so that its twin has them too and the new branches have none.
+  /// `load_forced` reads wire::Module::forced where the builder stands.
+  void add_to(llvm::Function& function, llvm::function_ref<llvm::Value*(Builder&)> load_forced);
 
-  void attach_tokens() const { tokens_.attach(module_); }
+  void attach_tokens() const {
+    attach_words(module_);
+    tokens_.attach(module_);
+  }
   [[nodiscard]] llvm::Constant* flag() const { return flag_; }
 
  private:
   void log(const IntegerComparison& comparison);
   void log(llvm::SwitchInst* choice);
   void log(ByteComparison comparison);
-  /// Numbers the site, and passes it before the other arguments.
+  void log(const Cell& cell);
+  void let_be_forced(llvm::Instruction& compare, std::uint32_t id,
+                     llvm::function_ref<llvm::Value*(Builder&)> load_forced);
+  /// Passes the site, with its id, before the other arguments.
   void call(llvm::StringRef name, wire::ComparisonSite site, std::vector<llvm::Value*> arguments);
   llvm::Value* widened(llvm::Value* integer, std::uint64_t if_null = 0);
 
@@ -43,7 +40,8 @@ class ComparisonLogger {
   llvm::Constant* flag_;
   Builder builder_;
   Tokens tokens_;
-  std::uint32_t next_site_ = 0;
+  /// That of the site being logged.
+  std::uint32_t id_ = 0;
 };
 
 }  // namespace beagle::pass

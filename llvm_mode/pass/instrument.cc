@@ -29,21 +29,35 @@ constexpr const char* kInstrumented = "beagle-instrumented";
 constexpr int kConstructorPriority = 2;
 
 /// The fields of wire::Module that instrumented code reads.
-enum Field : unsigned { kCounters = 3, kTicks = 4 };
+enum Field : unsigned { kCounters = 3, kTicks = 4, kForced = 6 };
 static_assert(offsetof(wire::Module, counters) == 16 && offsetof(wire::Module, ticks) == 24 &&
-              sizeof(wire::Module) == 40);
+              offsetof(wire::Module, forced) == 40 && sizeof(wire::Module) == 48);
 
 llvm::StructType* descriptor_type(llvm::LLVMContext& context) {
   llvm::Type* word = llvm::Type::getInt32Ty(context);
   llvm::Type* wide = llvm::Type::getInt64Ty(context);
   llvm::Type* bytes = pointer_to(llvm::Type::getInt8Ty(context));
-  return llvm::StructType::get(word, word, wide, bytes, pointer_to(wide), bytes);
+  return llvm::StructType::get(word, word, wide, bytes, pointer_to(wide), bytes, pointer_to(word));
 }
 
 BasicBlock::iterator start_of(BasicBlock& block) {
   auto position = block.getFirstInsertionPt();
   while (block.isEntryBlock() && llvm::isa<llvm::AllocaInst>(*position)) ++position;
   return position;
+}
+
+/// The runtime sets the pointers before the unit's code runs. Saying that they are invariant lets the
+/// register allocator load them again instead of spilling them.
+Value* load_field(Builder& builder, llvm::GlobalVariable& descriptor, Field field) {
+  llvm::Type* type = descriptor.getValueType();
+  llvm::LoadInst* pointer = builder.CreateLoad(type->getStructElementType(field),
+                                               builder.CreateStructGEP(type, &descriptor, field));
+  tag(*pointer, "invariant.load");
+  if (!pointer->getFunction()->hasFnAttribute(llvm::Attribute::SanitizeThread)) return pointer;
+  // LLVM 14's ThreadSanitizer ignores "nosanitize", but also every address space except the first.
+  llvm::Type* element = builder.getIntNTy(field == kCounters ? 8 : field == kForced ? 32 : 64);
+  return builder.CreateIntToPtr(builder.CreatePtrToInt(pointer, builder.getInt64Ty()),
+                                pointer_to(element, 1));
 }
 
 /// Writes the instrumentation of a translation unit's functions, numbering their edges as it goes.
@@ -75,19 +89,7 @@ class Emitter {
  private:
   void move_to(BasicBlock& block) { builder_.SetInsertPoint(&*start_of(block)); }
 
-  /// The runtime sets the pointers before the unit's code runs. Saying that they are invariant lets the
-  /// register allocator load them again instead of spilling them.
-  Value* load_field(Field field) {
-    llvm::Type* type = descriptor_.getValueType();
-    llvm::LoadInst* pointer = builder_.CreateLoad(type->getStructElementType(field),
-                                                  builder_.CreateStructGEP(type, &descriptor_, field));
-    tag(*pointer, "invariant.load");
-    if (!pointer->getFunction()->hasFnAttribute(llvm::Attribute::SanitizeThread)) return pointer;
-    // LLVM 14's ThreadSanitizer ignores "nosanitize", but also every address space except the first.
-    llvm::Type* element = field == kCounters ? builder_.getInt8Ty() : builder_.getInt64Ty();
-    return builder_.CreateIntToPtr(builder_.CreatePtrToInt(pointer, builder_.getInt64Ty()),
-                                   pointer_to(element, 1));
-  }
+  Value* load_field(Field field) { return pass::load_field(builder_, descriptor_, field); }
 
   Value* counter(std::uint32_t index) {
     return builder_.CreateConstInBoundsGEP1_32(builder_.getInt8Ty(), counters_, index);
@@ -168,7 +170,8 @@ void describe(llvm::GlobalVariable& descriptor, std::uint32_t edge_count, std::u
       descriptor_type(module.getContext()),
       {make.getInt32(wire::kModuleVersion), make.getInt32(edge_count), make.getInt64(id),
        common_storage(module, make.getInt8Ty(), edge_count, "__beagle_spare_counters"),
-       common_storage(module, make.getInt64Ty(), 1, "__beagle_spare_ticks"), logging}));
+       common_storage(module, make.getInt64Ty(), 1, "__beagle_spare_ticks"), logging,
+       common_storage(module, make.getInt32Ty(), wire::kForcedSlots, "__beagle_nothing_forced")}));
 }
 
 void add_constructor(llvm::GlobalVariable& descriptor) {
@@ -212,11 +215,10 @@ bool instrument(llvm::Module& module) {
   ComparisonLogger logger{module};
   std::string identity = module.getSourceFileName();
   for (llvm::Function* function : functions) {
-    const ComparisonLogger::Plan logging = ComparisonLogger::plan(*function);
     const Placement placement = place_instrumentation(*function);
     sources.add(*function, placement, emitter.edge_count());
     emitter.emit(*function, placement);
-    logger.carry_out(logging);
+    logger.add_to(*function, [&](Builder& builder) { return load_field(builder, *descriptor, kForced); });
     function->addFnAttr(kInstrumented);
     identity += ' ' + function->getName().str() + ' ' + std::to_string(emitter.edge_count());
   }

@@ -5,6 +5,14 @@
 #include "llvm_mode/pass/ir.h"
 
 namespace beagle::pass {
+namespace {
+
+std::string record_of(wire::TokenKind kind, llvm::StringRef token) {
+  return std::string{wire::kTokenVersion, static_cast<char>(kind), static_cast<char>(token.size())} +
+         token.str();
+}
+
+}  // namespace
 
 std::optional<llvm::StringRef> constant_bytes(const ByteOperand& operand) {
   const bool text = operand.form == wire::OperandForm::kText;
@@ -24,7 +32,7 @@ std::optional<llvm::StringRef> constant_bytes(const ByteOperand& operand) {
 // A bound is rarely a value that a format holds.
 void Tokens::add(const IntegerComparison& comparison) {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(comparison.right);
-  if (constant != nullptr && !comparison.ordered) add_integer(*constant);
+  if (constant != nullptr && !comparison.ordered && constant->getBitWidth() <= 64) add_integer(*constant);
 }
 
 void Tokens::add(const llvm::SwitchInst* choice) {
@@ -38,6 +46,22 @@ void Tokens::add(const ByteComparison& comparison) {
   }
 }
 
+void attach_words(llvm::Module& module) {
+  std::string section;
+  for (const llvm::GlobalVariable& global : module.globals()) {
+    const auto* array = global.isConstant() && global.hasInitializer()
+                            ? llvm::dyn_cast<llvm::ConstantDataArray>(global.getInitializer())
+                            : nullptr;
+    if (array == nullptr || !array->isCString()) continue;
+    const llvm::StringRef word = array->getAsCString();
+    // Neither a sentence nor a pattern for printf().
+    const auto belongs = [](char c) { return c > ' ' && c <= '~' && c != '%'; };
+    if (word.size() >= 2 && word.size() <= wire::kMaxOperandSize && llvm::all_of(word, belongs))
+      section += record_of(wire::TokenKind::kString, word);
+  }
+  if (!section.empty()) append_to_section(module, wire::kWordSection, section);
+}
+
 void Tokens::add_integer(const llvm::ConstantInt& constant) {
   // Ordinary mutations soon find what fits in a byte.
   if (constant.getSExtValue() >= -128 && constant.getSExtValue() <= 255) return;
@@ -48,8 +72,7 @@ void Tokens::add_integer(const llvm::ConstantInt& constant) {
 }
 
 void Tokens::add_record(wire::TokenKind kind, llvm::StringRef token) {
-  records_.insert(std::string{wire::kTokenVersion, static_cast<char>(kind), static_cast<char>(token.size())} +
-                  token.str());
+  records_.insert(record_of(kind, token));
 }
 
 void Tokens::attach(llvm::Module& module) const {

@@ -19,6 +19,7 @@ class Tokens {
   void add(const IntegerComparison& comparison);
   void add(const llvm::SwitchInst* choice);
   void add(const ByteComparison& comparison);
+  void add(const Cell& /*cell*/) {}
   void attach(llvm::Module& module) const;
 
  private:
@@ -27,5 +28,8 @@ class Tokens {
 
   std::set<std::string> records_;
 };
+
+/// Fills wire::kWordSection. A keyword that the program looks up by its hash is never compared with.
+void attach_words(llvm::Module& module);
 
 }  // namespace beagle::pass

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "llvm_mode/runtime/modules.h"
+#include "llvm_mode/runtime/scores.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -44,6 +45,7 @@ class Sieve {
   std::uint32_t recent_[kSlots];
 };
 
+/// Null unless this run is being logged.
 wire::ComparisonLog* the_log;
 Sieve* sieve;
 
@@ -55,9 +57,10 @@ struct Operand {
 wire::ComparisonSite unpack(std::uint64_t site) { return __builtin_bit_cast(wire::ComparisonSite, site); }
 
 void append(wire::ComparisonSite site, Operand left, Operand right) {
-  const std::uint32_t index = the_log->count;
-  if (index >= wire::kMaxLoggedComparisons) return;
-  wire::LoggedComparison& entry = the_log->entries[index];
+  wire::ComparisonLog* const log = the_log;
+  if (log == nullptr || log->count >= wire::kMaxLoggedComparisons) return;
+  const std::uint32_t index = log->count % wire::kMaxLoggedComparisons;
+  wire::LoggedComparison& entry = log->entries[index];
   entry.site = site.id;
   entry.traits = site.traits;
   entry.left_size = static_cast<std::uint8_t>(left.size);
@@ -65,7 +68,7 @@ void append(wire::ComparisonSite site, Operand left, Operand right) {
   std::uint8_t* next = entry.operands;
   for (std::uint64_t at = 0; at < left.size; ++at) *next++ = left.data[at];
   for (std::uint64_t at = 0; at < right.size; ++at) *next++ = right.data[at];
-  __atomic_store_n(&the_log->count, index + 1, __ATOMIC_RELEASE);
+  __atomic_store_n(&log->count, index + 1, __ATOMIC_RELEASE);
 }
 
 void append_integers(wire::ComparisonSite site, std::uint64_t left, std::uint64_t right) {
@@ -100,6 +103,23 @@ std::uint64_t hash_of(std::uint64_t hash, Operand operand) {
   return mix(hash, ~operand.size);
 }
 
+/// The sums that are right would use up their site's quota, and hide one that needs repair.
+bool is_sound_checksum(wire::ComparisonSite site, bool equal) {
+  return equal && connection()->orders->forced[site.id % wire::kForcedSlots] == site.id;
+}
+
+void compare_bytes(wire::ComparisonSite site, Operand left, Operand right) {
+  std::uint64_t matched = 0;
+  while (matched < left.size && matched < right.size && left.data[matched] == right.data[matched]) ++matched;
+  const bool equal = matched == left.size && matched == right.size;
+  if (is_scoring())
+    score_prefix(site, (site.traits & wire::kRightIsConstant) != 0 ? hash_of(1, right) : 0, matched, equal);
+  if (the_log != nullptr && left.size + right.size > 0 && !is_sound_checksum(site, equal) &&
+      sieve->admits(site.id, hash_of(hash_of(1, left), right), kBytesPerSite)) {
+    append(site, left, right);
+  }
+}
+
 }  // namespace
 
 void log_comparisons(wire::ComparisonLog& log) {
@@ -108,11 +128,21 @@ void log_comparisons(wire::ComparisonLog& log) {
   } else {
     sieve = static_cast<Sieve*>(map_own_memory(sizeof(Sieve), PROT_READ | PROT_WRITE));
   }
+  if (sieve == nullptr) return;
   the_log = &log;
-  switch_logging(sieve != nullptr);
+  switch_logging(true);
 }
 
-void stop_logging_comparisons() { switch_logging(false); }
+void stop_logging_comparisons() {
+  the_log = nullptr;
+  switch_logging(is_scoring());
+}
+
+void follow_orders_to_score(const Connection& fuzzer) {
+  if (is_scoring() == fuzzer.orders->scoring) return;
+  score_for(fuzzer.orders->scoring ? &fuzzer : nullptr);
+  switch_logging(is_scoring());
+}
 
 }  // namespace beagle::runtime
 
@@ -121,7 +151,8 @@ namespace runtime = beagle::runtime;
 [[gnu::visibility("default")]] void __beagle_log_integers(std::uint64_t site, std::uint64_t left,
                                                           std::uint64_t right) {
   const auto known = runtime::unpack(site);
-  if (runtime::sieve != nullptr &&
+  if (runtime::is_scoring()) runtime::score_integers(known, left, right);
+  if (runtime::the_log != nullptr && !runtime::is_sound_checksum(known, left == right) &&
       runtime::sieve->admits(known.id, runtime::mix(runtime::mix(1, left), right),
                              runtime::kIntegersPerSite)) {
     runtime::append_integers(known, left, right);
@@ -132,7 +163,7 @@ namespace runtime = beagle::runtime;
                                                         const std::uint64_t* cases,
                                                         std::uint64_t case_count) {
   const auto known = runtime::unpack(site);
-  if (runtime::sieve == nullptr ||
+  if (runtime::the_log == nullptr ||
       !runtime::sieve->admits(known.id, runtime::mix(1, value), runtime::kValuesPerSwitch)) {
     return;
   }
@@ -144,13 +175,20 @@ namespace runtime = beagle::runtime;
 [[gnu::visibility("default")]] void __beagle_log_bytes(std::uint64_t site, const void* left,
                                                        std::uint64_t left_offset, std::uint64_t left_limit,
                                                        const void* right, std::uint64_t right_limit) {
-  if (runtime::sieve == nullptr) return;
   const auto known = runtime::unpack(site);
-  const runtime::Operand first = runtime::find_operand(known.left_form, left, left_offset, left_limit);
-  const runtime::Operand second = runtime::find_operand(known.right_form, right, 0, right_limit);
-  if (first.size + second.size > 0 &&
-      runtime::sieve->admits(known.id, runtime::hash_of(runtime::hash_of(1, first), second),
-                             runtime::kBytesPerSite)) {
-    runtime::append(known, first, second);
-  }
+  runtime::compare_bytes(known, runtime::find_operand(known.left_form, left, left_offset, left_limit),
+                         runtime::find_operand(known.right_form, right, 0, right_limit));
+}
+
+[[gnu::visibility("default")]] void __beagle_log_wide(std::uint64_t site, std::uint64_t left_low,
+                                                      std::uint64_t left_high, std::uint64_t right_low,
+                                                      std::uint64_t right_high) {
+  std::uint64_t left[] = {left_low, left_high};
+  std::uint64_t right[] = {right_low, right_high};
+  runtime::compare_bytes(runtime::unpack(site), {runtime::pointer(left), sizeof left},
+                         {runtime::pointer(right), sizeof right});
+}
+
+[[gnu::visibility("default")]] void __beagle_log_cell(std::uint64_t site, std::uint64_t offset) {
+  if (runtime::is_scoring()) runtime::note_cell(runtime::unpack(site).id, offset);
 }

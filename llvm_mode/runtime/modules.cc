@@ -121,6 +121,11 @@ void register_module(wire::Module& module, std::uintptr_t anchor) {
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
   module.ticks = &fuzzer->coverage->ticks;
   if (module.version >= 2 && module.logging != nullptr) note_switch(module.logging);
+  if (module.version >= 3) {
+    module.forced = fuzzer->orders->forced;
+  } else {
+    __atomic_fetch_or(&fuzzer->report->habits, wire::kHasOldTwins, __ATOMIC_RELAXED);
+  }
   if (!is_instrumented(file) && instrumented_count < kMaxInstrumentedFiles) {
     instrumented_biases[instrumented_count++] = file.bias;
   }

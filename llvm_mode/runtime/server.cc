@@ -36,7 +36,7 @@ void report_habits(const Connection& fuzzer, std::uint32_t habits) {
 }
 
 std::uint32_t habits_at_fork_point() {
-  std::uint32_t habits = wire::kAdaptable | wire::kLogsInPlace;
+  std::uint32_t habits = wire::kAdaptable | wire::kLogsInPlace | wire::kCanScore;
   if (__afl_sharedmem_fuzzing != 0) habits |= wire::kSharesInput;
   if (LLVMFuzzerCustomCrossOver != nullptr) habits |= wire::kHasCrossOver | wire::kCrossesOver;
   if (watch_private_counters != nullptr && watch_private_counters()) habits |= wire::kCountsPrivately;
@@ -102,6 +102,7 @@ void reach(wire::ForkPoint point) {
     become_spawned_looper();
   }
   if (fuzzer->orders->record_stack) record_stack_on_crash();
+  follow_orders_to_score(*fuzzer);
   if (fuzzer->orders->log_comparisons) log_comparisons(fuzzer->report->comparisons);
 }
 
@@ -117,6 +118,7 @@ void become_looper_server() {
   serve_loopers();
   const Connection& fuzzer = *connection();
   fault_in_map(fuzzer);
+  follow_orders_to_score(fuzzer);
   if (fuzzer.orders->log_comparisons) log_comparisons(fuzzer.report->comparisons);
 }
 

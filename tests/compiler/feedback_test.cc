@@ -37,7 +37,8 @@ class Feedback : public Workshop {
 
   static std::vector<std::string> tokens(const Rig& rig) {
     std::vector<std::string> texts;
-    for (const Bytes& token : rig.executor->program_tokens()) texts.emplace_back(as_text(token));
+    for (const Bytes& token : rig.executor->program_tokens(TokenUse::kCompared))
+      texts.emplace_back(as_text(token));
     return texts;
   }
 };

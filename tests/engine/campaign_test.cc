@@ -119,7 +119,7 @@ TEST_F(Campaign, EverySchedulerDrivesIt) {
     scheduling.deterministic = Deterministic::kNone;
     const Status status = fuzz(4000);
     EXPECT_GT(status.yield_of("havoc").finds, 20U) << status.mutation_scheduler;
-    EXPECT_EQ(status.operators.size(), choice.mutation == "mopt" ? 18U : 30U);
+    EXPECT_EQ(status.operators.size(), choice.mutation == "mopt" ? 18U : 39U);
   }
 }
 
@@ -315,6 +315,7 @@ TEST_F(Puzzle, SplicingJoinsTwoSeeds) {
   program = [](FakeRun& run) {
     if (run.input.starts_with("MARZIPAN") && run.input.ends_with("LIQUORICE")) run.crash();
   };
+  options.techniques.text = false;
   add_seed("a", "MARZIPAN" + std::string(40, '1'));
   EXPECT_EQ(solve(Deterministic::kNone, 5000), "");
   add_seed("b", std::string(39, '2') + "LIQUORICE");

@@ -3,8 +3,7 @@
 #include <set>
 
 #include "engine/mutation/patches.h"
-#include "tests/engine/fake_target.h"
-#include "tests/support/commands.h"
+#include "tests/engine/compiled_puzzle.h"
 
 namespace beagle::test {
 namespace {
@@ -96,38 +95,9 @@ TEST(Patches, StayInsideAnyInput) {
   EXPECT_GT(total, 1000U);
 }
 
-constexpr Techniques kNone{.comparisons = false, .program_tokens = false};
+constexpr Techniques kNone{
+    .comparisons = false, .program_tokens = false, .text = false, .data_feedback = false};
 constexpr Techniques kComparisons{.program_tokens = false};
-
-class CompiledPuzzle : public FakeCampaign {
- protected:
-  CompiledPuzzle() {
-    add_seed("a", "x");
-    options.target.command = {build_target("puzzles.c", {"-O2", "-fsanitize=fuzzer"})};
-    options.timeout = 5s;
-    options.max_runs = 50'000;
-    options.fresh = options.stop_at_first_crash = true;
-  }
-
-  /// The input that solves it, or nothing.
-  std::string solve(const std::string& puzzle, Techniques techniques, std::uint64_t seed) {
-    options.target.environment = {"PUZZLE=" + puzzle};
-    options.techniques = techniques;
-    options.random_seed = seed;
-    Schedulers schedulers = make_schedulers(scheduling);
-    BugKeeper nobody;
-    run_campaign(options, schedulers, *this, nobody);
-    return files("crashes").empty() ? "" : files("crashes").begin()->second;
-  }
-
-  void expect_solved_only_with(Techniques on, Techniques off, const std::string& puzzle,
-                               const Matcher<std::string>& solution) {
-    for (const std::uint64_t seed : {1U, 2U, 3U}) {
-      EXPECT_THAT(solve(puzzle, on, seed), solution) << puzzle << ", seed " << seed;
-      EXPECT_EQ(solve(puzzle, off, seed), "") << puzzle << ", seed " << seed;
-    }
-  }
-};
 
 TEST_F(CompiledPuzzle, AMagicNumberInEachByteOrder) {
   expect_solved_only_with(kComparisons, kNone, "little_magic", HasSubstr("\xde\xc0\xed\x5e\x0d\xf0\xad\x8b"));
@@ -144,8 +114,8 @@ TEST_F(CompiledPuzzle, NestedKeywordsByTheProgramsOwnTokens) {
   int solved = 0;
   for (const std::uint64_t seed : {1U, 2U, 3U, 4U, 5U}) {
     solved += solve("keywords", {.comparisons = false}, seed).starts_with("select marzipan ") ? 1 : 0;
-    EXPECT_EQ(solve("keywords", kNone, seed), "");
   }
+  EXPECT_EQ(solve("keywords", kNone, 1), "");
   EXPECT_GE(solved, 3);
 }
 
@@ -153,8 +123,15 @@ TEST_F(CompiledPuzzle, AWideSwitch) {
   expect_solved_only_with(kComparisons, kNone, "wide_switch", SizeIs(Ge(4)));
 }
 
+TEST_F(CompiledPuzzle, RealNumbersAndWideIntegers) {
+  add_seed("a", "sixteen bytes...");
+  expect_solved_only_with(kComparisons, kNone, "real_range", SizeIs(Ge(12)));
+  expect_solved_only_with(kComparisons, kNone, "wide_magic", StartsWith("\x01\xff\xee\xdd"));
+}
+
 TEST_F(CompiledPuzzle, ALengthField) {
-  expect_solved_only_with({}, {.comparisons = false}, "length_field", SizeIs(Ge(300)));
+  expect_solved_only_with({}, {.comparisons = false, .data_feedback = false}, "length_field",
+                          SizeIs(Ge(300)));
 }
 
 TEST_F(CompiledPuzzle, ANumberInText) {

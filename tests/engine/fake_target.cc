@@ -71,7 +71,9 @@ class FakeCampaign::FakeExecutor : public Executor, public Harness, public Inspe
   Inspector* inspector() override { return this; }
   std::vector<StackFrame> crash_stack(ByteView, milliseconds) override { return {}; }
   std::optional<RawCounts> raw_counts(ByteView, milliseconds) override { return {}; }
-  [[nodiscard]] std::vector<Bytes> program_tokens() const override { return {}; }
+  [[nodiscard]] std::vector<Bytes> program_tokens(TokenUse /*use*/) const override { return {}; }
+  void force(std::span<const std::uint32_t> /*sites*/) override {}
+  bool score(bool /*on*/) override { return false; }
   [[nodiscard]] MapLayout map_layout() const override { return {}; }
   [[nodiscard]] ExecMode mode() const override {
     return test_.persistent ? ExecMode::kPersistent : ExecMode::kFork;

@@ -155,7 +155,7 @@ TEST_F(Finding, AnEntryWhoseMutantsTimeOutForgoesItsRuns) {
     if (run.input != "!!!!!!!!") run.hang();
   };
   options.timeout = std::chrono::seconds{1};
-  options.trim = false;
+  options.trim = options.techniques.text = false;
   scheduling = {.seed = "afl", .deterministic = Deterministic::kNone};
   const std::uint64_t rationed = fuzz(10'000).total_timeouts;
   options.classic = options.fresh = true;

@@ -94,13 +94,136 @@ static bool haystack(const uint8_t* data, size_t size) {
 
 static bool long_input(const uint8_t* data, size_t size) { return data != NULL && size > 5000; }
 
+static bool real_range(const uint8_t* data, size_t size) {
+  double real = 0;
+  float single = 0;
+  if (size < 12) return false;
+  memcpy(&real, data, sizeof real);
+  memcpy(&single, data + 8, sizeof single);
+  if (real <= 27.25 || real >= 27.250001) return false;
+  last_case = 1;
+  return single == 1234.567F;
+}
+
+static bool wide_magic(const uint8_t* data, size_t size) {
+  unsigned __int128 value = 0;
+  memcpy(&value, data, size < sizeof value ? size : sizeof value);
+  return value == ((unsigned __int128)0x1122334455667788 << 64 | 0x99aabbccddeeff01);
+}
+
+__attribute__((noinline)) static uint32_t hash(const void* bytes, size_t size) {
+  uint32_t sum = 0x811c9dc5;
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; i < size; ++i) sum = (sum ^ ((const uint8_t*)bytes)[i]) * 0x01000193;
+  return sum;
+}
+
+static volatile size_t sum_size = 4;
+
+// A sum that memcmp() tests, over a sum that == does, over a word.
+static bool nested_sums(const uint8_t* data, size_t size) {
+  if (size < 32) return false;
+  const uint32_t outer = hash(data + 4, 28);
+  if (memcmp(&outer, data, sum_size) != 0) return false;
+  if (big_endian(data + 4, 4) != hash(data + 8, 24)) return false;
+  return memcmp(data + 16, "marzipan", 8) == 0;
+}
+
+// A frame is a length, that many bytes and a fixed end. The inner one has to grow.
+static bool nested_frames(const uint8_t* data, size_t size) {
+  if (size < 8) return false;
+  const uint64_t outer = big_endian(data, 2);
+  if (outer + 6 > size || little_endian(data + 2 + outer, 4) != 0x81828384) return false;
+  last_case = 1;
+  const uint64_t inner = little_endian(data + 2, 2);
+  if (inner + 6 > outer || little_endian(data + 4 + inner, 4) != 0x91929394) return false;
+  last_case = 2;
+  return inner > 100;
+}
+
+// Words that are known only by their hashes.
+static bool hashed_words(const uint8_t* data, size_t size) {
+  static const char* volatile words[] = {"marzipan", "liquorice", "nougatine"};
+  char text[kMaxText];
+  copy_text(text, data, size);
+  const char* word = text;
+  for (int i = 0; i < 3; ++i) {
+    const size_t length = strcspn(word, " ");
+    if (hash(word, length) != hash(words[i], strlen(words[i]))) return false;
+    word += length + (word[length] == ' ');
+  }
+  return true;
+}
+
+// name(name(... word ...)) and nothing else, found without a branch.
+static bool deep_calls(const uint8_t* data, size_t size) {
+  char text[kMaxText];
+  copy_text(text, data, size);
+  return hash(text, 28) == hash("call(call(call(call(arg))))", 28);
+}
+
+// An automaton: each letter of a word leads to the next state, and any other to one with no way out.
+static bool table_walk(const uint8_t* data, size_t size) {
+  static const uint8_t kNext[10][32] = {{0},
+                                        {['m' & 31] = 2},
+                                        {['a' & 31] = 3},
+                                        {['r' & 31] = 4},
+                                        {['z' & 31] = 5},
+                                        {['i' & 31] = 6},
+                                        {['p' & 31] = 7},
+                                        {['a' & 31] = 8},
+                                        {['n' & 31] = 9}};
+  if (size < 8) return false;
+  uint8_t state = 1;
+  for (size_t i = 0; i < 8; ++i) state = kNext[state][data[i] & 31];
+  return state == 9;
+}
+
+// The input holds neither operand, but each bit that is put right brings them nearer.
+static bool masked_magic(const uint8_t* data, size_t size) {
+  static volatile uint64_t mask = 0x5a5a5a5a5a5a;
+  return size >= 8 && (little_endian(data, 6) ^ mask) == 0xf00d5eedc0de;
+}
+
+// Each step has an edge, but the same one under either key.
+static bool other_key(const uint8_t* data, size_t size) {
+  if (size < 6) return false;
+  static volatile uint8_t factor = 3;
+  const int key = (data[0] & 1) * factor;
+#pragma clang loop unroll(full)
+  for (int i = 1; i <= 5; ++i) {
+    if (((data[i] + key * i * i) & 15) != i - 1) return false;
+    last_case = i;
+  }
+  return key != 0;
+}
+
+static bool many_records(const uint8_t* data, size_t size) {
+  size_t records = 0;
+  for (size_t i = 0; i + 1 < size; ++i) records += (data[i] ^ 1) == data[i + 1];
+  return records > 4000;
+}
+
+// A name of two parts, each known only by its hash.
+static bool dotted_name(const uint8_t* data, size_t size) {
+  char text[kMaxText];
+  copy_text(text, data, size);
+  const size_t first = strcspn(text, ".");
+  if (text[first] == 0 || hash(text, first) != hash("liquorice", 9)) return false;
+  return hash(text + first + 1, 9) == hash("nougatine", 9);
+}
+
 static const struct {
   const char* name;
   bool (*solved)(const uint8_t*, size_t);
-} kPuzzles[] = {{"little_magic", little_magic}, {"big_magic", big_magic},       {"keywords", keywords},
-                {"wide_switch", wide_switch},   {"length_field", length_field}, {"decimal", decimal},
-                {"hexadecimal", hexadecimal},   {"checksum", checksum},         {"haystack", haystack},
-                {"long_input", long_input}};
+} kPuzzles[] = {
+    {"little_magic", little_magic}, {"big_magic", big_magic},         {"keywords", keywords},
+    {"wide_switch", wide_switch},   {"length_field", length_field},   {"decimal", decimal},
+    {"hexadecimal", hexadecimal},   {"checksum", checksum},           {"haystack", haystack},
+    {"long_input", long_input},     {"real_range", real_range},       {"wide_magic", wide_magic},
+    {"nested_sums", nested_sums},   {"nested_frames", nested_frames}, {"hashed_words", hashed_words},
+    {"deep_calls", deep_calls},     {"table_walk", table_walk},       {"masked_magic", masked_magic},
+    {"other_key", other_key},       {"many_records", many_records},   {"dotted_name", dotted_name}};
 
 static bool (*solved)(const uint8_t*, size_t);
 

@@ -60,7 +60,8 @@ Panel campaign_panel(const Status& s) {
            {"runs", with_commas(s.runs)},
            {"speed", whole(s.recent_runs_per_second) + "/s", slow ? Ink::kWarning : Ink::kBold},
            {"last find", ago(s, s.last_find)},
-           {"cycles", with_commas(s.cycles_done)}}};
+           s.stalled_runs > 0 ? Field{"stalled", "try new seeds", Ink::kWarning}
+                              : Field{"cycles", with_commas(s.cycles_done)}}};
 }
 
 Panel findings_panel(const Status& s) {

@@ -57,6 +57,15 @@ std::string closing_summary(const CampaignOptions& options, const JobResult& job
   text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
                        " reached by " + count_of(s.corpus_count, "input", "inputs"),
                    Shelf::kQueue, Ink::kPlain);
+  if (s.checksums > 0)
+    text += "It fuzzed past " + count_of(s.checksums, "checksum", "checksums") +
+            ", and repaired what it saved.\n";
+  if (s.stalled_runs > 0) {
+    text += terminal.paint(Ink::kWarning, "It has stalled: no new edge in the last " +
+                                              with_commas(s.stalled_runs) + " runs.") +
+            " Other kinds of seeds, a dictionary (-x) or other options for the target will help more than "
+            "time.\n";
+  }
   if (const std::string checks = checks_text(s, options.checking.wanted(), bugs ? &*bugs : nullptr);
       !checks.empty())
     text += checks + "\n";

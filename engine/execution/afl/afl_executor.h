@@ -26,7 +26,7 @@ class AflExecutor final : public Executor {
                                                  std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::optional<RawCounts> raw_counts(ByteView input,
                                                     std::chrono::milliseconds timeout) override;
-  [[nodiscard]] std::vector<Bytes> program_tokens() const override { return traits_.tokens; }
+  [[nodiscard]] std::vector<Bytes> program_tokens(TokenUse /*use*/) const override { return traits_.tokens; }
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return edge_count_; }
 

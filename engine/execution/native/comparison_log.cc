@@ -32,19 +32,21 @@ std::span<const Comparison> ComparisonLog::read(const wire::ComparisonLog& share
          .kind = has(wire::kComparesIntegers) ? Comparison::Kind::kInteger : Comparison::Kind::kBytes,
          .constant = has(wire::kRightIsConstant),
          .ordered = has(wire::kComparesOrder),
+         .can_be_forced = has(wire::kCanBeForced),
          .left = {entry.operands, entry.left_size},
          .right = {entry.operands + entry.left_size, entry.right_size}});
   }
   return comparisons_;
 }
 
-std::vector<Bytes> read_tokens(std::span<const std::filesystem::path> files) {
+std::vector<Bytes> read_tokens(std::span<const std::filesystem::path> files, TokenUse use) {
   constexpr std::size_t kHeaderSize = 3;
   std::vector<Bytes> strings;
   std::vector<Bytes> integers;
   std::set<std::string> seen;
   for (const std::filesystem::path& file : files) {
-    const std::string section = ElfFile{file}.section(wire::kTokenSection);
+    const std::string section =
+        ElfFile{file}.section(use == TokenUse::kSpelled ? wire::kWordSection : wire::kTokenSection);
     for (ByteView rest = as_bytes(section);
          rest.size() >= kHeaderSize && rest.size() - kHeaderSize >= rest[2];) {
       const ByteView token = rest.subspan(kHeaderSize, rest[2]);

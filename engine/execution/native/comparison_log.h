@@ -20,7 +20,7 @@ class ComparisonLog {
   std::vector<Comparison> comparisons_;
 };
 
-/// The constants that the code in these files compares with, each once: strings, then integers.
-[[nodiscard]] std::vector<Bytes> read_tokens(std::span<const std::filesystem::path> files);
+/// As Executor::program_tokens(), for the code in these files.
+[[nodiscard]] std::vector<Bytes> read_tokens(std::span<const std::filesystem::path> files, TokenUse use);
 
 }  // namespace beagle

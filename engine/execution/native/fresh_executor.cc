@@ -1,5 +1,8 @@
 #include "engine/execution/native/fresh_executor.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace beagle {
 
 void FreshExecutor::run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
@@ -19,6 +22,19 @@ std::vector<StackFrame> FreshExecutor::crash_stack(ByteView input, std::chrono::
 
 std::span<const Comparison> FreshExecutor::comparisons(ByteView input, std::chrono::milliseconds timeout) {
   return target_->comparisons(input, kLoggingSlowdown * timeout + start_up_allowance());
+}
+
+void FreshExecutor::force(std::span<const std::uint32_t> sites) {
+  const std::span slots{target_->channel().orders().forced};
+  std::ranges::fill(slots, 0);
+  for (const std::uint32_t site : sites) slots[site % slots.size()] = site;
+}
+
+bool FreshExecutor::score(bool on) {
+  const bool able =
+      target_->has_habit(wire::kCanScore) && (target_->channel().habits() & wire::kHasOldTwins) == 0;
+  if (std::exchange(target_->channel().orders().scoring, on && able) != (on && able)) retire_looper();
+  return able;
 }
 
 std::optional<RunResult> FreshExecutor::run_fresh(ByteView input, std::chrono::milliseconds timeout) {

@@ -22,7 +22,11 @@ class FreshExecutor : public Executor, public Inspector {
                                                     std::chrono::milliseconds timeout) override;
   [[nodiscard]] std::span<const Comparison> comparisons(ByteView input,
                                                         std::chrono::milliseconds timeout) override;
-  [[nodiscard]] std::vector<Bytes> program_tokens() const override { return target_->program_tokens(); }
+  [[nodiscard]] std::vector<Bytes> program_tokens(TokenUse use) const override {
+    return target_->program_tokens(use);
+  }
+  void force(std::span<const std::uint32_t> sites) override;
+  bool score(bool on) override;
   [[nodiscard]] MapLayout map_layout() const override { return target_->channel().map_layout(); }
   [[nodiscard]] Inspector* inspector() override { return this; }
   [[nodiscard]] bool is_libfuzzer_harness() const override { return target_->file().libfuzzer_harness; }
@@ -35,6 +39,9 @@ class FreshExecutor : public Executor, public Inspector {
 
   [[nodiscard]] Target& target() const { return *target_; }
   void set_mode(ExecMode mode) { mode_ = mode; }
+
+  /// The next run must be made by a process that is born after this.
+  virtual void retire_looper() {}
 
   /// Added to a fresh process's timeout.
   [[nodiscard]] virtual std::chrono::nanoseconds start_up_allowance() const { return {}; }

@@ -45,6 +45,7 @@ class PersistentExecutor final : public FreshExecutor, public Harness {
   };
 
   [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const override;
+  void retire_looper() override { looper_.retire(); }
 
   /// Makes sure that the next looper is warm, and that the channel then holds `batch`.
   void prepare_looper(const Batch& batch);

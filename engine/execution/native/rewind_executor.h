@@ -23,6 +23,7 @@ class RewindExecutor final : public FreshExecutor {
 
  private:
   [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const override;
+  void retire_looper() override { looper_.retire(); }
 
   /// Each gives false if interrupted.
   [[nodiscard]] bool run_up_to(std::size_t end, Batch& batch, Detail detail,

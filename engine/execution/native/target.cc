@@ -213,10 +213,10 @@ std::span<const Comparison> Target::comparisons(ByteView input, std::chrono::nan
   return channel_.comparisons();
 }
 
-std::vector<Bytes> Target::program_tokens() const {
+std::vector<Bytes> Target::program_tokens(TokenUse use) const {
   std::vector<std::filesystem::path> files{file_.path};
   for (const std::string& library : channel_.map_layout().libraries) files.emplace_back(library);
-  return read_tokens(files);
+  return read_tokens(files, use);
 }
 
 }  // namespace beagle

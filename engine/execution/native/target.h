@@ -51,7 +51,7 @@ class Target {
   [[nodiscard]] std::optional<RunResult> run_fresh(ByteView input, std::chrono::nanoseconds timeout);
   [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView input, std::chrono::nanoseconds timeout);
   [[nodiscard]] std::span<const Comparison> comparisons(ByteView input, std::chrono::nanoseconds timeout);
-  [[nodiscard]] std::vector<Bytes> program_tokens() const;
+  [[nodiscard]] std::vector<Bytes> program_tokens(TokenUse use) const;
 
   /// The result of a process whose wait ended so, from what it left in the map.
   [[nodiscard]] RunResult result_of(Reply reply);
