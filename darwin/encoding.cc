@@ -32,9 +32,12 @@ double add_normal(double gene, Rng& rng) {
   return std::max(gene + kDeviation * radius * std::cos(2 * std::numbers::pi * rng.unit()), kLeastGene);
 }
 
+double add_normal_up_to_one(double gene, Rng& rng) { return std::min(add_normal(gene, rng), 1.0); }
+
 }  // namespace
 
 const Encoding kBinaryEncoding{.initial = initial_bits, .perturb = invert};
 const Encoding kRealEncoding{.initial = initial_reals, .perturb = add_normal};
+const Encoding kBoundedRealEncoding{.initial = initial_reals, .perturb = add_normal_up_to_one};
 
 }  // namespace beagle::darwin

@@ -20,5 +20,7 @@ extern const Encoding kBinaryEncoding;
 
 /// Genes start uniform in [0, 1]. A perturbation adds a normal draw of deviation 0.25, down to 0.001.
 extern const Encoding kRealEncoding;
+/// The same, up to 1. Without a bound the first winners grow until no step matters beside them.
+extern const Encoding kBoundedRealEncoding;
 
 }  // namespace beagle::darwin

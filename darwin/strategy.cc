@@ -44,26 +44,30 @@ const Distribution& Strategy::best_parent() const {
   std::size_t best = 0;
   double best_fitness = 0;
   for (std::size_t parent = 0; parent < genes_.size(); parent += family_size_) {
-    const double fitness = ledger_.estimate(mix_[parent], FindLedger::kAllReaders);
-    if (fitness <= best_fitness) continue;
+    const double own = fitness(parent, FindLedger::kAllReaders);
+    if (own <= best_fitness) continue;
     best = parent;
-    best_fitness = fitness;
+    best_fitness = own;
   }
   return mix_[best];
 }
 
+/// The fourth power of the runs so far gives the last fifth of a campaign, however long, the most say.
+/// Otherwise the flood of easy early finds would outvote the present.
+double Strategy::recency() const {
+  const auto runs = static_cast<double>(earlier_runs_ + window_runs_);
+  return (runs * runs) * (runs * runs);
+}
+
 void Strategy::record_find(std::span<const OperatorId> stack, double worth, Rng& rng) {
   ++window_finds_;
-  // The fourth power of the runs so far gives the last fifth of a campaign, however long, the most say.
-  // Otherwise the flood of easy early finds would outvote the present.
-  const auto runs = static_cast<double>(earlier_runs_ + window_runs_);
-  const double recency = (runs * runs) * (runs * runs);
   // Each family is shown a random half of the finds. So the searches stay independent, and agree only as far
   // as the evidence is clear.
-  ledger_.add(stack, mix_, worth * recency, rng.next());
+  ledger_.add(stack, mix_, worth * recency(), rng.next());
 }
 
 void Strategy::next_generation(Rng& rng) {
+  work_.settle(chances(), recency(), window_finds_);
   for (std::size_t family = 0; family * family_size_ < genes_.size(); ++family) promote_fittest(family);
   breed(rng);
 
@@ -78,11 +82,11 @@ void Strategy::next_generation(Rng& rng) {
 void Strategy::promote_fittest(std::size_t family) {
   const std::size_t parent = family * family_size_;
   const FindLedger::Readers reader = FindLedger::Readers{1} << family;
-  double best_fitness = ledger_.estimate(mix_[parent], reader);
+  double best_fitness = fitness(parent, reader);
   for (std::size_t child = parent + 1; child < parent + family_size_; ++child) {
-    const double fitness = ledger_.estimate(mix_[child], reader);
-    if (fitness <= best_fitness) continue;
-    best_fitness = fitness;
+    const double own = fitness(child, reader);
+    if (own <= best_fitness) continue;
+    best_fitness = own;
     genes_[parent] = genes_[child];
   }
 }

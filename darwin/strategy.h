@@ -10,6 +10,7 @@
 #include "darwin/distribution.h"
 #include "darwin/encoding.h"
 #include "darwin/find_ledger.h"
+#include "darwin/work_ledger.h"
 
 namespace beagle::darwin {
 
@@ -52,11 +53,14 @@ class Strategy {
   /// Identifies the candidates of the last select(), for report().
   [[nodiscard]] std::uint32_t ticket() const { return ticket_; }
 
-  /// One run's outcome: `worth` is 0 without a find, and 1 for an ordinary one.
-  void report(std::uint32_t ticket, std::span<const OperatorId> stack, double worth, Rng& rng) {
-    ++window_runs_;
+  /// The outcome of `runs` runs of one stack: `worth` is 0 without a find, and 1 for an ordinary one.
+  void report(std::uint32_t ticket, std::span<const OperatorId> stack, double worth, Rng& rng,
+              std::uint64_t runs = 1) {
+    window_runs_ += runs;
     if (worth > 0 && ticket == ticket_) record_find(stack, worth, rng);
   }
+  /// If every report comes with this, fitness is worth per unit of work, and otherwise per run.
+  void charge(std::span<const OperatorId> stack, double work) { work_.charge(stack, work); }
 
   /// Each operator's chance over the candidates now in use.
   [[nodiscard]] Weights chances() const;
@@ -71,8 +75,15 @@ class Strategy {
   void save(StateWriter& out) const;
   /// Needs the population that saved. Changes nothing if it throws.
   void load(StateReader& in);
+  /// Apart from the rest, since older state has none.
+  void save_work(StateWriter& out) const { work_.save(out); }
+  void load_work(StateReader& in) { work_ = WorkLedger::load(in); }
 
  private:
+  [[nodiscard]] double fitness(std::size_t candidate, FindLedger::Readers readers) const {
+    return ledger_.estimate(mix_[candidate], readers) / work_.estimate(mix_[candidate]);
+  }
+  [[nodiscard]] double recency() const;
   void record_find(std::span<const OperatorId> stack, double worth, Rng& rng);
   void next_generation(Rng& rng);
   void promote_fittest(std::size_t family);
@@ -86,6 +97,7 @@ class Strategy {
   /// One distribution per candidate, then a few uniform ones.
   std::vector<Distribution> mix_;
   FindLedger ledger_;
+  WorkLedger work_;
 
   std::size_t turn_ = 0;
   std::uint32_t ticket_ = 0;

@@ -135,7 +135,7 @@ void Fuzzer::visit(Entry& entry) {
   }
 
   visit_.start(entry, true);
-  VisitRequest request{.seed = entry.id, .cycle = cycle_};
+  VisitRequest request{.seed = entry.id, .cycle = cycle_, .shares = schedulers_.mutation->stage_shares()};
   for (const auto& stage : stages_) stage->prepare(request);
   const VisitPlan plan = schedulers_.energy->select(request, rng_);
   visit_.pay_debt(plan);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "base/rng.h"
 #include "schedulers/queue_observer.h"
@@ -17,6 +18,8 @@ struct VisitRequest {
   std::uint64_t cycle = 1;
   /// The seed has had its deterministic stages.
   bool deterministic_done = false;
+  /// MutationScheduler::stage_shares().
+  std::optional<StageShares> shares{};
 };
 
 /// What to spend on one visit, in runs. All zero ends the visit after trimming.

@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "base/rng.h"
 #include "darwin/distribution.h"
-#include "schedulers/scheduler.h"
+#include "schedulers/queue_observer.h"
 
 namespace beagle {
 
@@ -30,6 +31,10 @@ struct MutationReport {
   /// A find that hit a new edge, not only a new count.
   bool new_edge = false;
   bool unique_crash = false;
+  /// See work_of_run().
+  std::uint64_t work = 0;
+  /// For a find: its length times its work, over its parent's.
+  double growth = 1;
 };
 
 /// Decides which operators make up each havoc or splice input. select() and report() never allocate.
@@ -44,6 +49,8 @@ class MutationScheduler : public Scheduler {
   /// When the operators that select() may give have changed, as when the first token is learnt.
   virtual void set_usable(OperatorSet usable) = 0;
 
+  /// The depth for the next select(), at most 32; or always 0, which leaves it to the caller.
+  [[nodiscard]] virtual std::uint32_t select_depth(Rng& /*rng*/) { return 0; }
   /// Fills `stack`, whose depth the caller has chosen, with usable operators.
   [[nodiscard]] virtual Ticket select(std::span<OperatorId> stack, Rng& rng) = 0;
 
@@ -51,6 +58,11 @@ class MutationScheduler : public Scheduler {
   virtual void report(const MutationReport& result, Rng& rng) = 0;
   /// Ends every visit to a seed.
   virtual void report_visit(Rng& /*rng*/) {}
+
+  /// After the reports of that stage's inputs.
+  virtual void report_stage(const StageReport& /*stage*/, Rng& /*rng*/) {}
+  /// Nothing leaves each stage its own budget.
+  [[nodiscard]] virtual std::optional<StageShares> stage_shares() const { return std::nullopt; }
 
   /// Each operator's chance of being selected now; they sum to 1.
   [[nodiscard]] virtual std::vector<double> distribution() const = 0;

@@ -23,6 +23,8 @@ struct SeedInfo {
   std::uint32_t path_hash = 0;
   /// It was visited before this campaign was resumed.
   bool fuzzed = false;
+  /// Another fuzzer found it.
+  bool imported = false;
 };
 
 enum class StageKind : std::uint8_t { kTrim, kComparisons, kDeterministic, kCustom, kHavoc, kSplice };
@@ -37,6 +39,14 @@ struct StageReport {
   std::uint32_t unique_crashes = 0;
   /// Which of the runs, counted from 1, made the last find; 0 if none did.
   std::uint64_t last_find_run = 0;
+  /// The finds that hit a new edge.
+  std::uint32_t edge_finds = 0;
+  std::uint64_t work = 0;
+};
+
+/// Of the work of these four stages together. They sum to 1.
+struct StageShares {
+  double comparisons = 0, deterministic = 0, havoc = 0, splice = 0;
 };
 
 /// The events that seed and energy schedulers both hear. One visit is: SeedScheduler::select(), perhaps

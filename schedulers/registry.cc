@@ -9,7 +9,7 @@
 #include "schedulers/energy/aflfast.h"
 #include "schedulers/energy/brief.h"
 #include "schedulers/energy/ecofuzz.h"
-#include "schedulers/mutation/darwin.h"
+#include "schedulers/mutation/darwin_by_work.h"
 #include "schedulers/mutation/darwin_reference.h"
 #include "schedulers/mutation/mopt.h"
 #include "schedulers/mutation/random.h"
@@ -18,6 +18,7 @@
 #include "schedulers/seed/afl.h"
 #include "schedulers/seed/differential.h"
 #include "schedulers/seed/ecofuzz.h"
+#include "schedulers/seed/rare_distance.h"
 
 namespace beagle {
 namespace {
@@ -51,7 +52,7 @@ DifferentialSettings differential_settings(const SchedulerOptions& options) {
   const std::string selector = options.selector.value_or(options.lambda ? "lambda" : "norm");
   const double lambda = options.lambda.value_or(DifferentialSettings::kDefaultLambda);
   if (score != "avg" && score != "max") {
-    refuse("There is no --score " + quote(score) + ".", "", "Choose one of: avg, max.");
+    refuse("There is no --score " + quote(score) + ".", "", "Choose one of: rare, avg, max.");
   }
   if (selector != "norm" && selector != "lambda") {
     refuse("There is no --selector " + quote(selector) + ".", "", "Choose one of: norm, lambda.");
@@ -88,11 +89,15 @@ std::unique_ptr<Interface> plain(const SchedulerOptions& /*options*/) {
 }
 
 Mutation make_darwin(const SchedulerOptions& options) {
-  return std::make_unique<DarwinScheduler>("darwin", darwin::kBinaryEncoding, population(options));
+  if (options.classic)
+    return std::make_unique<DarwinScheduler>("darwin", darwin::kBinaryEncoding, population(options));
+  return std::make_unique<DarwinByWork>("darwin", darwin::kBinaryEncoding, population(options));
 }
 
 Mutation make_darwin_real(const SchedulerOptions& options) {
-  return std::make_unique<DarwinScheduler>("darwin-real", darwin::kRealEncoding, population(options));
+  if (options.classic)
+    return std::make_unique<DarwinScheduler>("darwin-real", darwin::kRealEncoding, population(options));
+  return std::make_unique<DarwinByWork>("darwin-real", darwin::kBoundedRealEncoding, population(options));
 }
 
 Mutation make_darwin_reference(const SchedulerOptions& options) {
@@ -109,7 +114,14 @@ Mutation make_static(const SchedulerOptions& options) {
 }
 
 Seed make_differential(const SchedulerOptions& options) {
-  return std::make_unique<DifferentialScheduler>(differential_settings(options));
+  const bool selects = options.selector || options.lambda;
+  if (options.score.value_or(selects || options.classic ? "avg" : "rare") != "rare")
+    return std::make_unique<DifferentialScheduler>(differential_settings(options));
+  if (selects) {
+    refuse("--selector and --lambda do not go with --score rare.", "That score weighs a seed's cost itself.",
+           "Leave them out, or choose --score avg or max.");
+  }
+  return std::make_unique<RareDistanceScheduler>();
 }
 
 constexpr auto kMutationSchedulers = std::to_array<Entry<MutationScheduler>>({
@@ -125,7 +137,7 @@ constexpr auto kMutationSchedulers = std::to_array<Entry<MutationScheduler>>({
 });
 
 constexpr auto kSeedSchedulers = std::to_array<Entry<SeedScheduler>>({
-    {"differential", "short seeds whose coverage is far from the others'", make_differential},
+    {"differential", "cheap seeds whose coverage is far from the others'", make_differential},
     {"afl", "in queue order, favoured seeds mostly", plain<SeedScheduler, AflSeedScheduler>},
     {"ecofuzz", "EcoFuzz's order and energy; havoc only", plain<SeedScheduler, EcoFuzzSeedScheduler>},
     {kPluginChoice, "a plug-in",

@@ -80,7 +80,8 @@ void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool vari
                       .depth = entry.depth,
                       .cost = entry.cost,
                       .path_hash = entry.path_hash,
-                      .fuzzed = entry.fuzzed};
+                      .fuzzed = entry.fuzzed,
+                      .imported = !entry.peer.empty()};
   schedulers_.seed->report_added(info);
   schedulers_.energy->report_added(info);
   compete(entry, result);

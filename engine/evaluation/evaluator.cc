@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "schedulers/work.h"
-
 namespace beagle {
 namespace {
 
@@ -82,7 +80,7 @@ void Evaluator::execute(Batch& batch, Detail detail, std::string_view operation)
 
   bool timed_out = false;
   for (const RunResult& result : results) {
-    work_ += work_of_run(result.cost) + (result.outcome == Outcome::kOk ? 0 : kProcessCost);
+    work_ += work_of(result);
     timed_out |= result.outcome == Outcome::kTimeout;
   }
   runs_per_piece_ =

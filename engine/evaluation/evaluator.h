@@ -12,6 +12,7 @@
 #include "engine/feedback/feedback.h"
 #include "engine/mutation/custom_mutators.h"
 #include "engine/status.h"
+#include "schedulers/work.h"
 
 namespace beagle {
 
@@ -34,6 +35,11 @@ struct Calibration {
   bool variable = false;
   std::chrono::nanoseconds run_time{};
 };
+
+/// A run that does not end well takes its process with it.
+[[nodiscard]] inline std::uint64_t work_of(const RunResult& result) {
+  return work_of_run(result.cost) + (result.outcome == Outcome::kOk ? 0 : kProcessCost);
+}
 
 /// AFL's, from the mean and the longest run time of the seeds.
 [[nodiscard]] std::chrono::milliseconds automatic_timeout(std::chrono::nanoseconds mean,

@@ -85,9 +85,11 @@ class Havoc : public Stage {
   void splice(const VisitPlan& plan);
   void run_bases(const Operation& operation);
   void find_hot_spots(const Entry& entry);
+  [[nodiscard]] std::uint32_t draw_depth();
   void fill_batch();
   [[nodiscard]] ByteView pick_donor(ByteView fallback);
   void focus(Mutant& mutant) const;
+  [[nodiscard]] double growth_of(std::size_t index) const;
   void report(std::span<const Gain> gains);
   void credit_find(const Recipe& recipe, bool new_edge);
 
@@ -173,6 +175,12 @@ void Havoc::run_bases(const Operation& operation) {
   }
 }
 
+std::uint32_t Havoc::draw_depth() {
+  if (classic_) return HavocShape::classic_depth(rng_);
+  const std::uint32_t scheduled = scheduler_.select_depth(rng_);
+  return scheduled != 0 ? scheduled : depths_.draw(rng_);
+}
+
 void Havoc::fill_batch() {
   const HavocShape shape{classic_, visit_.cycle(), visit_.evaluator().runs(), runs_since_find_};
   ByteView donor;
@@ -183,8 +191,7 @@ void Havoc::fill_batch() {
   recipes_.clear();
   for (std::uint32_t index = 0; index < bases_.size(); ++index) {
     for (Base& base = bases_[index]; base.runs_left > 0 && visit_.has_room(); --base.runs_left) {
-      const std::span<OperatorId> stack{next_stack,
-                                        classic_ ? HavocShape::classic_depth(rng) : depths_.draw(rng)};
+      const std::span<OperatorId> stack{next_stack, draw_depth()};
       next_stack += stack.size();
       const Ticket ticket = scheduler_.select(stack, rng);
 
@@ -206,9 +213,16 @@ void Havoc::fill_batch() {
   }
 }
 
+double Havoc::growth_of(std::size_t index) const {
+  const Batch& batch = visit_.batch();
+  return static_cast<double>(batch.input(index).size() * work_of(batch.results()[index])) /
+         static_cast<double>(visit_.entry().bytes.size() * work_of_run(visit_.entry().cost));
+}
+
 void Havoc::report(std::span<const Gain> gains) {
   if (gains.empty()) return;
   runs_since_find_ += gains.size();
+  const std::span<const RunResult> results = visit_.batch().results();
   for (std::size_t i = 0; i < gains.size(); ++i) {
     const Recipe& recipe = recipes_[i];
     const Gain& gain = gains[i];
@@ -217,7 +231,9 @@ void Havoc::report(std::span<const Gain> gains) {
                        .applied = recipe.applied,
                        .find = gain.find,
                        .new_edge = gain.new_edge,
-                       .unique_crash = gain.unique_crash},
+                       .unique_crash = gain.unique_crash,
+                       .work = work_of(results[i]),
+                       .growth = gain.find ? growth_of(i) : 1},
                       rng_);
     if (gain.find) credit_find(recipe, gain.new_edge);
   }

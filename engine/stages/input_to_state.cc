@@ -104,7 +104,7 @@ class InputToState : public Stage {
   void take_turn();
   [[nodiscard]] bool waits(const Entry& entry);
   [[nodiscard]] Entry* next_in_line();
-  [[nodiscard]] bool affords(const Entry& entry) const;
+  [[nodiscard]] bool affords(const Entry& entry);
   void solve();
   /// By source.
   std::vector<Reading> log(ByteView input, const Entry& entry);
@@ -128,6 +128,9 @@ class InputToState : public Stage {
   /// The stage's work since then, logging included, and its finds with a new edge.
   uint64_t spent_ = 0;
   uint64_t finds_ = 0;
+  /// Its share of the first `paid_work_` of the campaign's.
+  double earned_ = 0;
+  uint64_t paid_work_ = 0;
 };
 
 /// The patches so far have failed for breaking a sum.
@@ -173,17 +176,25 @@ Entry* InputToState::next_in_line() {
   return nullptr;
 }
 
-/// The stage's share of the work follows its share of the finds that reach new edges.
-bool InputToState::affords(const Entry& entry) const {
-  const auto work = static_cast<double>(evaluator_.work() - first_work_.value_or(0));
-  const auto all_finds = static_cast<double>(corpus_.edge_finds() + 1);
-  const double share = std::clamp(static_cast<double>(finds_) / all_finds, kLeastShare, kGreatestShare);
+/// Unless the mutation scheduler sets it, the stage's share of the work follows its share of the finds that
+/// reach new edges.
+bool InputToState::affords(const Entry& entry) {
+  const uint64_t work = evaluator_.work() - first_work_.value_or(0);
+  const uint64_t new_work = work - std::exchange(paid_work_, work);
+  if (const std::optional<StageShares> shares = visit_.mutation_scheduler().stage_shares()) {
+    earned_ += shares->comparisons * static_cast<double>(new_work);
+  } else {
+    const auto all_finds = static_cast<double>(corpus_.edge_finds() + 1);
+    earned_ = std::clamp(static_cast<double>(finds_) / all_finds, kLeastShare, kGreatestShare) *
+              static_cast<double>(work);
+  }
   const double allowance = kAllowance - (entry.favoured ? 0 : kReserve);
-  return static_cast<double>(spent_) < allowance * corpus_.typical().work() + share * work;
+  return static_cast<double>(spent_) < allowance * corpus_.typical().work() + earned_;
 }
 
 void InputToState::solve() {
   const Entry& entry = visit_.entry();
+  visit_.begin(kColour);
   const std::vector<Reading> readings = log(entry.bytes, entry);
   if (readings.empty()) return;
   if (tries_.size() > kMaxGoals) tries_.clear();
@@ -191,7 +202,6 @@ void InputToState::solve() {
   if (only_logs() || visit_.over()) return;
 
   const double part = std::clamp(kSlowness * corpus_.typical().pace(entry.cost), kLeastPart, 1.0);
-  visit_.begin(kColour);
   const Bytes colourised =
       colourises_ ? colourise(visit_, static_cast<uint32_t>(kColouriseRuns * part)) : entry.bytes;
   if (visit_.over()) return;
@@ -204,6 +214,7 @@ void InputToState::solve() {
 
 std::vector<InputToState::Reading> InputToState::log(ByteView input, const Entry& entry) {
   spent_ += work_of_logging(entry);
+  visit_.charge(work_of_logging(entry));
   std::vector<Reading> readings;
   const Checksums::Forcing forcing{visit_.checksums()};
   for (const Comparison& comparison : evaluator_.comparisons(input, kCompare.name)) {

@@ -52,14 +52,17 @@ void Visit::begin_batch() {
 }
 
 std::span<const Gain> Visit::run(Detail detail, const OriginOf& origin_of) {
+  const std::uint64_t work_before = evaluator_.work();
   execute(wants_paths_ ? std::max(detail, Detail::kPathHash) : detail, origin_of,
           {.past_checksums = true, .with_paths = wants_paths_});
   for (std::size_t i = 0; i < gains_.size(); ++i) {
     tally_.unique_crashes += gains_[i].unique_crash;
     tally_.finds += gains_[i].find;
+    tally_.edge_finds += gains_[i].new_edge;
     if (gains_[i].find) tally_.last_find_run = tally_.runs + i + 1;
   }
   tally_.runs += gains_.size();
+  charge(evaluator_.work() - work_before);
   return gains_;
 }
 
@@ -147,6 +150,7 @@ void Visit::report() {
   const auto event = planned_ ? &QueueObserver::report_stage : &QueueObserver::report_catch_up;
   (*schedulers_.seed.*event)(tally_);
   (*schedulers_.energy.*event)(tally_);
+  schedulers_.mutation->report_stage(tally_, rng_);
   tally_ = {.seed = entry_->id, .stage = tally_.stage};
 }
 

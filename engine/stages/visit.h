@@ -44,6 +44,8 @@ class Visit {
   void pay_debt(const VisitPlan& plan);
   /// Tells the schedulers of the runs since the last report, if there were any.
   void report();
+  /// Adds to the work of that report what run() does not know of.
+  void charge(std::uint64_t work) { tally_.work += work; }
   void abandon() { abandoned_ = true; }
   /// The campaign is stopping, the user has skipped the entry, or its mutants time out too often.
   [[nodiscard]] bool over() const { return abandoned_ || evaluator_.stopping(); }

@@ -78,8 +78,11 @@ void AflEnergy::report_trimmed(SeedId seed, std::uint32_t length, std::uint64_t 
 }
 
 void AflEnergy::report_stage(const StageReport& stage) {
-  (stage.stage == StageKind::kDeterministic ? progress_.deterministic_runs : progress_.other_runs) +=
-      stage.runs;
+  if (stage.stage == StageKind::kDeterministic) {
+    progress_.deterministic_runs += stage.runs;
+  } else {
+    progress_.other_runs += static_cast<std::uint64_t>(static_cast<double>(stage.runs) * other_run_weight_);
+  }
   if (stage.runs > 0) progress_.cycle_has_run = true;
   if (stage.finds > 0) progress_.any_find = progress_.cycle_has_find = true;
   if (settings_.pacemaker && stage.unique_crashes > 0) settings_.pacemaker->report_news();
@@ -125,6 +128,9 @@ std::uint64_t AflEnergy::deterministic_runs(const Seed& seed) {
 
 VisitPlan AflEnergy::select(const VisitRequest& visit, Rng& rng) {
   enter_cycle(visit.cycle);
+  if (visit.shares)
+    other_run_weight_ =
+        kRunsPerDeterministicRun * visit.shares->deterministic / (1 - visit.shares->deterministic);
   Seed& seed = seeds_[visit.seed];
   const std::uint64_t cap = settings_.mopt ? 2 * kScoreCap : kScoreCap;
   const std::uint64_t score = std::min(cap, take_score(seed) * factor(seed));

@@ -89,6 +89,8 @@ class AflEnergy : public EnergyScheduler {
   double total_cost_ = 0;
   double total_edges_ = 0;
   Progress progress_;
+  /// What a run counts for in Progress::other_runs, so that the stages get VisitRequest::shares.
+  double other_run_weight_ = 1;
 };
 
 }  // namespace beagle

@@ -11,8 +11,8 @@ namespace beagle {
 /// `family`, followed by mu and lambda unless they are the paper's.
 [[nodiscard]] std::string darwin_name(const std::string& family, darwin::Population population);
 
-/// Lets darwin::Strategy choose each operator of a stack.
-class DarwinScheduler final : public MutationScheduler {
+/// Lets darwin::Strategy choose each operator of a stack. As in the paper, fitness is finds per run.
+class DarwinScheduler : public MutationScheduler {
  public:
   /// A new edge is the goal. A new hit count is a step towards one, and easily had by growing the input.
   static constexpr double kNewEdgeWorth = 4;
@@ -34,12 +34,14 @@ class DarwinScheduler final : public MutationScheduler {
   void save(StateWriter& out) const override { strategy_->save(out); }
   void load(StateReader& in) override { strategy_->load(in); }
 
+ protected:
+  std::unique_ptr<darwin::Strategy> strategy_;
+
  private:
   std::string name_;
   const darwin::Encoding& encoding_;
   darwin::Population population_;
   std::size_t operator_count_ = 0;
-  std::unique_ptr<darwin::Strategy> strategy_;
 };
 
 }  // namespace beagle

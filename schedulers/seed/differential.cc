@@ -23,15 +23,16 @@ struct Claim {
   }
 };
 
-std::unique_ptr<DistanceScores> make_scores(DifferentialSettings::Score score) {
-  if (score == DifferentialSettings::Score::kMaximum) return std::make_unique<GreatestDistances>();
+std::unique_ptr<DistanceScores> make_scores(const DifferentialSettings& settings) {
+  if (settings.score == DifferentialSettings::Score::kMaximum)
+    return std::make_unique<GreatestDistances>(settings.classic);
   return std::make_unique<SummedDistances>();
 }
 
 }  // namespace
 
 DifferentialScheduler::DifferentialScheduler(const DifferentialSettings& settings)
-    : settings_{settings}, distances_{make_scores(settings.score)} {}
+    : settings_{settings}, distances_{make_scores(settings)} {}
 
 std::string DifferentialScheduler::name() const {
   return "differential " + std::string{distances_->name()} +

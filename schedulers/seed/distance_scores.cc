@@ -1,6 +1,7 @@
 #include "schedulers/seed/distance_scores.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <unordered_map>
 
@@ -54,12 +55,35 @@ std::span<const std::uint64_t> GreatestDistances::scores() {
     }
   }
 
+  if (pending_.size() == index_.size()) {
+    compare_outliers(rows);
+    pending_.clear();
+  }
   // The pending seeds at the very end meet each earlier one in their own turn.
   auto tail = static_cast<Slot>(index_.size());
   while (tail > first && is_pending[tail - 1 - first]) --tail;
   for (const Slot slot : pending_) compare(slot, rows[slot - first], std::max(slot, tail));
   pending_.clear();
   return greatest_;
+}
+
+/// Two seeds are no further apart than the sum of their radii. So once the seeds with the greatest radii have
+/// met all others, most scores cannot rise.
+void GreatestDistances::compare_outliers(std::span<const std::vector<std::uint32_t>> rows) {
+  const std::span<const std::uint32_t> radii = index_.radii();
+  const auto meet_all = [&](Slot slot) { compare(slot, rows[slot], static_cast<Slot>(rows.size())); };
+  std::vector<Slot> order = pending_;
+  std::ranges::stable_sort(order, std::greater{}, [&](Slot slot) { return radii[slot]; });
+  for (std::size_t done = 1; done <= order.size() && (exact_ || done <= kMostOutliers); ++done) {
+    meet_all(order[done - 1]);
+    if (!std::has_single_bit(done) || done == order.size()) continue;
+    std::vector<Slot> unsettled;
+    std::ranges::copy_if(std::span{order}.subspan(done), std::back_inserter(unsettled),
+                         [&](Slot slot) { return greatest_[slot] < radii[slot] + radii[order[done]]; });
+    if (unsettled.size() > done) continue;
+    std::ranges::for_each(unsettled, meet_all);
+    return;
+  }
 }
 
 void GreatestDistances::compare(Slot seed, std::span<const std::uint32_t> differences, Slot end) {

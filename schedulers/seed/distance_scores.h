@@ -51,9 +51,15 @@ class SummedDistances final : public DistanceScores {
 };
 
 /// A seed's distance to the farthest other. Each new seed costs a pass over the columns of its differences,
-/// so a resume takes the old seeds' scores from the saved state.
+/// so a resume takes the old seeds' scores from the saved state, and a first load starts from the outliers.
 class GreatestDistances final : public DistanceScores {
  public:
+  /// Unless `exact`, a first load compares the seeds with at most this many outliers. In a queue that has no
+  /// real ones, a score may then be a little too low.
+  static constexpr std::size_t kMostOutliers = 256;
+
+  explicit GreatestDistances(bool exact = true) : exact_{exact} {}
+
   [[nodiscard]] std::string_view name() const override { return "max"; }
   std::span<const std::uint64_t> scores() override;
 
@@ -62,9 +68,12 @@ class GreatestDistances final : public DistanceScores {
 
  private:
   void grow();
+  /// When all seeds are pending. `rows` are their differences.
+  void compare_outliers(std::span<const std::vector<std::uint32_t>> rows);
   /// Compares `seed` with the slots before `end`.
   void compare(Slot seed, std::span<const std::uint32_t> differences, Slot end);
 
+  bool exact_;
   std::vector<std::uint64_t> greatest_;
   std::vector<Slot> farthest_;
   /// Ascending: seeds that may not have been compared with all others. Any two of the rest have been.

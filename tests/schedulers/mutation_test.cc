@@ -188,7 +188,47 @@ TEST(Darwin, ConcentratesOnGoodOperatorsFollowsAChangeAndBeatsUniform) {
   }
 }
 
-TEST(Darwin, TheRealEncodingLearnsToo) { EXPECT_GT(Simulation("darwin-real", 1).good_share[0], 0.4); }
+TEST(Darwin, TheRealEncodingLearnsAndFollowsAChangeToo) {
+  EXPECT_THAT(Simulation("darwin-real", 1).good_share, Each(testing::Gt(0.35)));
+}
+
+TEST(Darwin, OutsideClassicItCountsWorkAndChoosesDepths) {
+  for (const bool classic : {false, true}) {
+    Rng rng{4};
+    const auto scheduler = started({.classic = classic}, rng, 0b11).mutation;
+    std::array<OperatorId, 32> room{};
+    int deep = 0;
+    // Operator 0 finds twice as often at ten times the work; and only stacks of 8 or more find at all.
+    for (int run = 0; run < 200'000; ++run) {
+      const std::span stack = std::span{room}.first(classic ? 8 : scheduler->select_depth(rng));
+      const Ticket ticket = scheduler->select(stack, rng);
+      const bool find = stack.size() >= 8 && rng.below(stack[0] == 0 ? 100 : 200) == 0;
+      scheduler->report({ticket, stack, 0b11, find, find, false, stack[0] == 0 ? 10'000U : 1000U}, rng);
+      deep += stack.size() >= 8;
+    }
+    EXPECT_EQ(scheduler->distribution()[0] > 0.5, classic);
+    EXPECT_GT(deep, 100'000);
+    EXPECT_EQ(scheduler->select_depth(rng) == 0, classic);
+    EXPECT_EQ(scheduler->stage_shares().has_value(), !classic);
+  }
+}
+
+TEST(Darwin, TheStageThatFindsMostForItsWorkGetsMoreOfIt) {
+  Rng rng{4};
+  const auto scheduler = started({}, rng).mutation;
+  const auto shares_after = [&](StageKind best, int reports) {
+    for (int report = 0; report < reports; ++report) {
+      const auto stage = std::array{StageKind::kComparisons, StageKind::kDeterministic, StageKind::kHavoc,
+                                    StageKind::kSplice}[rng.below(4)];
+      const std::uint32_t finds = rng.below(stage == best ? 2 : 20) == 0 ? 1 : 0;
+      scheduler->report_stage(
+          {.stage = stage, .runs = 500, .finds = finds, .edge_finds = finds, .work = 1000}, rng);
+    }
+    return scheduler->stage_shares().value_or(StageShares{});
+  };
+  EXPECT_GT(shares_after(StageKind::kComparisons, 1000).comparisons, 0.6);
+  EXPECT_LT(shares_after(StageKind::kHavoc, 2000).comparisons, 0.3);
+}
 
 TEST(DarwinReference, StepsForwardToTheFirstEnabledOperator) {
   const auto choice = DarwinReferenceScheduler::first_enabled;

@@ -83,7 +83,8 @@ TEST(Registry, NamesWhatItMade) {
     const Schedulers made = make_schedulers(options);
     return made.mutation->name() + " | " + made.seed->name() + " | " + made.energy->name();
   };
-  EXPECT_EQ(names({}), "darwin | differential avg/norm | brief");
+  EXPECT_EQ(names({}), "darwin | differential rare | brief");
+  EXPECT_EQ(names({.selector = "norm"}), "darwin | differential avg/norm | brief");
   EXPECT_EQ(names({.classic = true}), "darwin | differential avg/norm | afl");
   EXPECT_EQ(names({.score = "max", .lambda = 0.25}), "darwin | differential max/lambda=0.25 | brief");
   EXPECT_EQ(names({.seed = "ecofuzz"}), "darwin | ecofuzz | ecofuzz");
@@ -100,6 +101,7 @@ TEST(Registry, RefusesWithTheReason) {
       {{.mutation = "static:/"}, "Cannot read '/'"},
       {{.seed = "\033[2J"}, "no --seed-scheduler '\\x1"},
       {{.score = "min"}, "avg, max"},
+      {{.score = "rare", .lambda = 1}, "do not go with --score rare"},
       {{.selector = "best"}, "norm, lambda"},
       {{.power_schedule = "rare"}, "explore, fast, coe, lin, quad, exploit"},
       {{.lambda = -1}, "--lambda -1 is out of range"},
@@ -122,6 +124,7 @@ TEST(Registry, RefusesWithTheReason) {
 TEST(Resume, EverySchedulerGoesOnAsIfNeverStopped) {
   const std::vector<SchedulerOptions> all = {
       {},
+      {.score = "avg"},
       {.mutation = "darwin-real", .score = "max", .lambda = 1},
       {.mutation = "darwin-reference", .seed = "ecofuzz"},
       {.mutation = "mopt", .seed = "afl", .power_schedule = "fast"},
@@ -138,6 +141,15 @@ TEST(Resume, EverySchedulerGoesOnAsIfNeverStopped) {
     resumed.rng = original.rng;
     EXPECT_TRUE(resumed.run(100) == original.run(100));
   }
+}
+
+TEST(Resume, TheDefaultsTakeOverFromThoseOfTheFirstRelease) {
+  Campaign original{{.classic = true}};
+  original.run(150);
+  Campaign resumed{{}, original.size};
+  EXPECT_THAT(load_schedulers(resumed.schedulers, save_schedulers(original.schedulers)), IsEmpty());
+  EXPECT_EQ(resumed.schedulers.seed->cycle(), original.schedulers.seed->cycle());
+  EXPECT_EQ(resumed.schedulers.mutation->distribution(), original.schedulers.mutation->distribution());
 }
 
 TEST(Resume, CopesWithAnotherQueueAndOtherSchedulers) {

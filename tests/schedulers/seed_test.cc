@@ -102,7 +102,7 @@ TEST(Differential, ALoneSeedIsPickedEveryTime) {
 }
 
 TEST(Differential, ABudgetBringsFavouredSeedsBackAndStarvesNoOther) {
-  const auto scheduler = with_example({});
+  const auto scheduler = with_example({.score = "avg"});
   scheduler->report_favoured(std::array<SeedId, 1>{0});
   EXPECT_THAT(visits(*scheduler, 8, DifferentialScheduler::kLeastRoundRuns / 2),
               ElementsAre(0, 2, 0, 3, 0, 4, 0, 1));
@@ -114,7 +114,7 @@ TEST(Differential, ABudgetBringsFavouredSeedsBackAndStarvesNoOther) {
 
 TEST(Differential, FavouredSeedsThatHitFewEdgesWaitForTheOthers) {
   for (const bool classic : {false, true}) {
-    const auto scheduler = make_schedulers({.classic = classic}).seed;
+    const auto scheduler = make_schedulers({.score = "avg", .classic = classic}).seed;
     scheduler->report_added({.id = 0, .edges = edges_of(0x0FF), .length = 100});
     scheduler->report_added({.id = 1, .edges = edges_of(0x1FF), .length = 50});
     scheduler->report_added({.id = 2, .edges = edges_of(0x200), .length = 1});
@@ -217,6 +217,46 @@ TEST(Differential, SharedEdgesTakeNoRoom) {
   EXPECT_THAT(std::vector(index.radii().begin(), index.radii().end()), ElementsAre(12, 0, 0, 0, 0, 0, 0, 0));
 }
 
+TEST(Differential, AFirstLoadIsScoredExactlyFromItsOutliers) {
+  Rng rng{5};
+  std::vector<Coverage> queue;
+  GreatestDistances greatest{false};
+  while (queue.size() < 3 * GreatestDistances::kMostOutliers) {
+    // Most differ in a few edges from one path, and some in many.
+    Coverage coverage{0xffff};
+    for (std::uint32_t flips = 1U << rng.below(1 + rng.below(7)); flips > 0; --flips)
+      coverage.flip(rng.below(96));
+    greatest.add(edges_of(queue.emplace_back(coverage)));
+  }
+  EXPECT_EQ(scores_of(greatest), brute_force(queue, true));
+}
+
+/// How often each seed is picked in 300 visits. Each is its edges, its cost, and whether it is an import.
+std::vector<std::ptrdiff_t> rare_picks(const std::vector<std::tuple<Coverage, std::uint64_t, bool>>& seeds) {
+  const auto scheduler = make_schedulers({}).seed;
+  for (SeedId id = 0; const auto& [coverage, cost, imported] : seeds)
+    scheduler->report_added(
+        {.id = id++, .edges = edges_of(coverage), .length = 10, .cost = cost, .imported = imported});
+  const std::vector<SeedId> picks = visits(*scheduler, 300, 256);
+  std::vector<std::ptrdiff_t> counts;
+  for (SeedId id = 0; id < seeds.size(); ++id) counts.push_back(std::ranges::count(picks, id));
+  return counts;
+}
+
+TEST(RareDistance, OnlyEdgesThatASeedHitsMakeItFar) {
+  const auto counts =
+      rare_picks({{0x1, 0, false}, {0xff1, 0, false}, {0xff1, 0, false}, {0xff001, 0, false}});
+  EXPECT_GT(counts[0], 0) << "no seed starves";
+  EXPECT_LT(counts[0] * 4, counts[1]) << "an input that is rejected at once is near";
+  EXPECT_GT(counts[3], counts[1] * 3 / 2) << "two seeds share the turns of their edges";
+}
+
+TEST(RareDistance, CheapSeedsAndAWorkersOwnPartOfTheProgramGoFirst) {
+  const auto counts = rare_picks({{0xf, 500, false}, {0xf0, 3500, false}, {0xf00, 500, true}});
+  EXPECT_GT(counts[0], counts[1] * 3 / 2);
+  EXPECT_GT(counts[0], counts[2] * 3 / 2);
+}
+
 TEST(AflSeeds, SkipsByAflsTable) {
   AflSeedScheduler afl;
   for (SeedId id = 0; id < 10; ++id) afl.report_added({.id = id, .length = 4, .fuzzed = id == 1 || id == 3});
@@ -244,7 +284,7 @@ TEST(AflSeeds, VisitsFavouredSeedsTwentyTimesAsOften) {
 }
 
 TEST(SplicePartner, IsAnotherSeedOfTwoBytesOrMore) {
-  const auto scheduler = with_example({});
+  const auto scheduler = with_example({.score = "avg"});
   scheduler->report_trimmed(4, 1, 0);
   Rng rng{1};
   std::set<std::optional<SeedId>> partners;

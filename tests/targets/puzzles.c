@@ -189,7 +189,7 @@ static bool masked_magic(const uint8_t* data, size_t size) {
 static bool other_key(const uint8_t* data, size_t size) {
   if (size < 6) return false;
   static volatile uint8_t factor = 3;
-  const int key = (data[0] & 1) * factor;
+  const int key = (data[0] != '0') * factor;
 #pragma clang loop unroll(full)
   for (int i = 1; i <= 5; ++i) {
     if (((data[i] + key * i * i) & 15) != i - 1) return false;
