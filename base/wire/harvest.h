@@ -45,12 +45,20 @@ static inline std::uint64_t load_word(const std::uint8_t* bytes) {
   return word;
 }
 
-static inline void harvest_portable(std::uint8_t* counters, const std::uint8_t* seen, std::uint32_t blocks,
+/// The blocks to look at: the first `count` of the map, or of an ascending list, which may be
+/// Harvest::indexes.
+struct Blocks {
+  std::uint32_t count;
+  const std::uint32_t* list = nullptr;
+};
+
+static inline void harvest_portable(std::uint8_t* counters, const std::uint8_t* seen, Blocks blocks,
                                     Harvest& out) {
   std::uint32_t found = 0;
   std::uint64_t hits = 0;
   unsigned unseen = 0;
-  for (std::uint32_t index = 0; index < blocks; ++index) {
+  for (std::uint32_t place = 0; place < blocks.count; ++place) {
+    const std::uint32_t index = blocks.list != nullptr ? blocks.list[place] : place;
     std::uint8_t* const block = counters + index * kBlockSize;
     std::uint64_t any = 0;
     for (std::uint32_t at = 0; at < kBlockSize; at += 8) any |= load_word(block + at);
@@ -75,10 +83,11 @@ static inline void harvest_portable(std::uint8_t* counters, const std::uint8_t* 
 // Both vector forms list the touched blocks first, without branching: which ones they are is hard to predict.
 
 [[gnu::target("avx2")]] static inline void harvest_avx2(std::uint8_t* counters, const std::uint8_t* seen,
-                                                        std::uint32_t blocks, Harvest& out) {
+                                                        Blocks blocks, Harvest& out) {
   auto* const map = reinterpret_cast<__m256i*>(counters);
   std::uint32_t found = 0;
-  for (std::uint32_t index = 0; index < blocks; ++index) {
+  for (std::uint32_t place = 0; place < blocks.count; ++place) {
+    const std::uint32_t index = blocks.list != nullptr ? blocks.list[place] : place;
     const __m256i any = _mm256_or_si256(map[2 * index], map[2 * index + 1]);
     out.indexes[found] = index;
     found += _mm256_testz_si256(any, any) == 0 ? 1U : 0U;
@@ -105,11 +114,12 @@ static inline void harvest_portable(std::uint8_t* counters, const std::uint8_t* 
 }
 
 [[gnu::target("avx512bw")]] static inline void harvest_avx512(std::uint8_t* counters,
-                                                              const std::uint8_t* seen, std::uint32_t blocks,
+                                                              const std::uint8_t* seen, Blocks blocks,
                                                               Harvest& out) {
   auto* const map = reinterpret_cast<__m512i*>(counters);
   std::uint32_t found = 0;
-  for (std::uint32_t index = 0; index < blocks; ++index) {
+  for (std::uint32_t place = 0; place < blocks.count; ++place) {
+    const std::uint32_t index = blocks.list != nullptr ? blocks.list[place] : place;
     out.indexes[found] = index;
     found += _mm512_test_epi32_mask(map[index], map[index]) != 0 ? 1U : 0U;
   }
@@ -136,10 +146,10 @@ static inline void harvest_portable(std::uint8_t* counters, const std::uint8_t* 
 
 #endif
 
-/// Moves the first `blocks` blocks of `counters` into `out`, leaving them zero. Both maps are aligned to
+/// Moves `blocks` of `counters` into `out`, leaving them zero. Both maps are aligned to
 /// kBlockSize.
 static inline void harvest([[maybe_unused]] Simd simd, std::uint8_t* counters, const std::uint8_t* seen,
-                           std::uint32_t blocks, Harvest& out) {
+                           Blocks blocks, Harvest& out) {
 #if defined(__x86_64__)
   if (simd == Simd::kAvx512) return harvest_avx512(counters, seen, blocks, out);
   if (simd == Simd::kAvx2) return harvest_avx2(counters, seen, blocks, out);
@@ -213,7 +223,7 @@ static inline std::uint32_t write_trace(const Harvest& harvest, std::uint32_t* h
 static inline std::uint32_t harvest_features(Simd simd, std::uint8_t* counters, const std::uint8_t* seen,
                                              std::uint32_t count, Harvest& scratch, std::uint32_t* hits) {
   harvest(simd, counters + kFeatures.first, seen + kFeatures.first,
-          blocks_for(count < kFeatures.size ? count : kFeatures.size), scratch);
+          {blocks_for(count < kFeatures.size ? count : kFeatures.size)}, scratch);
   const std::uint32_t size = write_trace(scratch, hits);
   for (std::uint32_t at = 0; at < size; ++at) hits[at] += kFeatures.first << 8;
   return size;

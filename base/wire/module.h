@@ -6,7 +6,9 @@
 
 namespace beagle::wire {
 
-inline constexpr std::uint32_t kModuleVersion = 3;
+inline constexpr std::uint32_t kModuleVersion = 4;
+/// See Module::marks.
+inline constexpr std::uint32_t kEdgesPerMark = 128;
 
 /// One per instrumented translation unit, emitted by the pass. Both pointers start out at private
 /// zeroed storage, so the code runs unchanged with no fuzzer and even with no runtime.
@@ -24,6 +26,9 @@ struct Module {
   std::uint8_t* logging;
   /// Since version 3, in which code that logs also counts its edges. See kForcedSlots.
   const std::uint32_t* forced = nullptr;
+  /// Since version 4, and null if the code sets none. On entry a function sets marks[n / kEdgesPerMark] for
+  /// each of its counters n, so that the rest of a large map need not be read.
+  std::uint8_t* marks = nullptr;
 };
 
 /// AFL's marks for a program that uses __AFL_LOOP or __AFL_INIT; each appears in the file with its NUL.

@@ -8,6 +8,7 @@
 #include "base/wire/comparisons.h"
 #include "base/wire/features.h"
 #include "base/wire/limits.h"
+#include "base/wire/module.h"
 #include "base/wire/rewind_report.h"
 
 namespace beagle::wire {
@@ -74,6 +75,8 @@ inline constexpr std::uint32_t kLogsInPlace = 128;
 /// It heeds Orders::scoring; and some of its code is too old to count edges meanwhile.
 inline constexpr std::uint32_t kCanScore = 256;
 inline constexpr std::uint32_t kHasOldTwins = 512;
+/// Set at any time: a rewinding looper has made threads take turns. Their order may not be a fresh process's.
+inline constexpr std::uint32_t kTakesTurns = 1024;
 
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
 enum class LooperKind : std::uint8_t { kNone, kRewind, kPersistent };
@@ -224,16 +227,22 @@ struct Report {
   /// See kWantsMutation. The result may have up to `plain_limit` bytes.
   std::uint32_t plain_limit;
   SharedInput plain;
+  /// The edges of the modules that set marks. Unless those are all, the whole map is read.
+  std::uint32_t marked_edges;
 };
 
 constexpr std::uint64_t pack_edge_count(std::uint32_t count) { return std::uint64_t{~count} << 32 | count; }
 
-/// All zero whenever no input is running.
+/// But for the marks, which only the runtime reads, it is all zero whenever no input is running.
 struct Coverage {
   std::uint64_t ticks;
   /// How much of kFeatures the run has used.
   std::uint32_t feature_count;
   alignas(64) std::uint8_t counters[kMaxEdges];
+  /// Modules start anywhere, so a mark stands for its own kEdgesPerMark counters and for the next as many.
+  std::uint8_t marks[kMaxEdges / kEdgesPerMark];
+  /// Those that stay set, since their functions may have been entered before the run began.
+  std::uint8_t lasting_marks[kMaxEdges / kEdgesPerMark];
 };
 
 }  // namespace beagle::wire

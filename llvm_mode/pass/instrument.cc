@@ -29,15 +29,16 @@ constexpr const char* kInstrumented = "beagle-instrumented";
 constexpr int kConstructorPriority = 2;
 
 /// The fields of wire::Module that instrumented code reads.
-enum Field : unsigned { kCounters = 3, kTicks = 4, kForced = 6 };
+enum Field : unsigned { kCounters = 3, kTicks = 4, kForced = 6, kMarks = 7 };
 static_assert(offsetof(wire::Module, counters) == 16 && offsetof(wire::Module, ticks) == 24 &&
-              offsetof(wire::Module, forced) == 40 && sizeof(wire::Module) == 48);
+              offsetof(wire::Module, forced) == 40 && offsetof(wire::Module, marks) == 48 &&
+              sizeof(wire::Module) == 56);
 
 llvm::StructType* descriptor_type(llvm::LLVMContext& context) {
   llvm::Type* word = llvm::Type::getInt32Ty(context);
   llvm::Type* wide = llvm::Type::getInt64Ty(context);
   llvm::Type* bytes = pointer_to(llvm::Type::getInt8Ty(context));
-  return llvm::StructType::get(word, word, wide, bytes, pointer_to(wide), bytes, pointer_to(word));
+  return llvm::StructType::get(word, word, wide, bytes, pointer_to(wide), bytes, pointer_to(word), bytes);
 }
 
 BasicBlock::iterator start_of(BasicBlock& block) {
@@ -55,7 +56,7 @@ Value* load_field(Builder& builder, llvm::GlobalVariable& descriptor, Field fiel
   tag(*pointer, "invariant.load");
   if (!pointer->getFunction()->hasFnAttribute(llvm::Attribute::SanitizeThread)) return pointer;
   // LLVM 14's ThreadSanitizer ignores "nosanitize", but also every address space except the first.
-  llvm::Type* element = builder.getIntNTy(field == kCounters ? 8 : field == kForced ? 32 : 64);
+  llvm::Type* element = builder.getIntNTy(field == kTicks ? 64 : field == kForced ? 32 : 8);
   return builder.CreateIntToPtr(builder.CreatePtrToInt(pointer, builder.getInt64Ty()),
                                 pointer_to(element, 1));
 }
@@ -69,6 +70,7 @@ class Emitter {
   void emit(llvm::Function& function, const Placement& placement) {
     move_to(function.getEntryBlock());
     counters_ = load_field(kCounters);
+    const std::uint32_t first_counter = next_counter_;
     for (BasicBlock* block : placement.counted) {
       if (!block->isEntryBlock()) move_to(*block);
       count_once(next_counter_++);
@@ -79,6 +81,7 @@ class Emitter {
     }
     std::vector<llvm::AllocaInst*> tallies;
     for (const RegisterLoop& loop : placement.register_loops) tallies.push_back(tally(function, loop));
+    mark(function, first_counter);
     if (tallies.empty()) return;
     llvm::DominatorTree dominators{function};
     llvm::PromoteMemToReg(tallies, dominators);
@@ -93,6 +96,16 @@ class Emitter {
 
   Value* counter(std::uint32_t index) {
     return builder_.CreateConstInBoundsGEP1_32(builder_.getInt8Ty(), counters_, index);
+  }
+
+  void mark(llvm::Function& function, std::uint32_t first_counter) {
+    if (next_counter_ == first_counter) return;
+    move_to(function.getEntryBlock());
+    Value* marks = load_field(kMarks);
+    for (std::uint32_t index = first_counter / wire::kEdgesPerMark;
+         index * wire::kEdgesPerMark < next_counter_; ++index)
+      builder_.CreateStore(builder_.getInt8(1),
+                           builder_.CreateConstInBoundsGEP1_32(builder_.getInt8Ty(), marks, index));
   }
 
   /// Adds the borrow of count - 255, which on x86 is a compare and an add-with-carry, with no branch.
@@ -166,12 +179,14 @@ void describe(llvm::GlobalVariable& descriptor, std::uint32_t edge_count, std::u
               llvm::Constant* logging) {
   llvm::Module& module = *descriptor.getParent();
   llvm::IRBuilder<> make{module.getContext()};
+  llvm::Constant* spare_bytes =
+      common_storage(module, make.getInt8Ty(), edge_count, "__beagle_spare_counters");
   descriptor.setInitializer(llvm::ConstantStruct::get(
       descriptor_type(module.getContext()),
-      {make.getInt32(wire::kModuleVersion), make.getInt32(edge_count), make.getInt64(id),
-       common_storage(module, make.getInt8Ty(), edge_count, "__beagle_spare_counters"),
+      {make.getInt32(wire::kModuleVersion), make.getInt32(edge_count), make.getInt64(id), spare_bytes,
        common_storage(module, make.getInt64Ty(), 1, "__beagle_spare_ticks"), logging,
-       common_storage(module, make.getInt32Ty(), wire::kForcedSlots, "__beagle_nothing_forced")}));
+       common_storage(module, make.getInt32Ty(), wire::kForcedSlots, "__beagle_nothing_forced"),
+       spare_bytes}));
 }
 
 void add_constructor(llvm::GlobalVariable& descriptor) {

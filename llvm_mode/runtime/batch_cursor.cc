@@ -4,6 +4,7 @@
 
 #include "base/wire/harvest.h"
 #include "llvm_mode/runtime/features.h"
+#include "llvm_mode/runtime/marks.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -23,6 +24,27 @@ Scratch* scratch;
 wire::Simd chosen_simd;
 
 Block* blocks_of(const Connection& fuzzer) { return reinterpret_cast<Block*>(fuzzer.coverage->counters); }
+
+/// A smaller map is read sooner whole.
+constexpr std::uint32_t kLeastMarkedEdges = 1U << 16;
+/// A thread or a coroutine that outlives a run counts without a mark. So the first runs, and later one in
+/// many, read the whole map; and once one has found such a count, all do.
+constexpr std::uint64_t kFirstAudits = 16;
+constexpr std::uint64_t kRunsPerAudit = 1024;
+
+void harvest_edges(const Connection& fuzzer, std::uint64_t run) {
+  wire::Harvest& harvest = scratch->harvest;
+  const std::uint32_t edges = fuzzer.edge_count();
+  const bool marked = edges >= kLeastMarkedEdges && fuzzer.report->marked_edges == edges;
+  const bool audit = marked && (run < kFirstAudits || run % kRunsPerAudit == 0);
+  wire::harvest(
+      chosen_simd, fuzzer.coverage->counters, fuzzer.seen,
+      marked && !audit ? take_marks(fuzzer, harvest.indexes) : wire::Blocks{wire::blocks_for(edges)},
+      harvest);
+  if (!audit) return;
+  if (!is_all_marked(fuzzer, harvest)) fuzzer.report->marked_edges = 0;
+  reset_marks(fuzzer);
+}
 
 }  // namespace
 
@@ -64,6 +86,7 @@ void BatchCursor::replay_prefix_coverage(const Connection& fuzzer) const {
 
 Input BatchCursor::next(const Connection& fuzzer) {
   if (index_ == request_.end) {
+    if (!owes_reply_) make_marks_last(fuzzer);
     if (owes_reply_ && !write_word(wire::kLooperServer.status, wire::kPaused)) exit_process(0);
     std::uint32_t word = 0;
     if (!read_word(wire::kLooperServer.control, word)) exit_process(0);
@@ -90,8 +113,7 @@ void BatchCursor::finish_run(const Connection& fuzzer, wire::Ending ending, int 
     fuzzer.coverage->feature_count = 0;
     record.novel = harvest.novel;
   }
-  wire::harvest(chosen_simd, fuzzer.coverage->counters, fuzzer.seen, wire::blocks_for(fuzzer.edge_count()),
-                harvest);
+  harvest_edges(fuzzer, runs_++);
   record.ending = ending;
   record.signal = static_cast<std::uint8_t>(signal);
   record.novel |= harvest.novel;

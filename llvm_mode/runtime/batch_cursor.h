@@ -43,6 +43,7 @@ class BatchCursor {
   /// How much of the report's hits or mutants this request has used.
   std::uint32_t used_;
   bool owes_reply_;
+  std::uint64_t runs_;
   std::uint32_t prefix_blocks_;
   std::uint64_t prefix_ticks_;
 };

@@ -76,6 +76,8 @@ void announce(wire::Report& report, const wire::ModuleRecord& record, const Load
              smaller<std::size_t>(text_length(file.name) + 1, wire::kMaxPath));
 }
 
+bool sets_marks(const wire::Module& module) { return module.version >= 4 && module.marks != nullptr; }
+
 /// The first process to load a module places it for all. Returns where its counters end, or 0.
 std::uint32_t place(wire::Report& report, std::uint64_t key, const wire::Module& module,
                     const LoadedFile& file) {
@@ -86,7 +88,9 @@ std::uint32_t place(wire::Report& report, std::uint64_t key, const wire::Module&
     if (holder != 0 && holder != key) continue;
     if (slot.end != 0) return slot.end;
     slot.end = extend_map(report, module.edge_count);
-    if (slot.end != 0) announce(report, {module.id, slot.end - module.edge_count}, file);
+    if (slot.end == 0) return 0;
+    announce(report, {module.id, slot.end - module.edge_count}, file);
+    if (sets_marks(module)) __atomic_fetch_add(&report.marked_edges, module.edge_count, __ATOMIC_RELAXED);
     return slot.end;
   }
   return 0;
@@ -119,6 +123,8 @@ void register_module(wire::Module& module, std::uintptr_t anchor) {
   const std::uint32_t end = place(*fuzzer->report, key, module, file);
   if (end < module.edge_count || end > wire::kFeatures.first) return;
   module.counters = fuzzer->coverage->counters + (end - module.edge_count);
+  if (sets_marks(module))
+    module.marks = fuzzer->coverage->marks + (end - module.edge_count) / wire::kEdgesPerMark;
   module.ticks = &fuzzer->coverage->ticks;
   if (module.version >= 2 && module.logging != nullptr) note_switch(module.logging);
   if (module.version >= 3) {

@@ -15,6 +15,7 @@
 #include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/fork_server.h"
 #include "llvm_mode/runtime/harness.h"
+#include "llvm_mode/runtime/marks.h"
 #include "llvm_mode/runtime/private_counters.h"
 #include "llvm_mode/runtime/rewind/rewind.h"
 #include "llvm_mode/runtime/system.h"
@@ -74,6 +75,7 @@ void fault_in_map(const Connection& fuzzer) {
 
   fault_in_map(fuzzer);
   if (!looper) return;
+  reset_marks(fuzzer);
   if (kind == wire::LooperKind::kPersistent) {
     persistent_looper = true;
   } else {
@@ -93,6 +95,7 @@ void reach(wire::ForkPoint point) {
   const wire::ForkPoint wanted = fuzzer->orders->setup.fork_point;
   if (wanted != point && wanted != wire::ForkPoint::kNone) return;
   past_fork_point = true;
+  make_marks_last(*fuzzer);
   reset_features();
   report_habits(*fuzzer, habits_at_fork_point());
   if (wanted == point) {

@@ -52,6 +52,8 @@ std::uintptr_t trapped_call(const siginfo_t& info, const ucontext_t& context) {
   return 0;
 }
 
+bool can_take_turns() { return false; }
+
 bool may_move_call(std::uintptr_t resume) { return ask(Request::kIsCovered, resume) == 0; }
 
 void will_retry(std::uintptr_t address) { ask(Request::kWillRetry, address); }

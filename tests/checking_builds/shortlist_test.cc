@@ -67,7 +67,7 @@ TEST(EdgeSetHash, DependsOnEachEdgeAndOnNoCount) {
   const auto hash_of = [&](const Bytes& counts) {
     alignas(wire::kBlockSize) std::uint8_t counters[kEdges], seen[kEdges] = {};
     std::ranges::copy(counts, counters);
-    wire::harvest(wire::best_simd(), counters, seen, wire::blocks_for(kEdges), *harvest);
+    wire::harvest(wire::best_simd(), counters, seen, {wire::blocks_for(kEdges)}, *harvest);
     return wire::edge_set_hash(*harvest);
   };
   Rng rng{1};

@@ -359,7 +359,7 @@ TEST_P(Harvest, AgreesWithAflsBuckets) {
     const bool novel = !expected.empty() && rng.below(2) == 0;
     if (novel) seen[edge_of(expected[rng.below(static_cast<std::uint32_t>(expected.size()))])] ^= 0xff;
 
-    wire::harvest(GetParam(), counters, seen, wire::blocks_for(kEdges), *harvest);
+    wire::harvest(GetParam(), counters, seen, {wire::blocks_for(kEdges)}, *harvest);
     std::vector<Hit> trace(kEdges);
     trace.resize(wire::write_trace(*harvest, trace.data()));
     ASSERT_EQ(trace, expected);

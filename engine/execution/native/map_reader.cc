@@ -16,7 +16,7 @@ RunResult MapReader::read(std::uint8_t* counters, std::uint32_t edges, Outcome o
   trace_.resize(blocks * wire::kBlockSize);
   if (counts_) counts_->assign(counters, counters + edges);
   std::fill(counters + edges, counters + trace_.size(), 0);
-  wire::harvest(simd_, counters, seen_.memory().data(), blocks, *harvest_);
+  wire::harvest(simd_, counters, seen_.memory().data(), {blocks}, *harvest_);
   return {.outcome = outcome,
           .signal = static_cast<std::uint8_t>(signal),
           .novel = harvest_->novel,

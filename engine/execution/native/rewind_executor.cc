@@ -69,7 +69,13 @@ bool RewindExecutor::advance(std::size_t end, Batch& batch, Detail detail,
     const RunResult unfinished = channel.harvest(Outcome::kTimeout);
     if (progress.stop == Looper::Stop::kInterrupted) return false;
     if (progress.stop == Looper::Stop::kTimedOut && all_collected && looper_.warmed_up()) {
-      batch.add_result(unfinished);
+      if (!takes_turns()) {
+        batch.add_result(unfinished);
+        return true;
+      }
+      // A thread may have spun, waiting for one that never got its turn.
+      if (!run_next_fresh(batch, detail, timeout)) return false;
+      if (!was_cut_short(batch.results().back())) judge_.starved();
       return true;
     }
   } else if (all_collected) {
@@ -115,7 +121,7 @@ std::optional<RunResult> RewindExecutor::confirm(ByteView input, const RunResult
       was_cut_short(*fresh)) {
     return fresh;
   }
-  if (wavering_.agree(*fresh, observed)) {
+  if (takes_turns() ? fresh->outcome == observed.outcome : wavering_.agree(*fresh, observed)) {
     judge_.compared(true);
     return fresh;
   }

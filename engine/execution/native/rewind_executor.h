@@ -25,6 +25,8 @@ class RewindExecutor final : public FreshExecutor {
   [[nodiscard]] std::chrono::nanoseconds start_up_allowance() const override;
   void retire_looper() override { looper_.retire(); }
 
+  [[nodiscard]] bool takes_turns() const { return (target().channel().habits() & wire::kTakesTurns) != 0; }
+
   /// Each gives false if interrupted.
   [[nodiscard]] bool run_up_to(std::size_t end, Batch& batch, Detail detail,
                                std::chrono::milliseconds timeout);

@@ -80,6 +80,8 @@ std::optional<std::string> RewindJudge::objection() const {
   }
   // A run that gives up costs little more than the fork that follows, so even half of them may.
   if (given_up_ >= 64 && given_up_ > 3 * rewound_) return commonest(obstacles_);
+  // A timeout takes as long as a hundred forks.
+  if (starved_ >= 3 && starved_ * 100 > rewound_) return "its threads wait for each other by spinning";
   // A read of uninitialised memory makes a rare input differ; state that rewinding misses makes many.
   if (disagreements_ >= 3 && disagreements_ * 20 > comparisons_) {
     return "it behaves differently when rewound than in a fresh process";

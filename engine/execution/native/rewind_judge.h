@@ -18,6 +18,8 @@ class RewindJudge {
   void rewound(std::uint64_t runs) { rewound_ += runs; }
   /// A run had to be repeated in a fresh process, because of this system call if one is known.
   void gave_up(const std::optional<SystemCall>& call);
+  /// A run with threads timed out, and a fresh process did not.
+  void starved() { ++starved_; }
   /// Calls have trapped, of which this was the last.
   void trapped(std::uint64_t calls, const SystemCall& last);
   /// A looper took its snapshot, or ended without getting that far.
@@ -43,6 +45,7 @@ class RewindJudge {
 
   std::uint64_t rewound_ = 0;
   std::uint64_t given_up_ = 0;
+  std::uint64_t starved_ = 0;
   std::uint64_t trapped_ = 0;
   Tally obstacles_;
   Tally traps_;

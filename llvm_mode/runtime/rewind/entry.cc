@@ -63,6 +63,12 @@ void FloatingPointState::save() { asm volatile("fxsave64 %0" : "=m"(bytes)); }
 
 void FloatingPointState::load() const { asm volatile("fxrstor64 %0" : : "m"(bytes)); }
 
+std::uintptr_t thread_pointer() {
+  std::uintptr_t thread = 0;
+  asm volatile("mov %%fs:0, %0" : "=r"(thread));
+  return thread;
+}
+
 void set_runtime_stack(std::uintptr_t low, std::uintptr_t high) {
   beagle_stack_low = low;
   beagle_stack_high = high;

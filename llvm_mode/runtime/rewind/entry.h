@@ -27,6 +27,8 @@ struct alignas(16) FloatingPointState {
   void load() const;
 };
 
+[[nodiscard]] std::uintptr_t thread_pointer();
+
 void set_runtime_stack(std::uintptr_t low, std::uintptr_t high);
 [[nodiscard]] bool on_runtime_stack(std::uintptr_t stack_pointer);
 

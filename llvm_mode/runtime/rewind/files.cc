@@ -152,6 +152,7 @@ long Files::status(int folder, const char* path, struct stat* result, int flags)
     if (destination.kind == Destination::Kind::kMissing) return -ENOENT;
     const bool followed = !destination.is_link || (flags & AT_SYMLINK_NOFOLLOW) == 0;
     if (destination.kind == Destination::Kind::kMemory && followed) {
+      leave_prefix();
       return copy_status(result, destination.file->status);
     }
   }
@@ -189,6 +190,25 @@ long Files::read(const Call& call) {
   return size;
 }
 
+long Files::read_pieces(const Call& call) {
+  const OpenFile* const file = descriptors.find(call.integer(0));
+  if (file == nullptr || (file->flags & O_ACCMODE) == O_WRONLY) return -EBADF;
+  const auto* const pieces = pointer<const iovec>(call[1]);
+  if (call.word(2) > UIO_MAXIOV) return -EINVAL;
+  const iovec* const end = pieces + call[2];
+  if (file->kind == Kind::kReal) {
+    for (const iovec* piece = pieces; piece != end; ++piece)
+      prepare_for_kernel(address_of(piece->iov_base), piece->iov_len);
+    return pass_on(call);
+  }
+  long total = 0;
+  for (const iovec* piece = pieces; piece != end; ++piece)
+    total +=
+        read({SYS_read,
+              {call[0], static_cast<long>(address_of(piece->iov_base)), static_cast<long>(piece->iov_len)}});
+  return total;
+}
+
 long Files::write(const Call& call) {
   const OpenFile* const file = descriptors.find(call.integer(0));
   if (file == nullptr || (file->flags & O_ACCMODE) == O_RDONLY) return -EBADF;
@@ -211,7 +231,7 @@ long Files::seek(const Call& call) {
   if (file->kind == Kind::kReal || whence < SEEK_SET || whence > SEEK_END || call[1] > kFurthest) {
     return pass_on(call);
   }
-  leave_prefix();
+  if (whence == SEEK_END) leave_prefix();
   const long base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->offset : file->file->status.st_size;
   if (base + call[1] < 0) return -EINVAL;
   return file->offset = base + call[1];

@@ -14,8 +14,9 @@ class Files {
   [[nodiscard]] long status(int folder, const char* path, struct stat* result, int flags);
   [[nodiscard]] long access(int folder, const char* path, int mode);
 
-  /// read and pread64; write, pwrite64 and writev.
+  /// read and pread64; readv; write, pwrite64 and writev.
   [[nodiscard]] long read(const Call& call);
+  [[nodiscard]] long read_pieces(const Call& call);
   [[nodiscard]] long write(const Call& call);
   [[nodiscard]] long seek(const Call& call);
   /// fcntl and ioctl.

@@ -8,6 +8,7 @@
 #include "llvm_mode/runtime/system.h"
 
 extern "C" [[gnu::visibility("hidden")]] const char beagle_system_call_return[];
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __sanitizer_install_malloc_and_free_hooks();
 
 namespace beagle::runtime {
 
@@ -41,6 +42,9 @@ std::uintptr_t trapped_call(const siginfo_t& info, const ucontext_t& context) {
       info.si_signo == SIGSYS && info.si_code == kRaisedBySeccomp && info.si_arch == AUDIT_ARCH_X86_64;
   return trapped ? static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RIP]) : 0;
 }
+
+/// A sanitizer maps and clears far more for each thread than a fork costs.
+bool can_take_turns() { return __sanitizer_install_malloc_and_free_hooks == nullptr; }
 
 // Counters that were compiled in do not depend on where code lies, or on how often it is interrupted.
 

@@ -20,6 +20,9 @@ bool raise_guard();
 /// Whether moving the instructions around the call that ends at `resume` leaves coverage as it is.
 [[nodiscard]] bool may_move_call(std::uintptr_t resume);
 
+/// Whether the program's threads may be made to take turns; see Threads.
+[[nodiscard]] bool can_take_turns();
+
 /// The instruction at `address` has faulted through the snapshot's doing, and is about to run again.
 void will_retry(std::uintptr_t address);
 

@@ -67,7 +67,7 @@ Destination Paths::look_up(int folder, const char* path) {
   if (in_prefix()) {
     struct stat status;
     if (sys(SYS_newfstatat, folder, path, &status, 0) != 0) return kAskKernel;
-    if (is_input(status)) leave_prefix();
+    if (is_input(status)) return {Kind::kMemory, hash != input_hash_, &input_};
     return is_null_device(status) ? Destination{Kind::kNullDevice, true, nullptr} : kAskKernel;
   }
   if (files_changed_) return kAskKernel;
@@ -109,6 +109,7 @@ Destination Paths::examine(Entry& entry, std::uint8_t* storage) {
 }
 
 void Paths::write_out_input() {
+  leave_prefix();
   if (input_written_) return;
   struct stat status;
   if (!write_input_file(input_.path, {input_.data, static_cast<std::uint32_t>(input_.status.st_size)},

@@ -37,10 +37,11 @@ class Paths {
   [[nodiscard]] bool is_input(const struct stat& status) const;
   [[nodiscard]] bool is_null_device(const struct stat& status) const;
 
-  /// Leaves the prefix if the path leads to the input. After kAskKernel the kernel's answer will be right.
+  /// In the prefix nothing is known of the input but that it is there. After kAskKernel the kernel's answer
+  /// will be right.
   [[nodiscard]] Destination look_up(int folder, const char* path);
 
-  /// Makes the input's file hold this run's input.
+  /// Leaves the prefix, and makes the input's file hold this run's input.
   void write_out_input();
   /// The run is about to change files, so from here on only the kernel knows.
   void files_will_change();

@@ -59,7 +59,6 @@ constexpr Rule kRules[] = {
     {SYS_getcpu, kObserves, {kResult, kResult}, sizeof(unsigned)},
     {SYS_sched_getscheduler, kObserves},
     {SYS_sched_getparam, kObserves, {kValue, kResult}, sizeof(int)},
-    {SYS_sched_yield, kObserves},
     {SYS_uname, kObserves, {kResult}, sizeof(utsname)},
     {SYS_sysinfo, kObserves, {kResult}, sizeof(struct sysinfo)},
     {SYS_getrlimit, kObserves, {kValue, kResult}, sizeof(rlimit)},
@@ -73,6 +72,8 @@ constexpr Rule kRules[] = {
     {SYS_sched_getaffinity, kObserves, {kValue, kValue, kResult}, 128},
     {SYS_getrandom, kObserves, {kBuffer}},
     {SYS_getcwd, kObserves, {kBuffer}},
+    {SYS_sched_get_priority_max, kObserves},
+    {SYS_sched_get_priority_min, kObserves},
 
     {SYS_nanosleep, kActs, {kValue, kResult}, sizeof(timespec)},
     {SYS_clock_nanosleep, kActs, {kValue, kValue, kValue, kResult}, sizeof(timespec)},

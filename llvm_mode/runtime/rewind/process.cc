@@ -1,13 +1,14 @@
 #include "llvm_mode/runtime/rewind/process.h"
 
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <cerrno>
 
 #include "llvm_mode/runtime/rewind/plain_calls.h"
+#include "llvm_mode/runtime/rewind/readiness.h"
 
 namespace beagle::runtime {
 namespace {
@@ -56,16 +57,31 @@ long change_folder(Process& process, Call call) {
   return process.surroundings.change_folder(call);
 }
 
-long send_signal(Process& process, const Call& call) {
-  const bool names_thread = call.number == SYS_tgkill;
-  if (call.integer(0) != process.id || (names_thread && call.integer(1) != process.id)) give_up();
-  return process.signals.send_to_self(call, call.integer(names_thread ? 2 : 1));
+long send_signal(Process& process, Call call) {
+  const bool names_thread = call.number != SYS_kill;
+  const int index = call.number == SYS_tgkill ? 1 : 0;
+  if (call.integer(index) != (names_thread ? process.threads.current_id() : process.id)) give_up();
+  call.arguments[index] = process.id;
+  if (call.integer(0) != process.id) give_up();
+  return process.signals.send_to_self(call, call.integer(index + 1));
 }
 
-/// With one thread there is nobody to wake, and nobody to be woken by.
-long futex(const Call& call) {
-  if ((call[1] & FUTEX_CMD_MASK) != FUTEX_WAKE) give_up();
-  return (call[1] & FUTEX_PRIVATE_FLAG) != 0 ? 0 : call.make();
+/// The calls that only threads make, or that mean more to them.
+long handle_for_threads(Process& process, Call call) {
+  if (!process.threads.any_started()) return make_plain_call(process.files, call);
+  switch (call.number) {
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+      return process.threads.sleep(call);
+    case SYS_sched_getaffinity:
+      call.arguments[0] = 0;
+      return make_plain_call(process.files, call);
+    case SYS_prctl:
+      if (call.integer(0) != PR_SET_NAME) give_up();
+      return 0;
+    default:
+      return 0;  // libc gets by without the kernel's help.
+  }
 }
 
 /// Programs that may be installed set-uid drop their privileges first thing, and usually have none.
@@ -92,11 +108,19 @@ long resource_limit(Descriptors& descriptors, const Call& call) {
 
 }  // namespace
 
-long Process::handle(const Call& call) {
+long Process::handle(const Call& call, const Registers& caller) {
   switch (call.number) {
     case SYS_read:
     case SYS_pread64:
       return files.read(call);
+    case SYS_readv:
+      return files.read_pieces(call);
+    case SYS_poll:
+    case SYS_ppoll:
+      return poll_files(files, call);
+    case SYS_select:
+    case SYS_pselect6:
+      return select_files(files, call);
     case SYS_write:
     case SYS_pwrite64:
     case SYS_writev:
@@ -188,16 +212,35 @@ long Process::handle(const Call& call) {
       return set_identity(call, SYS_getresgid, 2);
     case SYS_setresgid:
       return set_identity(call, SYS_getresgid, 3);
-    case SYS_futex:
-      return futex(call);
     case SYS_getpid:
-    case SYS_gettid:
       return id;
+
+    case SYS_clone3:
+      return -ENOSYS;  // libc then uses clone.
+    case SYS_clone:
+      return threads.clone(call, caller, signals);
+    case SYS_futex:
+      return threads.futex(call);
+    case SYS_sched_yield:
+      threads.yield();
+      return 0;
+    case SYS_gettid:
+      return threads.current_id();
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+    case SYS_sched_getaffinity:
+    case SYS_prctl:
+    case SYS_set_robust_list:
+    case SYS_rseq:
+      return handle_for_threads(*this, call);
+
     case kBeginRun:
       leave_prefix();
       return 0;
     case SYS_exit:
     case SYS_exit_group:
+      if (call.number == SYS_exit && threads.exit_thread()) return 0;
+      if (threads.another_is_ready()) give_up();
       exit_run(call.integer(0) & 0xff);
     default:
       return make_plain_call(files, call);
@@ -216,12 +259,15 @@ bool Process::remember(std::uintptr_t own_memory, std::uintptr_t stack_pointer) 
   heap.remember(regions);
   mappings.remember(regions, own_memory);
   files.descriptors.remember();
-  return signals.remember(regions.containing(stack_pointer)) && snapshot.take(regions);
+  threads.remember();
+  return signals.remember(regions.containing(stack_pointer)) &&
+         snapshot.take(regions, threads.first_thread_pointer());
 }
 
 bool Process::undo() {
   // Signals first, so that no handler runs in a half-restored process.
-  if (!signals.undo() || !surroundings.undo() || !mappings.undo(snapshot) || !heap.undo(snapshot))
+  if (!signals.undo() || !threads.undo() || !surroundings.undo() || !mappings.undo(snapshot) ||
+      !heap.undo(snapshot))
     return false;
   files.descriptors.undo();
   snapshot.restore();

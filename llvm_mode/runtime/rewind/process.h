@@ -8,13 +8,14 @@
 #include "llvm_mode/runtime/rewind/signals.h"
 #include "llvm_mode/runtime/rewind/snapshot.h"
 #include "llvm_mode/runtime/rewind/surroundings.h"
+#include "llvm_mode/runtime/rewind/threads.h"
 
 namespace beagle::runtime {
 
 /// Everything about the process that a run may change. Whatever is not here, a run gives up on.
 struct Process {
   /// Stands in for the kernel.
-  [[nodiscard]] long handle(const Call& call);
+  [[nodiscard]] long handle(const Call& call, const Registers& caller);
 
   /// What a page that the snapshot has made read-only should have; PROT_NONE for any other address.
   [[nodiscard]] int protection_to_restore(std::uintptr_t address) const;
@@ -28,6 +29,7 @@ struct Process {
   Heap heap;
   Surroundings surroundings;
   Signals signals;
+  Threads threads;
   Mappings mappings;
   Files files;
   Regions regions;

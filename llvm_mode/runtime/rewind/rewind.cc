@@ -162,6 +162,7 @@ void start_rewinding(const Connection& fuzzer) {
   set_runtime_stack(address_of(looper->stack), address_of(looper->stack + sizeof looper->stack));
   Process& process = looper->process;
   process.id = sys(SYS_getpid);
+  process.threads.start(process.id);
   Files& files = process.files;
   if (!files.paths.start(fuzzer.orders->setup) || !files.descriptors.start(files.paths)) exit_process(1);
   if (!process.signals.start(on_signal, {looper->signal_stack, 0, sizeof looper->signal_stack}))
@@ -178,7 +179,12 @@ void beagle_handle_call(beagle::runtime::Registers* registers) {
   const long* const given = registers->arguments;
   const beagle::runtime::Registers* const interrupted = looper->current;
   looper->current = registers;
-  registers->accumulator = looper->process.handle(
-      {registers->accumulator, {given[0], given[1], given[2], given[3], given[4], given[5]}});
+  beagle::runtime::Process& process = looper->process;
+  registers->accumulator = process.handle(
+      {registers->accumulator, {given[0], given[1], given[2], given[3], given[4], given[5]}}, *registers);
+  if (process.threads.any_started()) {
+    looper->fuzzer->report->habits |= beagle::wire::kTakesTurns;
+    process.threads.pass_turn(*registers, process.signals);
+  }
   looper->current = interrupted;
 }

@@ -118,6 +118,16 @@ void Signals::read_back() {
 
 bool Signals::is_handled_by_program(int signal) const { return now_.actions[signal].handler > kIgnore; }
 
+Signals::OfThread Signals::exchange(const OfThread& next) {
+  // Which thread would get a signal is the kernel's choice.
+  if (delivery_possible_) give_up();
+  const OfThread last{now_.blocked, now_.stack};
+  now_.blocked = next.blocked;
+  now_.stack = next.stack;
+  touched_ = true;
+  return last;
+}
+
 long Signals::set_action(const Call& call) {
   const int signal = call.integer(0);
   if (signal < 1 || signal >= kLimit || call[3] != kMaskSize) return -EINVAL;

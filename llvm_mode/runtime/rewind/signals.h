@@ -17,6 +17,12 @@ class Signals {
  public:
   using Handler = void (*)(int, siginfo_t*, void*);
 
+  /// What each thread has of its own.
+  struct OfThread {
+    std::uint64_t blocked;
+    stack_t stack;
+  };
+
   /// Sends the runtime's signals to `handler`, on `stack`.
   [[nodiscard]] bool start(Handler handler, const stack_t& stack);
   /// `stack` is the program's, where the kernel will put its handlers' frames.
@@ -26,6 +32,10 @@ class Signals {
 
   /// Whether the program has its own plan for one of the runtime's signals.
   [[nodiscard]] bool is_handled_by_program(int signal) const;
+
+  [[nodiscard]] OfThread of_new_thread() const { return {now_.blocked, {nullptr, SS_DISABLE, 0}}; }
+  /// For a change of thread. Gives the last one's.
+  [[nodiscard]] OfThread exchange(const OfThread& next);
 
   /// rt_sigaction, rt_sigprocmask and sigaltstack.
   [[nodiscard]] long set_action(const Call& call);

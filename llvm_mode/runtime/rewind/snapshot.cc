@@ -25,9 +25,7 @@ bool is_zero(std::uintptr_t page) {
 }
 
 /// The kernel writes to the thread's restartable-sequence area whenever it likes, and kills if it cannot.
-std::uintptr_t page_written_by_kernel() {
-  std::uintptr_t thread = 0;
-  asm("mov %%fs:0, %0" : "=r"(thread));
+std::uintptr_t page_written_by_kernel(std::uintptr_t thread) {
   return page_floor(thread + static_cast<std::uintptr_t>(&__rseq_offset != nullptr ? __rseq_offset : 0));
 }
 
@@ -37,8 +35,8 @@ bool forbid_writes(std::uintptr_t start, std::uintptr_t end, int protection) {
 
 }  // namespace
 
-bool Snapshot::take(const Regions& regions) {
-  pinned_page_ = page_written_by_kernel();
+bool Snapshot::take(const Regions& regions, std::uintptr_t thread_pointer) {
+  pinned_page_ = page_written_by_kernel(thread_pointer);
   for (const Region& region : regions) {
     if (!region.tracked()) continue;
     std::uintptr_t start = region.start;

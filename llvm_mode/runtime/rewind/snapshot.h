@@ -14,7 +14,7 @@ namespace beagle::runtime {
 /// stays open, since the next run will probably write to it too, and is compared and restored after each run.
 class Snapshot {
  public:
-  [[nodiscard]] bool take(const Regions& regions);
+  [[nodiscard]] bool take(const Regions& regions, std::uintptr_t thread_pointer);
 
   /// For the first write to `address`. Gives false if the run has written to too many pages.
   [[nodiscard]] bool open_page(std::uintptr_t address, int protection);
