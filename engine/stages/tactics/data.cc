@@ -36,7 +36,7 @@ class DataTactic : public Tactic {
     const Specimen parent = owners_.empty() || visit_.rng().below(4) == 0
                                 ? Specimen{favourite.bytes, favourite.id}
                                 : owners_[recent_index(owners_.size())].specimen;
-    prepare_mutants(parent, kMutantsPerStep);
+    prepare_mutants(parent, kMutantsPerStep, random_favourite().bytes);
     run_for(parent);
   }
 

@@ -38,7 +38,7 @@ class GrowthTactic : public Tactic {
     added_.resize(std::min<std::size_t>(added_.size(), wire::kMaxInputSize - size));
     Specimen longer{entry.bytes, entry.id};
     longer.bytes.insert(longer.bytes.begin() + at, added_.begin(), added_.end());
-    prepare_mutants(longer, kMutantsPerGrowth);
+    prepare_mutants(longer, kMutantsPerGrowth, random_favourite().bytes);
     visit_.explore(Detail::kNovelty);
   }
 

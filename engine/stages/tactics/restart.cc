@@ -16,7 +16,8 @@ class RestartTactic : public Tactic {
   void step() override {
     if (pool_.empty() || ++idle_steps_ > kPatience || bytes_ > kMaxBytes) return start_again();
     const Specimen parent = pool_[recent_index(pool_.size())];
-    prepare_mutants(parent, kMutantsPerStep);
+    // A donor from the queue would hand it the old ways to each edge.
+    prepare_mutants(parent, kMutantsPerStep, pool_[recent_index(pool_.size())].bytes);
     run_for(parent);
   }
 

@@ -36,12 +36,11 @@ void Tactic::prepare_copy(const Entry& entry) {
 }
 
 /// Every operator has the same chance: what the mutation scheduler has learnt no longer finds edges.
-void Tactic::prepare_mutants(const Specimen& parent, std::uint32_t count) {
+void Tactic::prepare_mutants(const Specimen& parent, std::uint32_t count, ByteView donor) {
   start(parent.root);
   Rng& rng = visit_.rng();
   const Distribution mix = Distribution::uniform(usable_operators(operators_, visit_.tokens()));
   const HavocShape shape{false, visit_.cycle(), visit_.evaluator().runs()};
-  const ByteView donor = random_favourite().bytes;
   std::array<OperatorId, 4> room{};
   for (Batch& batch = visit_.batch(); batch.size() < count && visit_.has_room();) {
     Mutant mutant{batch.next_input().data(),

@@ -41,7 +41,7 @@ class Tactic {
 
   /// Each starts a visit, and fills its batch.
   void prepare_copy(const Entry& entry);
-  void prepare_mutants(const Specimen& parent, std::uint32_t count);
+  void prepare_mutants(const Specimen& parent, std::uint32_t count, ByteView donor);
   /// From that batch.
   [[nodiscard]] Specimen child_of(const Specimen& parent, std::size_t index) const;
 
