@@ -87,7 +87,7 @@ TEST_P(Habit, GivesNoFalseCrashMissesNoneAndLeaksNothing) {
   const std::string habit = GetParam();
   Rig rig{{awkward(), habit, "@@"}};
   // These do what cannot be undone in one run of 256.
-  const bool needs_processes = habit.starts_with("rare_") || habit == "survive_fault";
+  const bool needs_processes = habit == "rare_child" || habit == "survive_fault";
   expect_sound_for_100000_runs(rig, SIGSEGV, needs_processes ? 500 : 0);
 }
 
@@ -95,8 +95,9 @@ INSTANTIATE_TEST_SUITE_P(Rewind, Habit,
                          ::testing::Values("counter", "leak_memory", "leak_descriptors", "inherited_offset",
                                            "options", "locale", "local_time", "exit_handler", "environment",
                                            "folder", "rounding", "timer", "handlers", "survive_fault",
-                                           "rare_thread", "rare_child", "quick_exit_call", "close_output",
-                                           "map_input", "rewrite_input", "delete_input", "large_state"),
+                                           "rare_thread", "ask_if_ready", "rare_child", "quick_exit_call",
+                                           "close_output", "map_input", "rewrite_input", "delete_input",
+                                           "large_state"),
                          [](const auto& test) { return test.param; });
 
 TEST(Rewind, CopesWithExceptionsAndStreams) {
@@ -240,16 +241,40 @@ TEST(Rewind, ChargesAnInputThatItCannotUndoForTheProcesses) {
   EXPECT_EQ(results[2].cost, results[0].cost);
 }
 
-TEST(Rewind, GivesWayToForkForThreadsAndChildren) {
-  for (const char* habit : {"thread", "child"}) {
+TEST(Rewind, GivesWayToForkForChildren) {
+  Rig rig{{awkward(), "child", "@@"}};
+  Rng rng{3};
+  expect_only_planted_crashes(rig, 500, SIGSEGV, rng);
+  EXPECT_EQ(rig.executor->mode(), ExecMode::kFork);
+  EXPECT_THAT(rig.notices,
+              HasSubstr("in fork mode, which is slower, because it starts threads or processes.\n"));
+  EXPECT_EQ(std::count(rig.notices.begin(), rig.notices.end(), '\n'), 1);
+}
+
+TEST(Rewind, ThreadsTakeTurns) {
+  for (const char* habit : {"thread", "pool", "timed_wait"}) {
+    SCOPED_TRACE(habit);
     Rig rig{{awkward(), habit, "@@"}};
     Rng rng{3};
-    expect_only_planted_crashes(rig, 500, SIGSEGV, rng);
-    EXPECT_EQ(rig.executor->mode(), ExecMode::kFork);
-    EXPECT_THAT(rig.notices,
-                HasSubstr("in fork mode, which is slower, because it starts threads or processes.\n"));
-    EXPECT_EQ(std::count(rig.notices.begin(), rig.notices.end(), '\n'), 1);
+    expect_only_planted_crashes(rig, 1000, SIGSEGV, rng);
+    const Footprint before = footprint();
+    expect_only_planted_crashes(rig, 1000, SIGSEGV, rng);
+    EXPECT_EQ(footprint().address_space_kb, before.address_space_kb);
+    EXPECT_EQ(rig.executor->rewind_losses().abandoned_runs, 0U);
+    EXPECT_EQ(rig.notices, "");
   }
+}
+
+TEST(Rewind, GivesWayToForkForThreadsThatSpin) {
+  Rig rig{{awkward(), "spin", "@@"}};
+  EXPECT_EQ(rig.endings({"xxxx", "xxxx", "xxxx", "BUGx"}, std::chrono::milliseconds{100}), "ok ok ok 11");
+  EXPECT_THAT(rig.notices, HasSubstr("because its threads wait for each other by spinning"));
+}
+
+TEST(Rewind, WhatComesBetweenOpeningTheInputAndReadingItRunsOnce) {
+  // That takes twice the timeout.
+  Rig rig{{awkward(), "counter", "@@", "slowly"}};
+  EXPECT_EQ(rig.endings({"xxxx", "BUGx", "xxxx"}, std::chrono::milliseconds{100}), "ok 11 ok");
 }
 
 TEST(Rewind, GivesWayToForkWhenAuditsShowADifference) {

@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <locale.h>
+#include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -21,6 +22,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -148,6 +150,73 @@ static void* in_thread(void* unused) {
 static void thread(void) {
   pthread_t other;
   expect(pthread_create(&other, NULL, in_thread, NULL) == 0 && pthread_join(other, NULL) == 0);
+}
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turned = PTHREAD_COND_INITIALIZER;
+static int turn;
+
+// Waits for its turn, and hands it on.
+static void* take_turn(void* own) {
+  static __thread int calls;
+  expect(calls++ == 0 && pthread_mutex_lock(&lock) == 0);
+  while (turn != *(int*)own) pthread_cond_wait(&turned, &lock);
+  if (turn++ == 2) crash_if_asked(input);
+  expect(pthread_cond_broadcast(&turned) == 0 && pthread_mutex_unlock(&lock) == 0);
+  return NULL;
+}
+
+static int turns[] = {0, 1, 2};
+static pthread_t early_thread;
+
+// One thread is from before the input was read.
+static void pool(void) {
+  take_turn(&turns[0]);
+  pthread_t late;
+  expect(pthread_create(&late, NULL, take_turn, &turns[1]) == 0);
+  expect(pthread_join(early_thread, NULL) == 0 && pthread_join(late, NULL) == 0 && turn == 3);
+}
+
+static void* nap(void* flag) {
+  usleep(100);
+  *(volatile int*)flag = 1;
+  return NULL;
+}
+
+static void timed_wait(void) {
+  static int woken;
+  pthread_t other;
+  struct timespec until;
+  expect(clock_gettime(CLOCK_REALTIME, &until) == 0 && pthread_create(&other, NULL, nap, &woken) == 0);
+  expect(pthread_mutex_lock(&lock) == 0 && pthread_cond_timedwait(&turned, &lock, &until) == ETIMEDOUT);
+  expect(pthread_join(other, NULL) == 0 && woken == 1);
+}
+
+static void* raise_flag(void* flag) {
+  *(volatile int*)flag = 1;
+  return NULL;
+}
+
+static void spin(void) {
+  static volatile int flag;
+  pthread_t other;
+  expect(pthread_create(&other, NULL, raise_flag, (void*)&flag) == 0);
+  while (flag == 0) {
+  }
+  pthread_join(other, NULL);
+}
+
+static void ask_if_ready(void) {
+  const int fd = open(path, O_RDONLY);
+  struct pollfd asked[] = {{fd, POLLIN, 0}, {99, POLLIN, 0}};
+  expect(poll(asked, 2, -1) == 2 && asked[0].revents == POLLIN && asked[1].revents == POLLNVAL);
+  fd_set set;
+  FD_ZERO(&set);
+  FD_SET(fd, &set);
+  expect(select(fd + 1, &set, NULL, NULL, NULL) == 1 && FD_ISSET(fd, &set));
+  char head[3], rest[64];
+  const struct iovec pieces[] = {{head, sizeof head}, {rest, sizeof rest}};
+  expect(readv(fd, pieces, 2) == (ssize_t)input_size && rest[0] == (char)input[3]);
 }
 
 static void child(void) {
@@ -280,6 +349,10 @@ static const struct {
     HABIT(handlers),
     HABIT(survive_fault),
     HABIT(thread),
+    HABIT(pool),
+    HABIT(timed_wait),
+    HABIT(spin),
+    HABIT(ask_if_ready),
     HABIT(child),
     HABIT(rare_thread),
     HABIT(rare_child),
@@ -327,9 +400,11 @@ int main(int argc, char** argv) {
     memset(start_up_heap, 1, sizeof large_static);
   }
   if (strcmp(argv[1], "free_start_up_block") == 0) start_up_heap = memset(malloc(200000), 1, 200000);
+  if (strcmp(argv[1], "pool") == 0) expect(pthread_create(&early_thread, NULL, take_turn, &turns[2]) == 0);
   path = argc > 2 ? argv[2] : "/dev/stdin";
   FILE* file = argc > 2 ? fopen(path, "rb") : stdin;
   expect(file != NULL);
+  if (argc > 3) usleep(200000);  // Work that needs no input.
   input_size = fread(input, 1, sizeof input, file);
   if (file != stdin) fclose(file);
   for (size_t index = 0; index < sizeof kHabits / sizeof *kHabits; ++index) {
