@@ -20,6 +20,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Whatever their modes.
+void remove_contents(const fs::path& folder, std::error_code& error) {
+  for (fs::directory_iterator entry{folder, error}, end; !error && entry != end; entry.increment(error)) {
+    if (!entry->is_symlink(error) && entry->is_directory(error)) {
+      fs::permissions(*entry, fs::perms::owner_all, error);
+      remove_contents(*entry, error);
+    }
+    if (error || !fs::remove(*entry, error)) return;
+  }
+}
+
 [[noreturn]] void be_janitor(int lifeline, const fs::path& folder) {
   // None of these can fail in a new child. It must hold nothing of its parent's open, and outlive its
   // signals.
@@ -62,6 +73,7 @@ ScratchFolder::ScratchFolder(const fs::path& parent) {
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
+  remove_contents(path_, ignored);
   fs::remove_all(path_, ignored);
   dismiss_janitor();
 }
@@ -69,6 +81,18 @@ ScratchFolder::~ScratchFolder() {
 void ScratchFolder::repair() const {
   ::mkdir(path_.c_str(), 0700);
   ::chmod(path_.c_str(), ::geteuid() == 0 ? 0711 : 0700);
+}
+
+void ScratchFolder::share() const {
+  if (::geteuid() == 0) check(::chmod(path_.c_str(), 01733), "share " + quote(path_.native()));
+}
+
+void ScratchFolder::empty() const {
+  std::error_code error;
+  remove_contents(path_, error);
+  // A child that the run left may be at work in it, until it is ended too.
+  if (error && error != std::errc::directory_not_empty && error != std::errc::no_such_file_or_directory)
+    throw system_failure("empty " + quote(path_.native()), error.value());
 }
 
 void ScratchFolder::dismiss_janitor() const {

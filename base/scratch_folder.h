@@ -21,6 +21,11 @@ class ScratchFolder {
   /// Makes the folder again if it is gone, and gives it its permissions back. Failure shows in using it.
   void repair() const;
 
+  /// Under root, lets the others write in it too, though not list it.
+  void share() const;
+  /// Removes all that it holds. Throws a UserError if it cannot.
+  void empty() const;
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:

@@ -10,6 +10,7 @@
 #include "engine/advice.h"
 #include "engine/fuzzer.h"
 #include "engine/mutation/dictionary.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -88,6 +89,7 @@ SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, C
     observer.resuming(folder.root());
   }
   folder.prepare();
+  remember_sandbox(folder.root(), options.target);
   return state;
 }
 

@@ -88,6 +88,7 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
     measurements.note_selection(entry.bytes.size());
     visit(entry);
     for (const auto& stage : stages_) stage->catch_up();
+    evaluator_.use_head({});
     if (sync_) sync_->between_visits();
     findings_.confirm_timeouts();
     if (measurements.due(evaluator_.runs())) measurements.write(status());
@@ -189,6 +190,11 @@ void Fuzzer::heartbeat() {
     if (const std::optional<std::string> advice = advice_on_stability(options_.target, evaluator_))
       observer_.warning(*advice);
   }
+  if (options_.advises && !options_.target.sandbox && evaluator_.changes_files() &&
+      !std::exchange(suggested_sandbox_, true))
+    observer_.notice(
+        "The target writes or removes files besides its input. --sandbox would keep that to a scratch "
+        "folder.");
   observer_.progress(now);
 }
 

@@ -65,7 +65,7 @@ class Fuzzer : private Housekeeper {
   SeedId next_announced_ = 0;
   std::uint64_t cycle_ = 0, cycles_done_ = 0, cycles_without_finds_ = 0, selections_ = 0, selected_bytes_ = 0;
   std::uint32_t finds_before_cycle_ = 0;
-  bool warned_of_instability_ = false;
+  bool warned_of_instability_ = false, suggested_sandbox_ = false;
   CampaignClock::Duration next_heartbeat_{}, next_checkpoint_{};
 };
 

@@ -3,6 +3,7 @@
 #include "base/cores.h"
 #include "base/signals.h"
 #include "engine/parallel/team.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -32,9 +33,22 @@ CampaignResult run_alone(const JobOptions& options, Schedulers& schedulers, Team
   return run_campaign(campaign, schedulers, observer, bugs);
 }
 
+JobOptions confined_as_before(JobOptions options, CampaignObserver& observer) {
+  CampaignOptions& campaign = options.campaign;
+  for (const std::filesystem::path& path :
+       {campaign.fresh ? "" : campaign.output, campaign.seeds.value_or("")}) {
+    if (!recall_sandbox(path, campaign.target)) continue;
+    observer.notice(format("Running with %s, as the inputs in %s were.",
+                           campaign.target.fuzz_options ? "--fuzz-options" : "--sandbox",
+                           quote(path.native()).c_str()));
+  }
+  return options;
+}
+
 }  // namespace
 
-JobResult run_job(const JobOptions& options, CampaignObserver& observer) {
+JobResult run_job(const JobOptions& given, CampaignObserver& observer) {
+  const JobOptions options = confined_as_before(given, observer);
   Schedulers schedulers = make_schedulers(options.schedulers);
   TeamFolders folders{options};
   CampaignTriage triage{options, observer};

@@ -10,6 +10,7 @@
 
 #include "engine/checking/options.h"
 #include "engine/evaluation/options.h"
+#include "engine/mutation/option_list.h"
 #include "engine/parallel/options.h"
 #include "engine/storage/seed_files.h"
 
@@ -59,6 +60,9 @@ struct CampaignOptions : EvaluatorOptions {
   std::chrono::seconds checkpoint_interval{1};
   /// -x, as typed: a file, FILE@LEVEL or a folder.
   std::vector<std::string> dictionaries;
+
+  /// --option-list.
+  OptionList option_list;
 
   /// -V and -E. Both count from this start, not from the start of a resumed campaign.
   std::optional<std::chrono::seconds> max_time;

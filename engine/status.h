@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -82,6 +83,10 @@ struct Status {
   std::uint32_t auto_tokens = 0;
   /// The comparisons that test a checksum, and are being fuzzed past.
   std::uint32_t checksums = 0;
+  /// Under --fuzz-options.
+  std::uint32_t options_learnt = 0;
+  /// For kLearntOptionsFile; null until they are learnt.
+  std::shared_ptr<const std::string> option_list;
   std::uint32_t edges_total = 0, edges_found = 0, edges_unstable = 0;
 
   /// Every run that crashed or timed out, and the files in crashes/, hangs/ and timeouts/.
@@ -169,6 +174,7 @@ void for_each_field(auto visit) {
   visit(&Status::pending_favoured, "pending_favs", kFurthest);
   visit(&Status::auto_tokens, "auto_dict_entries", kFurthest);
   visit(&Status::checksums, "checksums", kMost);
+  visit(&Status::options_learnt, "options_learnt", kMost);
   visit(&Status::stalled_runs, "stalled_execs", kLeast);
   visit(&Status::edges_total, "total_edges", kFurthest);
   visit(&Status::edges_found, "edges_found", kFurthest);

@@ -77,6 +77,10 @@ inline constexpr std::uint32_t kCanScore = 256;
 inline constexpr std::uint32_t kHasOldTwins = 512;
 /// Set at any time: a rewinding looper has made threads take turns. Their order may not be a fresh process's.
 inline constexpr std::uint32_t kTakesTurns = 1024;
+/// It heeds Orders::takes_options and Orders::scratch_folder.
+inline constexpr std::uint32_t kKnowsSandbox = 2048;
+/// Set at any time: a rewound run has written or removed a file other than its input.
+inline constexpr std::uint32_t kChangesFiles = 4096;
 
 enum class ForkPoint : std::uint8_t { kNone, kBeforeMain, kDeferred };
 enum class LooperKind : std::uint8_t { kNone, kRewind, kPersistent };
@@ -147,6 +151,10 @@ struct Orders {
   /// Every module's Module::forced. It may change between any two runs.
   std::uint32_t forced[kForcedSlots];
   SharedInput partner, plain;
+  /// Inputs may have heads, and main() is to get their words. See base/wire/options.h.
+  bool takes_options;
+  /// Unless empty, a folder that a rewinding looper empties after each run that has changed files.
+  char scratch_folder[kMaxPath];
 };
 
 enum class Ending : std::uint8_t {

@@ -18,9 +18,11 @@
 #include "engine/bugs/evidence.h"
 #include "engine/bugs/source_shape.h"
 #include "engine/execution/afl/afl_handshake.h"
+#include "engine/execution/heads.h"
 #include "engine/execution/sanitizers/sanitizer_settings.h"
 #include "engine/findings/finding_history.h"
 #include "engine/mutation/dictionary.h"
+#include "engine/mutation/option_list.h"
 #include "engine/mutation/tokens.h"
 #include "engine/storage/file_names.h"
 #include "engine/storage/folder_reader.h"
@@ -211,6 +213,14 @@ void parse_flags(ByteView input) {
   for (const std::string_view line : lines_of(as_text(input))) read_word(std::string{line}.c_str(), flags);
 }
 
+void parse_options(ByteView input) {
+  if (const OptionWords words = options_of(input); options_of(head_for(words)) != words) std::abort();
+  const OptionList list = parse_option_list(input, "file");
+  static_cast<void>(list.leaves_out(as_text(input)));
+  if (parse_option_list(as_bytes(option_list_text(list.added)), "file").added.size() != list.added.size())
+    std::abort();
+}
+
 struct Parser {
   std::string_view name;
   void (*parse)(ByteView);
@@ -252,6 +262,10 @@ std::vector<Parser> parsers() {
       {"source", parse_source, {"void f(int n) {\n  a[n] = 'x'; /* b */\n  if (n < 8) abort();\n}\n"}},
       {"settings", parse_settings, {"halt_on_error=0:log_path='a b',suppressions=\"c\""}},
       {"flags", parse_flags, {"-runs=10\n-dict=words\n-shrink=1\n--own\ncorpus"}},
+      {"options",
+       parse_options,
+       {"# note\n--style plain fancy\r\n!-x --remove",
+        std::string{as_text(head_for(OptionWords{"-a", "b"}))}}},
   };
 }
 
@@ -278,7 +292,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   }
   std::fputs(
       "Name a parser: dictionary, state, stats, handshake, arguments, object, report, bug, source, "
-      "settings or flags.\n",
+      "settings, flags or options.\n",
       stderr);
   std::exit(1);
 }

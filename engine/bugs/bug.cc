@@ -106,7 +106,8 @@ Json to_json(const Bug& bug, const Invocation& usual) {
                        {"location", to_json(fault.site)},
                        {"source", fault.source},
                        {"input", "bugs/" + bug.id + "/input"},
-                       {"size", bug.input.size()},
+                       {"size", input_of(bug.input).size()},
+                       {"options", Json::strings(options_of(bug.input))},
                        {"minimised", bug.minimised},
                        {"report", "bugs/" + bug.id + "/report.txt"},
                        {"command", bug.command},
@@ -196,7 +197,8 @@ std::string reliability_text(const Bug& bug) {
 }
 
 std::string input_text(const Bug& bug) {
-  return format("%zu byte%s, %s", bug.input.size(), bug.input.size() == 1 ? "" : "s",
+  const std::size_t size = input_of(bug.input).size();
+  return format("%zu byte%s, %s", size, size == 1 ? "" : "s",
                 bug.minimised ? "minimised" : "the smallest found");
 }
 

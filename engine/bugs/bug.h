@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "engine/bugs/fault.h"
 #include "engine/bugs/invocation.h"
+#include "engine/execution/heads.h"
 
 namespace beagle {
 
@@ -23,7 +24,7 @@ struct Bug {
   /// Eight hexadecimal digits.
   std::string id;
   Fault fault;
-  /// The smallest input known to give `fault`.
+  /// The smallest test known to give `fault`.
   Bytes input{};
   /// The files that showed the bug.
   std::set<std::string> found_in{};

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "engine/bugs/records.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -91,7 +92,9 @@ BugList read_folder(const fs::path& folder, bool strict) {
     list.notes.push_back(name + " was " + state + ", so the list was rebuilt with " +
                          count_of(added, "bug", "bugs") + " from bugs/.");
   }
-  for (Bug& bug : list.bugs) bug.input = contents_of(list.folder_of(bug) / "input");
+  for (Bug& bug : list.bugs)
+    bug.input =
+        with_stored_options(list.folder_of(bug) / "input", contents_of(list.folder_of(bug) / "input"));
   return list;
 }
 
@@ -195,7 +198,7 @@ void BugList::save() const {
 
 void BugList::save(const Bug& bug) const {
   save_report(bug);
-  write_file_atomically(folder_of(bug) / "input", bug.input);
+  write_test(folder_of(bug) / "input", bug.input);
 }
 
 void BugList::save_report(const Bug& bug) const {

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "engine/storage/file_names.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -66,6 +67,7 @@ void CampaignTriage::open(const fs::path& home, Instances instances) {
     patience_ends_ = Clock::now() + kPatienceForBuilds;
   for (const std::string& line : sanitizer_notices(campaign.target, invocation.program()))
     observer_.notice(line);
+  remember_sandbox(home_, campaign.target);
   Origins::record(home_, instances_(), invocation);
   if (!options_.triage) return;
 
@@ -127,7 +129,7 @@ fs::path CampaignTriage::keep(const char* kind, ByteView input) const {
   fs::path file = home_ / kUnexaminedFolder / format("%s-%016" PRIx64, kind, fnv1a(input));
   std::error_code ignored;  // Writing fails next, and names the file.
   fs::create_directory(file.parent_path(), ignored);
-  write_file_atomically(file, input);
+  write_test(file, input);
   return file;
 }
 
@@ -230,8 +232,8 @@ bool CampaignTriage::can_run_beside_campaign() {
 void CampaignTriage::save() {
   triager_->save();
   std::erase_if(seeds_, [&](const auto& seed) {
-    std::error_code ignored;  // A copy that stays is examined once more.
-    return triager_->has_verdict(seed.first) && fs::remove(seed.second, ignored);
+    // A copy that stays is examined once more.
+    return triager_->has_verdict(seed.first) && remove_test(seed.second);
   });
 }
 

@@ -96,8 +96,8 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
                 "The process that ran the replay died. The machine may be out of memory, or the program "
                 "kills its parent."};
   }
-  // A program may rightly see from its size that an input is empty.
-  const bool unread = !replay.took_input && !input.empty();
+  // A program may rightly see from its size that an input is empty, or from its options that it needs none.
+  const bool unread = !replay.took_input && !input.empty() && head_of(input).empty();
   if (std::vector<Fault> faults = replayer_.build().recovers ? faults_of(replay) : std::vector<Fault>{};
       !faults.empty()) {
     // Nothing is known of what would have come next.

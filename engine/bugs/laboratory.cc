@@ -230,14 +230,16 @@ Invocation Laboratory::isolate(Invocation invocation, ByteView input, const Faul
   return invocation;
 }
 
-std::string Laboratory::command(const Invocation& invocation, const fs::path& input, const Fault& fault) {
+std::string Laboratory::command(const Invocation& invocation, const fs::path& input,
+                                const OptionWords& options, const Fault& fault) {
   std::error_code error;
   const fs::path directory =
       fs::is_directory(invocation.directory, error) ? invocation.directory : fs::current_path();
   const fs::path whole = fs::absolute(input).lexically_normal();
   const fs::path nearby = whole.lexically_relative(directory);
   const bool below = !nearby.empty() && *nearby.begin() != ".." && !nearby.native().starts_with('-');
-  const TargetOptions target = resolved(invocation).value_or(invocation).target;
+  TargetOptions target = resolved(invocation).value_or(invocation).target;
+  target.command.insert(target.command.begin() + 1, options.begin(), options.end());
   std::vector<char*> tools = tool_variables();
   const Surroundings theirs{directory, tools.data()};
   std::string line = "cd " + pasteable(directory.native()) + " && ";

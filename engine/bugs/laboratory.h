@@ -11,6 +11,7 @@
 #include "engine/bugs/examiner.h"
 #include "engine/bugs/invocation.h"
 #include "engine/bugs/known_builds.h"
+#include "engine/execution/heads.h"
 
 namespace beagle {
 
@@ -43,7 +44,7 @@ class Laboratory {
 
   /// A line for any shell that shows `fault`.
   [[nodiscard]] std::string command(const Invocation& invocation, const std::filesystem::path& input,
-                                    const Fault& fault);
+                                    const OptionWords& options, const Fault& fault);
 
  private:
   struct KnownFile {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <unordered_set>
 
+#include "engine/execution/heads.h"
+
 namespace beagle {
 namespace {
 
@@ -97,11 +99,51 @@ class Minimiser {
   std::size_t size_at_last_filling_ = 0;
 };
 
+/// Pairs such as an option and its value, then single words, then the ends of values. Gives whether any went.
+bool drop_options(OptionWords& words, const std::function<bool(const OptionWords&)>& keeps) {
+  const OptionWords before = words;
+  const auto accept = [&](OptionWords fewer) {
+    const bool kept = keeps(fewer);
+    if (kept) words = std::move(fewer);
+    return kept;
+  };
+  for (const std::ptrdiff_t count : {2, 1}) {
+    for (std::ptrdiff_t end = std::ssize(words); end >= count; end = std::min(end - 1, std::ssize(words))) {
+      OptionWords fewer = words;
+      fewer.erase(fewer.begin() + end - count, fewer.begin() + end);
+      accept(std::move(fewer));
+    }
+  }
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    for (bool cut = true; cut && !words[index].starts_with('-') && words[index].size() > 1;) {
+      OptionWords shorter = words;
+      shorter[index].resize(shorter[index].size() / 2);
+      cut = accept(std::move(shorter));
+    }
+  }
+  return words != before;
+}
+
 }  // namespace
 
-Bytes minimise(ByteView input, const std::function<bool(ByteView)>& keeps,
+Bytes minimise(ByteView test, const std::function<bool(ByteView)>& keeps,
                const std::function<bool()>& keep_going) {
-  return Minimiser{input, keeps, keep_going}.run();
+  OptionWords words = options_of(test);
+  if (words.empty()) return Minimiser{input_of(test), keeps, keep_going}.run();
+  const ByteView whole = input_of(test);
+  Bytes input{whole.begin(), whole.end()};
+  const auto joined = [](const OptionWords& options, ByteView bytes) {
+    return test_of(options.empty() ? Bytes{} : head_for(options), bytes);
+  };
+  const auto keeps_words = [&](const OptionWords& fewer) {
+    return keep_going() && keeps(joined(fewer, input));
+  };
+  // A smaller input may need fewer options, and fewer options a smaller input.
+  drop_options(words, keeps_words);
+  do {
+    input = Minimiser{input, [&](ByteView bytes) { return keeps(joined(words, bytes)); }, keep_going}.run();
+  } while (drop_options(words, keeps_words));
+  return joined(words, input);
 }
 
 }  // namespace beagle

@@ -7,6 +7,7 @@
 #include "engine/bugs/replayer.h"
 #include "engine/execution/qemu/emulator.h"
 #include "engine/execution/sanitizers/sanitizer_options.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -71,7 +72,10 @@ std::string pasteable(std::string_view word) {
 }
 
 std::string replay_command(const TargetOptions& fuzzed, const std::filesystem::path& input) {
-  return command_line(fuzzed, input, false);
+  TargetOptions target = fuzzed;
+  const OptionWords options = options_of(with_stored_options(input, {}));
+  target.command.insert(target.command.begin() + 1, options.begin(), options.end());
+  return command_line(target, input, false);
 }
 
 std::string replay_command(const TargetOptions& target, const std::filesystem::path& input,

@@ -122,9 +122,10 @@ Replayer::Replayer(const TargetOptions& target, bool detect_leaks, std::function
       input_file_{target_},
       reports_{target_.input_file ? fs::absolute(fs::temp_directory_path())
                                   : input_file_.path().parent_path().parent_path()},
-      launch_{make_launch(target_, require_program(target.command.at(0)), input_file_.path())},
+      launch_{make_launch(target_, require_program(target.command.at(0)), input_file_)},
       build_{SanitizedBuild::of(launch_.program)},
       keep_going_{std::move(keep_going)} {
+  if (launch_.sandbox) launch_.sandbox->writable.push_back(reports_.path());
   send_reports_to(reports_.path() / "report");
   if (target.emulated) emulator_.emplace(target, launch_.program).record_last_blocks();
 }
@@ -135,6 +136,15 @@ void Replayer::send_reports_to(const std::string& log_path) {
   for (const auto& [name, value] :
        replay_options(build_, users_sanitizer_options(target_), {log_path, detect_leaks_}))
     assignment_to(launch_, name) = std::string{name}.append("=").append(value);
+  server_.reset();
+}
+
+void Replayer::use_options(const OptionWords& options) {
+  if (options == options_) return;
+  const auto first = launch_.arguments.begin() + 1;
+  launch_.arguments.insert(launch_.arguments.erase(first, first + std::ssize(options_)), options.begin(),
+                           options.end());
+  options_ = options;
   server_.reset();
 }
 
@@ -161,6 +171,8 @@ void Replayer::sample_stacks(pid_t child) {
 }
 
 Replay Replayer::run(ByteView input, std::chrono::milliseconds limit) {
+  require_leave_for_options(input, target_);
+  use_options(options_of(input));
   Replay replay = run(input, limit, Errors::kKept);
   // A program that has given up its rights, its root or its last descriptor cannot create the file.
   if (replay.errors.find("Can't open file: " + reports_.path().native()) != std::string::npos) {

@@ -7,6 +7,7 @@
 
 #include "base/scratch_folder.h"
 #include "engine/bugs/input_watch.h"
+#include "engine/execution/heads.h"
 #include "engine/execution/process/input_file.h"
 #include "engine/execution/process/launch.h"
 #include "engine/execution/qemu/emulator.h"
@@ -59,6 +60,7 @@ class Replayer {
   struct Server;
   enum class Errors { kKept, kDropped };
 
+  void use_options(const OptionWords& options);
   void send_reports_to(const std::string& log_path);
   [[nodiscard]] Replay run(ByteView input, std::chrono::milliseconds limit, Errors errors);
   /// Gives 0 if the server dies first, which may be the child's doing.
@@ -71,6 +73,8 @@ class Replayer {
   InputWatch watch_;
   ScratchFolder reports_;
   Launch launch_;
+  /// Those in `launch_`.
+  OptionWords options_;
   SanitizedBuild build_;
   std::optional<Emulator> emulator_;
   std::function<bool()> keep_going_;

@@ -9,6 +9,7 @@
 #include "engine/bugs/consequences.h"
 #include "engine/bugs/shrinker.h"
 #include "engine/storage/file_names.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -146,11 +147,7 @@ void Triager::step(Work work) {
   changed();
 }
 
-Bytes Triager::read_input(const fs::path& file) {
-  const Bytes contents = read_small_file(file, kLargestInput);
-  const ByteView input = queue_reader_.as_run(file, contents);
-  return {input.begin(), input.end()};
-}
+Bytes Triager::read_input(const fs::path& file) { return queue_reader_.read(file, kLargestInput); }
 
 Invocation Triager::origin_of(const fs::path& file) {
   if (const std::shared_ptr<const Invocation> origin =
@@ -326,8 +323,7 @@ void Triager::group(const Suspect& suspect, Work work) {
     if (suspect.record != Record::kQueued && !listed_.contains(name)) list_.harmless->insert(name);
   }
   // The bug has its own copy.
-  if (std::error_code ignored; check.not_checked.empty() && name.starts_with(kUnexaminedFolder))
-    fs::remove(suspect.path, ignored);
+  if (check.not_checked.empty() && name.starts_with(kUnexaminedFolder)) remove_test(suspect.path);
   finish();
 }
 
@@ -465,7 +461,8 @@ Reliability Triager::try_command(Bug& bug, std::optional<std::chrono::nanosecond
                                  [this] { return checker_.keep_going(); });
   }
   if (result.tries > 0) bug.invocation.needs = result.needs;
-  bug.command = laboratory.command(bug.invocation, list_.folder_of(bug) / "input", bug.fault);
+  bug.command =
+      laboratory.command(bug.invocation, list_.folder_of(bug) / "input", options_of(bug.input), bug.fault);
   return result;
 }
 

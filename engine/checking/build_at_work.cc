@@ -60,7 +60,7 @@ std::size_t BuildAtWork::take_turn(Corpus& corpus, const Keep& keep) {
   entries_.clear();
   for (; next_entry_ < corpus.size() && batch_.size() < count && !batch_.full(); ++next_entry_) {
     if (!corpus[next_entry_].usable()) continue;
-    batch_.add(main_.as_run(corpus[next_entry_].bytes));
+    batch_.add(main_.as_run(corpus[next_entry_].test()));
     entries_.push_back(next_entry_);
   }
   shortlist_.take(count - batch_.size(), batch_);

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "engine/execution/process/target_file.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -76,7 +77,7 @@ void Checks::start(const std::string& name, Sanitizers sanitizers, const std::st
   for (const fs::path& path : archive_.folder().list(Shelf::kChecked)) {
     std::error_code error;
     if (parse_build(path.filename().native()) == name && fs::file_size(path, error) <= wire::kMaxInputSize)
-      members_.back().build.recall(read_file(path));
+      members_.back().build.recall(read_test(path));
   }
 }
 

@@ -61,6 +61,9 @@ Entry& Corpus::list(const ParsedName& name, std::string file_name) {
 }
 
 void Corpus::admit(Entry& entry, Bytes bytes, const RunResult& result, bool variable) {
+  const auto input = bytes.begin() + std::ssize(head_of(bytes));
+  if (input - bytes.begin() > wire::kEmptyHeadSize) entry.head.assign(bytes.begin(), input);
+  bytes.erase(bytes.begin(), input);
   entry.bytes = std::move(bytes);
   entry.path_hash = result.path_hash;
   entry.cost = result.cost;
@@ -153,7 +156,8 @@ std::span<const std::uint32_t> Corpus::indexes_of(Trace hits, std::uint32_t firs
 }
 
 void Corpus::compete(const Entry& entry, const RunResult& result) {
-  const double weight = static_cast<double>(entry.cost) * static_cast<double>(entry.bytes.size());
+  const double weight =
+      static_cast<double>(entry.cost) * static_cast<double>(entry.head.size() + entry.bytes.size());
   by_edges_.compete(entry.id, indexes_of(result.trace), weight);
   if (tuning_.extra_features)
     by_features_.compete(

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/bytes.h"
+#include "engine/execution/heads.h"
 #include "schedulers/queue_observer.h"
 
 namespace beagle {
@@ -27,6 +28,8 @@ struct Entry {
   std::string file_name{};
   /// Empty unless the entry is usable: its file is there, and the target runs it to the end.
   Bytes bytes{};
+  /// Its options, or empty; see base/wire/options.h.
+  Bytes head{};
   std::optional<SeedId> parent{};
   std::uint32_t depth = 1;
   /// As in ParsedName: a seed's name, or the fuzzer that it was taken from and its id there.
@@ -42,6 +45,7 @@ struct Entry {
   bool fuzzed = false;
   Sharing sharing{};
 
+  [[nodiscard]] Bytes test() const { return test_of(head, bytes); }
   [[nodiscard]] bool found() const { return seed.empty() && peer.empty(); }
   [[nodiscard]] bool usable() const { return !bytes.empty(); }
 };

@@ -69,7 +69,7 @@ void Loader::load_entry(Entry& entry) {
   if (!first || (!evaluator_.objective().explores(*first) && !ends_normally(path, bytes, *first))) return;
   if (const std::optional<Calibration> calibration = calibrate(path, bytes, entry.id)) {
     corpus_.admit(entry, std::move(bytes), calibration->result, calibration->variable);
-    contents_.insert(as_text(entry.bytes));
+    if (entry.head.empty()) contents_.insert(as_text(entry.bytes));
   }
 }
 
@@ -93,13 +93,14 @@ void Loader::load_seed(const SeedFile& seed) {
   const SeedId id = corpus_.size();
   if (const std::optional<Calibration> calibration = calibrate(seed.path, seed.bytes, id)) {
     corpus_.add_seed(seed.path.filename(), seed.bytes, calibration->result, calibration->variable);
-    contents_.insert(as_text(corpus_[id].bytes));
+    if (corpus_[id].head.empty()) contents_.insert(as_text(corpus_[id].bytes));
   }
 }
 
 /// Comes before calibration, where an input that hangs would do so many times, and where whatever the target
 /// sets up on first use would count as unstable.
 std::optional<RunResult> Loader::run_once(ByteView bytes) {
+  require_leave_for_options(bytes, options_.target);
   batch_.clear();
   batch_.add(bytes);
   evaluator_.run(batch_, Detail::kTrace);

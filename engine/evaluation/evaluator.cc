@@ -30,7 +30,18 @@ Evaluator::Evaluator(const EvaluatorOptions& options, ExecutorHooks hooks, std::
                                .pause_due = [this] { return Clock::now() >= piece_ends_; }})} {}
 
 void Evaluator::advance(Batch& batch, Detail detail, std::string_view operation) {
-  run_piece(batch, detail, operation, mutators_.post_processes());
+  run_piece(batch, detail, operation, mutators_.post_processes() || !head_.empty());
+}
+
+ByteView Evaluator::as_run(ByteView input) {
+  const ByteView own = head_of(input);
+  const ByteView head = own.empty() ? head_ : own;
+  const ByteView bytes = mutators_.post_process(input.subspan(own.size()));
+  if (head.empty() || (bytes.empty() && input.size() > own.size())) return bytes;
+  const ByteView kept = bytes.first(std::min(bytes.size(), wire::kMaxInputSize - head.size()));
+  joined_.assign(head.begin(), head.end());
+  joined_.insert(joined_.end(), kept.begin(), kept.end());
+  return joined_;
 }
 
 void Evaluator::run(Batch& batch, Detail detail, std::string_view operation) {

@@ -6,9 +6,11 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/evaluation/options.h"
+#include "engine/execution/heads.h"
 #include "engine/feedback/feedback.h"
 #include "engine/mutation/custom_mutators.h"
 #include "engine/status.h"
@@ -70,8 +72,18 @@ class Evaluator {
   /// The same for saved findings, which have been post-processed already.
   void replay(Batch& batch, Detail detail);
 
-  /// What the target gets for `input`. Valid until the next call of anything here.
-  [[nodiscard]] ByteView as_run(ByteView input) { return mutators_.post_process(input); }
+  /// From now on every input that has no head of its own gets this one, which may be empty and must last.
+  /// Gives the one before.
+  ByteView use_head(ByteView head) { return std::exchange(head_, head); }
+  /// `input` with the head that it runs with.
+  [[nodiscard]] Bytes as_test(ByteView input) const {
+    return test_of(head_of(input).empty() ? head_ : ByteView{}, input);
+  }
+  [[nodiscard]] bool fuzzes_options() const { return options_.target.fuzz_options; }
+  [[nodiscard]] bool changes_files() const { return executor_->changes_files(); }
+
+  /// What the target gets for `input`, head and all. Valid until the next call of anything here.
+  [[nodiscard]] ByteView as_run(ByteView input);
   /// Runs bytes from as_run() in a fresh process, for as long as it takes to tell a hang. May finish after a
   /// request to stop, so that the last finding is not lost, and gives nothing if that takes too long.
   [[nodiscard]] std::optional<RunResult> confirm(ByteView bytes, const RunResult& observed);
@@ -192,6 +204,9 @@ class Evaluator {
   std::function<void(const Batch&)> watcher_;
   const Clock::time_point start_ = Clock::now();
   CustomMutators mutators_;
+  ByteView head_;
+  /// What as_run() last gave, if that has a head.
+  Bytes joined_;
   SeenCoverage seen_;
   const std::unique_ptr<Feedback> feedback_ = make_feedback(seen_);
   const Objective objective_;

@@ -2,10 +2,18 @@
 
 #include <cstdlib>
 
+#include "base/text_file.h"
 #include "base/wire/limits.h"
 #include "engine/storage/folder_reader.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
+
+Bytes QueueReader::read(const std::filesystem::path& file, std::size_t limit) {
+  const Bytes contents = read_small_file(file, limit);
+  const ByteView input = as_run(file, contents);
+  return with_stored_options(file, {input.begin(), input.end()});
+}
 
 ByteView QueueReader::as_run(const std::filesystem::path& file, ByteView contents) {
   if (file.parent_path().filename() != name_of(Shelf::kQueue) || contents.size() > wire::kMaxInputSize)

@@ -11,11 +11,13 @@ namespace beagle {
 /// the instance's fuzzer_setup names, or else by those of our own environment.
 class QueueReader {
  public:
-  /// Any other file's `contents` stay as they are. Valid until the next call. Throws a UserError if a library
-  /// fails.
-  [[nodiscard]] ByteView as_run(const std::filesystem::path& file, ByteView contents);
+  /// The test in `file`, which need not be a queue's. Throws a UserError if it has over `limit` bytes, or a
+  /// library fails.
+  [[nodiscard]] Bytes read(const std::filesystem::path& file, std::size_t limit);
 
  private:
+  [[nodiscard]] ByteView as_run(const std::filesystem::path& file, ByteView contents);
+
   std::map<std::filesystem::path, CustomMutators> libraries_;
 };
 

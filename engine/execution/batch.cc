@@ -19,6 +19,17 @@ void Batch::clear() {
   clear_results();
 }
 
+void Batch::add(ByteView head, ByteView input) {
+  if (head.empty()) return add(input);
+  const std::size_t size =
+      std::min<std::size_t>(std::clamp(static_cast<std::uint32_t>(input.size()), min_length_, max_length_),
+                            wire::kMaxInputSize - head.size());
+  const std::span room = next_input().subspan(head.size(), size);
+  std::ranges::copy(head, next_input().begin());
+  std::fill(std::ranges::copy(input.first(std::min(size, input.size())), room.begin()).out, room.end(), 0);
+  ends_.push_back(used() + static_cast<std::uint32_t>(head.size() + size));
+}
+
 void Batch::clear_results() {
   results_.clear();
   hits_.clear();

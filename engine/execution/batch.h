@@ -99,6 +99,9 @@ class Batch {
     commit(input.size());
   }
 
+  /// The same for a test, whose head the limits do not apply to.
+  void add(ByteView head, ByteView input);
+
   [[nodiscard]] ByteView input(std::size_t index) const {
     return {&bytes_[offset(index)], ends_[index] - offset(index)};
   }

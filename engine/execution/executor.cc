@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/wire/qemu.h"
 #include "engine/execution/afl/afl_executor.h"
+#include "engine/execution/heads.h"
 #include "engine/execution/native/fresh_executor.h"
 #include "engine/execution/native/persistent_executor.h"
 #include "engine/execution/native/rewind_executor.h"
@@ -54,15 +56,10 @@ std::unique_ptr<Executor> spawning(std::unique_ptr<Target> target) {
   return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kSpawn);
 }
 
-std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const TargetFile& file,
-                                            const SeenCoverage& seen, ExecutorHooks hooks) {
-  auto target = std::make_unique<Target>(options, file, seen, std::move(hooks));
-  if (options.mode == ExecMode::kSpawn || !options.instrumented) return spawning(std::move(target));
-
-  const wire::LooperKind looper = looper_for(options.mode, file);
-  if (file.deferred) target->start(wire::ForkPoint::kDeferred, looper);
-  // Forking earlier only means that each child does the initialisation itself.
-  if (!file.deferred || objection_to_forking(*target)) target->start(wire::ForkPoint::kBeforeMain, looper);
+/// For a target that has been started with that kind of looper.
+std::unique_ptr<Executor> settle_on_mode(std::unique_ptr<Target> target, const TargetOptions& options,
+                                         wire::LooperKind looper) {
+  if (options.mode == ExecMode::kSpawn) return spawning(std::move(target));
   name_unused_hooks(*target, looper);
   if (const std::optional<std::string> objection = objection_to_forking(*target)) {
     if (looper == wire::LooperKind::kPersistent && can_spawn_loopers(*target)) {
@@ -78,7 +75,12 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
         "Each new process is slow, because this QEMU cannot translate code ahead of time.");
   }
   if (looper == wire::LooperKind::kPersistent) return std::make_unique<PersistentExecutor>(std::move(target));
-  if (looper == wire::LooperKind::kRewind) {
+  if (looper == wire::LooperKind::kRewind && options.sandbox && !options.emulated &&
+      !target->has_habit(wire::kKnowsSandbox)) {
+    target->hooks().notice(
+        fallback_notice(*target, ExecMode::kFork,
+                        "an earlier afl-cc linked it, whose runtime cannot empty the scratch folder"));
+  } else if (looper == wire::LooperKind::kRewind) {
     if (target->has(wire::kCanRewind)) return std::make_unique<RewindExecutor>(std::move(target));
     target->hooks().notice(fallback_notice(
         *target, ExecMode::kFork,
@@ -88,12 +90,58 @@ std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const 
   return std::make_unique<FreshExecutor>(std::move(target), ExecMode::kFork);
 }
 
+UserError cannot_take_options(const TargetOptions& options, const std::string& cause,
+                              const std::string& remedy) {
+  return UserError{{"Cannot fuzz the options of " + quote(options.command.front()) + ".", cause, remedy}};
+}
+
+/// The runtime must be there before main(), to call it with other arguments.
+std::unique_ptr<Executor> make_executor_for_options(const TargetOptions& options, const TargetFile& file,
+                                                    const SeenCoverage& seen, ExecutorHooks hooks) {
+  if (file.runtime != TargetFile::Runtime::kBeagle || options.emulated || !options.instrumented) {
+    throw cannot_take_options(
+        options, "That needs Beagle's runtime in the program itself.",
+        "Build it with Beagle's afl-cc, name it and not a wrapper, and leave out -Q and -n.");
+  }
+  if (file.persistent)
+    throw cannot_take_options(options, "It loops over its inputs, and reads its arguments only once.",
+                              "Leave out --fuzz-options.");
+  auto target = std::make_unique<Target>(options, file, seen, std::move(hooks));
+  const wire::LooperKind looper = looper_for(options.mode, file);
+  target->start(wire::ForkPoint::kBeforeMain, looper);
+  if (!target->has_habit(wire::kKnowsSandbox))
+    throw cannot_take_options(options, "It was linked by an earlier afl-cc.",
+                              "Link it again, with this one.");
+  return settle_on_mode(std::move(target), options, looper);
+}
+
+std::unique_ptr<Executor> make_own_executor(const TargetOptions& options, const TargetFile& file,
+                                            const SeenCoverage& seen, ExecutorHooks hooks) {
+  auto target = std::make_unique<Target>(options, file, seen, std::move(hooks));
+  if (options.mode == ExecMode::kSpawn || !options.instrumented) return spawning(std::move(target));
+
+  const wire::LooperKind looper = looper_for(options.mode, file);
+  if (file.deferred) target->start(wire::ForkPoint::kDeferred, looper);
+  // Forking earlier only means that each child does the initialisation itself.
+  if (!file.deferred || objection_to_forking(*target)) target->start(wire::ForkPoint::kBeforeMain, looper);
+  return settle_on_mode(std::move(target), options, looper);
+}
+
 }  // namespace
+
+void require_leave_for_options(ByteView test, const TargetOptions& target) {
+  if (target.fuzz_options || head_of(test).empty()) return;
+  throw UserError{
+      {.problem = "An input has options stored beside it: " + printable(join(options_of(test), " ")),
+       .cause = "A fuzzer made them up, so they are run only in the sandbox.",
+       .remedy = "Add --fuzz-options."}};
+}
 
 std::unique_ptr<Executor> make_executor(const TargetOptions& options, const SeenCoverage& seen,
                                         ExecutorHooks hooks) {
   const TargetFile file = inspect_target(options);
   warn_of_surroundings(options, file, hooks);
+  if (options.fuzz_options) return make_executor_for_options(options, file, seen, std::move(hooks));
   if (file.runtime == TargetFile::Runtime::kBeagle || !options.instrumented || options.emulated) {
     return make_own_executor(options, file, seen, std::move(hooks));
   }

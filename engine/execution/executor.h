@@ -39,6 +39,11 @@ struct TargetOptions {
   /// In bytes of memory really in use; 0 for none.
   std::uint64_t resident_limit = std::uint64_t{2} << 30;
 
+  /// --sandbox; see Sandbox.
+  bool sandbox = false;
+  /// --fuzz-options, which needs `sandbox`: inputs may have heads, and the target may start no other program.
+  bool fuzz_options = false;
+
   /// False for -n: any program will do, and it gives no coverage.
   bool instrumented = true;
   /// -Q: the program runs under qemu-user, and needs no instrumentation.
@@ -201,6 +206,9 @@ class Executor {
   [[nodiscard]] virtual Inspector* inspector() { return nullptr; }
   [[nodiscard]] virtual RewindLosses rewind_losses() const { return {}; }
 
+  /// A run has been seen to write or remove a file other than its input.
+  [[nodiscard]] virtual bool changes_files() const { return false; }
+
   /// It has LLVMFuzzerTestOneInput, and so has promised to take an empty input.
   [[nodiscard]] virtual bool is_libfuzzer_harness() const { return false; }
 
@@ -210,6 +218,9 @@ class Executor {
   /// The size of the coverage map. It grows when the target opens an instrumented library.
   [[nodiscard]] virtual std::uint32_t edge_count() const = 0;
 };
+
+/// Throws a UserError if `test` has options and `target` is not confined for them.
+void require_leave_for_options(ByteView test, const TargetOptions& target);
 
 /// Starts the target. Throws a UserError if it is missing, not instrumented or fails to start.
 /// `seen` must outlive the executor.

@@ -95,7 +95,7 @@ Gain Assessor::assess_novel(const Candidate& candidate) {
   if (tuning_.calibrate_every_find || fresh->path_hash != candidate.result.path_hash)
     calibration = calibrate(candidate.input, candidate.origin);
   const bool new_edge = novelty == Novelty::kNewEdge;
-  corpus_.add_find(origin, candidate.run, candidate.input, candidate.result,
+  corpus_.add_find(origin, candidate.run, evaluator_.as_test(candidate.input), candidate.result,
                    calibration && calibration->variable, new_edge);
   return {.find = true, .new_edge = new_edge};
 }

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -126,7 +127,7 @@ std::optional<bool> Findings::confirm_next_timeout() {
   bool crashed = false;
   // The user may have deleted or replaced it.
   if (std::error_code error; fs::file_size(timeout.path, error) <= wire::kMaxInputSize) {
-    const Bytes bytes = read_file(timeout.path);
+    const Bytes bytes = read_test(timeout.path);
     const TimeShare::Clock::time_point start = TimeShare::Clock::now();
     const std::optional<RunResult> fresh =
         evaluator_.confirm(bytes, {.outcome = Outcome::kTimeout, .trace = {}});
@@ -222,7 +223,7 @@ void Findings::replay_crashes() {
     std::error_code error;
     if (!parse_name(path.filename().native()) || fs::file_size(path, error) > wire::kMaxInputSize) continue;
     batch.clear();
-    batch.add(read_file(path));
+    batch.add(read_test(path));
     evaluator_.replay(batch, Detail::kNovelty);
     if (evaluator_.stopping()) return;
     const RunResult& result = batch.results()[0];

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/storage/test_files.h"
+
 namespace beagle {
 
 namespace fs = std::filesystem;
@@ -24,7 +26,7 @@ void TimeoutQueue::push(ByteView bytes, const Origin& origin, std::uint64_t run,
 
 void TimeoutQueue::pop() {
   std::error_code ignored;  // What stays is only run once more.
-  fs::remove(waiting_.front().path, ignored);
+  remove_test(waiting_.front().path);
   waiting_.pop_front();
   if (urgent_ > 0) --urgent_;
   if (waiting_.empty()) fs::remove(folder_.path(Shelf::kTimeouts), ignored);

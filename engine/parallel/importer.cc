@@ -22,7 +22,7 @@ void Importer::begin() {
   for (SeedId id = 0; id < corpus_.size(); ++id) {
     Entry& entry = corpus_[id];
     if (!entry.usable()) continue;
-    note_contents(entry.bytes);
+    note_contents(entry.test());
     divide_work(entry);
   }
 }
@@ -44,7 +44,7 @@ void Importer::import_from(Source& source) {
       const auto copy = imported_.find({source.label(), offer->id});
       if (copy != imported_.end()) trimmed_[copy->second] = bytes_;
     } else if (note_contents(bytes_)) {
-      batch_.add(bytes_);
+      batch_.add(evaluator_.fuzzes_options() ? head_of(bytes_) : ByteView{}, input_of(bytes_));
       origins_.push_back({.operation = kSync,
                           .parent = offer->id,
                           .peer = source.label(),
@@ -70,8 +70,8 @@ void Importer::adopt_trimmed() {
     auto node = trimmed_.extract(trimmed_.begin());
     Entry& entry = corpus_[node.key()];
     batch_.clear();
-    batch_.add(node.mapped());
-    const ByteView bytes = batch_.input(0);
+    batch_.add(entry.head, input_of(node.mapped()));
+    const ByteView bytes = input_of(batch_.input(0));
     if (bytes.size() >= entry.bytes.size()) continue;
     evaluator_.run(batch_, Detail::kTrace, kSync);
     if (batch_.results().empty()) return;

@@ -10,6 +10,7 @@ std::vector<std::unique_ptr<Stage>> make_stages(Visit& visit, const CampaignOpti
   stages.push_back((factory)(visit, options))
 
   BEAGLE_STAGE(trim_stage);
+  BEAGLE_STAGE(option_stage);
   BEAGLE_STAGE(checksum_stage);
   BEAGLE_STAGE(input_to_state_stage);
   BEAGLE_STAGE(length_stage);

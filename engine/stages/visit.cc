@@ -31,6 +31,7 @@ Visit::Visit(Evaluator& evaluator, Assessor& assessor, Corpus& corpus, Scheduler
 
 void Visit::start(Entry& entry, bool planned) {
   entry_ = &entry;
+  evaluator_.use_head(entry.head);
   planned_ = planned;
   abandoned_ = false;
   ++visits_;
@@ -90,7 +91,9 @@ void Visit::execute(Detail detail, const OriginOf& origin_of, Manner manner) {
   if (batch_.size() == pace_ && !slowness_[*entry_].times_out) pace_ *= 4;
   gains_.clear();
   for (bool more = true; more;) {
+    evaluator_.use_head({});
     if (!housekeeper_.between_batches()) abandon();
+    evaluator_.use_head(entry_->head);
     const std::size_t first = batch_.results().size();
     advance(detail, manner);
     count_timeouts(batch_.results().subspan(first));

@@ -3,6 +3,7 @@
 #include <cinttypes>
 
 #include "base/text.h"
+#include "engine/execution/heads.h"
 #include "engine/storage/file_names.h"
 
 namespace beagle {
@@ -21,7 +22,7 @@ std::filesystem::path Archive::add(const Item& item) {
   const std::int64_t time = item.run == 0 ? 0 : now.run_time.count();
   log_.append(format("%" PRId64 ",%" PRIu64 ",%s,%u,%s,%zu,%" PRIu64 ",%u\n", time, item.run,
                      std::string{name_of(item.shelf)}.c_str(), item.id, std::string{item.operation}.c_str(),
-                     item.bytes.size(), now.mutations, now.edges_found));
+                     input_of(item.bytes).size(), now.mutations, now.edges_found));
   return path;
 }
 

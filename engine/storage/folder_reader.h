@@ -17,7 +17,8 @@ inline constexpr std::string_view kShelfNames[] = {"queue",       "crashes",  "h
                                                    "unconfirmed", "timeouts", "checked"};
 /// Holds the checking builds, in a team's home.
 inline constexpr std::string_view kBuildsFolder = "builds";
-inline constexpr std::string_view kStatsFile = "fuzzer_stats", kSetupFile = "fuzzer_setup";
+inline constexpr std::string_view kStatsFile = "fuzzer_stats", kSetupFile = "fuzzer_setup",
+                                  kLearntOptionsFile = "learnt_options";
 
 [[nodiscard]] constexpr std::string_view name_of(Shelf shelf) { return kShelfNames[static_cast<int>(shelf)]; }
 [[nodiscard]] inline std::filesystem::path operator/(const std::filesystem::path& campaign, Shelf shelf) {

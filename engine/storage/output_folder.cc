@@ -17,6 +17,7 @@
 #include "base/text_file.h"
 #include "engine/storage/file_names.h"
 #include "engine/storage/journal.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -33,6 +34,7 @@ constexpr std::array kInstanceFiles = {".synced",
                                        "fuzz_bitmap",
                                        "cmdline",
                                        "best_distribution",
+                                       "learnt_options",
                                        "finds.csv",
                                        "mutation_history.csv",
                                        "selected_seeds.csv",
@@ -227,7 +229,8 @@ fs::path OutputFolder::save(Shelf shelf, const std::string& name, ByteView bytes
   if (shelf > Shelf::kHangs) make_folder(path(shelf));
   fs::path file = path(shelf) / name;
   const bool finding = shelf != Shelf::kQueue && shelf != Shelf::kTimeouts;
-  write_file_atomically(file, bytes, finding ? Durability::kSynced : Durability::kCached, private_);
+  if (!head_of(bytes).empty()) store_options(file, bytes);
+  write_file_atomically(file, input_of(bytes), finding ? Durability::kSynced : Durability::kCached, private_);
   if (shelf == Shelf::kQueue && journal_) {
     journal_->append(JournalLine{name, confirmed_path}.text());
     announce();

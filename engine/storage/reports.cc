@@ -98,6 +98,8 @@ void Reports::write(const Status& status, bool last) {
   write_plot_row(status);
   write_bitmap(status);
   write_best_distribution(status);
+  if (status.option_list)
+    folder_.save_report(folder_.root() / kLearntOptionsFile, as_bytes(*status.option_list));
 }
 
 void Reports::write_plot_row(const Status& s) {

@@ -11,6 +11,7 @@
 #include "base/wire/limits.h"
 #include "engine/storage/file_names.h"
 #include "engine/storage/folder_reader.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -53,7 +54,7 @@ class SeedWalk {
  private:
   void read_subfolder(const fs::path& path) {
     const std::string name = path.filename();
-    if (name == ".state") return;  // AFL's notes on a queue.
+    if (name == ".state" || name == kOptionsFolder) return;  // Notes on a queue.
     if (name.starts_with('.')) return skipped_.add(path, "is a hidden folder.");
     if (!mark(path)) return skipped_.add(path, "is the output folder, or a folder that was already read.");
     try {
@@ -100,8 +101,8 @@ bool read_seed(const fs::path& path, Bytes& bytes, SkippedSeeds& skipped) {
     reason = format("is larger than the limit of %u bytes.", wire::kMaxInputSize);
   } else {
     try {
-      bytes = read_small_file(path, wire::kMaxInputSize);
-      if (!bytes.empty()) return true;
+      bytes = read_test(path);
+      if (!input_of(bytes).empty()) return true;
       reason = kEmpty;
     } catch (const UserError& error) {
       reason = unreadable(error);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/wire/module.h"
+#include "base/wire/options.h"
 #include "llvm_mode/runtime/afl_host.h"
 #include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/comparisons.h"
@@ -16,6 +17,7 @@
 #include "llvm_mode/runtime/fork_server.h"
 #include "llvm_mode/runtime/harness.h"
 #include "llvm_mode/runtime/marks.h"
+#include "llvm_mode/runtime/options.h"
 #include "llvm_mode/runtime/private_counters.h"
 #include "llvm_mode/runtime/rewind/rewind.h"
 #include "llvm_mode/runtime/system.h"
@@ -37,7 +39,7 @@ void report_habits(const Connection& fuzzer, std::uint32_t habits) {
 }
 
 std::uint32_t habits_at_fork_point() {
-  std::uint32_t habits = wire::kAdaptable | wire::kLogsInPlace | wire::kCanScore;
+  std::uint32_t habits = wire::kAdaptable | wire::kLogsInPlace | wire::kCanScore | wire::kKnowsSandbox;
   if (__afl_sharedmem_fuzzing != 0) habits |= wire::kSharesInput;
   if (LLVMFuzzerCustomCrossOver != nullptr) habits |= wire::kHasCrossOver | wire::kCrossesOver;
   if (watch_private_counters != nullptr && watch_private_counters()) habits |= wire::kCountsPrivately;
@@ -110,7 +112,16 @@ void reach(wire::ForkPoint point) {
 }
 
 // The runtime is last on the link line, so the program's own constructors have run by now.
-[[gnu::constructor]] void before_main() { reach(wire::ForkPoint::kBeforeMain); }
+[[gnu::constructor]] void before_main(int count, char** arguments) {
+  reach(wire::ForkPoint::kBeforeMain);
+  const Connection* const fuzzer = connection();
+  if (fuzzer == nullptr || !fuzzer->orders->takes_options) return;
+  const wire::Orders& orders = *fuzzer->orders;
+  run_main_with_options(
+      is_rewinding() ? rewound_head()
+                     : Input{orders.fresh_input, wire::head_size(orders.fresh_input, orders.fresh_size)},
+      count, arguments);
+}
 
 }  // namespace
 

@@ -381,9 +381,9 @@ TEST(Runtime, NeedsOnlyAFewFunctionsOfLibc) {
   for (std::string kind, name; symbols >> kind >> name;) {
     if (kind == "U" && name != "_GLOBAL_OFFSET_TABLE_") needed.push_back(name);
   }
-  EXPECT_THAT(needed, ::testing::UnorderedElementsAre("__errno_location", "_exit", "pthread_atfork",
-                                                      "dl_iterate_phdr", "fork", "getenv", "sigaction",
-                                                      "stdin", "__fpurge", "fflush", "clearerr"));
+  EXPECT_THAT(needed, ::testing::UnorderedElementsAre(
+                          "__errno_location", "_exit", "pthread_atfork", "dl_iterate_phdr", "fork", "getenv",
+                          "sigaction", "exit", "__environ", "stdin", "__fpurge", "fflush", "clearerr"));
 }
 
 }  // namespace

@@ -125,26 +125,27 @@ int analyse(std::span<const std::string> arguments) {
   Options o;
   if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
   o.probe.take_inputs_from(o.input);
-  const Bytes input = read_input(o.input);
+  const Bytes test = read_input(o.input);
+  const ByteView input = input_of(test);
   Probe probe{o.probe};
   // A harness's first run may include initialisation that no later one has.
-  if (probe.run(input).outcome == Outcome::kTimeout) {
+  if (probe.run(test).outcome == Outcome::kTimeout) {
     throw UserError{{.problem = "The target times out on " + quote(o.input.string()) + ".",
                      .cause = "Changes cannot be judged against a run that never ends.",
                      .remedy = "Raise -t."}};
   }
-  const std::uint64_t original = path_of(probe.run(input));
+  const std::uint64_t original = path_of(probe.run(test));
   std::vector<Responses> responses(input.size());
   const auto variant = [&](std::size_t index) {
-    Bytes bytes = input;
-    bytes[index / 4] = changed(bytes[index / 4], index % 4);
+    Bytes bytes = test;
+    bytes[head_of(test).size() + index / 4] = changed(input[index / 4], index % 4);
     return bytes;
   };
   probe.run_all(4 * input.size(), variant, [&](std::size_t index, const RunResult& result) {
     responses[index / 4][index % 4] = path_of(result);
   });
   show(STDOUT_FILENO, field_table(o, input, responses, original));
-  if (path_of(probe.run(input)) != original) {
+  if (path_of(probe.run(test)) != original) {
     show(STDERR_FILENO,
          "Warning: the target's path varies by itself, so bytes seem to matter more than they do.\n");
   }

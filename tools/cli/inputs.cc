@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/wire/limits.h"
 #include "engine/storage/folder_reader.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 
@@ -62,7 +63,7 @@ Bytes read_input(int fd, const std::string& name) {
 }
 
 Bytes read_input(const fs::path& file) {
-  return read_input(open_file(file, O_RDONLY).get(), quote(file.string()));
+  return with_stored_options(file, read_input(open_file(file, O_RDONLY).get(), quote(file.string())));
 }
 
 void write_output(const fs::path& file, ByteView bytes) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/storage/folder_reader.h"
+#include "engine/storage/test_files.h"
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/target_options.h"
@@ -12,6 +13,7 @@ namespace beagle {
 
 void ProbeOptions::take_inputs_from(const std::filesystem::path& path) {
   if (holds_findings(path)) libraries = {};
+  recall_sandbox(path, target);
 }
 
 std::vector<Option> probe_variables(ProbeOptions& options) {
@@ -57,9 +59,10 @@ void throw_if_stopped() {
 }
 
 Probe::Probe(const ProbeOptions& options)
-    : edges_only_{options.edges_only}, evaluator_{options, tool_hooks()} {}
+    : edges_only_{options.edges_only}, target_{options.target}, evaluator_{options, tool_hooks()} {}
 
 void Probe::run_batch() {
+  for (std::size_t i = 0; i < batch_.size(); ++i) require_leave_for_options(batch_.input(i), target_);
   evaluator_.run(batch_, Detail::kTrace);
   throw_if_stopped();
 }
@@ -86,6 +89,7 @@ RunResult Probe::run(ByteView input) {
 RunResult Probe::run_fresh(ByteView input) { return simplified(count(input).result); }
 
 RawCounts Probe::count(ByteView input) {
+  require_leave_for_options(input, target_);
   std::optional<RawCounts> counts = evaluator_.raw_counts(input);
   throw_if_stopped();
   return std::move(counts).value();

@@ -17,7 +17,8 @@ struct ProbeOptions : EvaluatorOptions {
     timeout = usual_timeout;
   }
 
-  /// Turns post-processing off if the inputs at `path` have had it already.
+  /// Turns post-processing off if the inputs at `path` have had it already, and the sandbox on if they ran in
+  /// one.
   void take_inputs_from(const std::filesystem::path& path);
 
   /// -e.
@@ -63,6 +64,7 @@ class Probe {
   RunResult simplified(RunResult result);
 
   const bool edges_only_;
+  const TargetOptions target_;
   Evaluator evaluator_;
   Batch batch_;
   std::vector<Hit> edges_;

@@ -65,6 +65,11 @@ std::vector<Option> target_options(TargetOptions& target) {
        "process",
        choose_mode},
       qemu_option(target),
+      {"--sandbox", "",
+       "let the target write only in a scratch folder, with no network and no signals to others",
+       [&](Value) { target.sandbox = true; }},
+      {"--fuzz-options", "", "each input may have options of its own for the target; implies --sandbox",
+       [&](Value) { target.sandbox = target.fuzz_options = true; }},
   };
   for (const char* name : {"-O", "-U", "-W", "-X", "-Y"}) {
     options.push_back(unavailable(name, "runs a program under an emulator, without its source",

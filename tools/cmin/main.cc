@@ -6,6 +6,7 @@
 #include "base/sha1.h"
 #include "base/text.h"
 #include "engine/corpus/cover.h"
+#include "engine/storage/test_files.h"
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/layout.h"
@@ -99,15 +100,16 @@ void copy_into(const fs::path& folder, const Input& input) {
   std::error_code blocked;
   fs::create_directories(copy.parent_path(), blocked);
   if (blocked) copy = folder / input.name.filename();
-  const Bytes bytes = read_file(input.path);
+  const Bytes bytes = read_test(input.path);
   if (fs::exists(fs::symlink_status(copy))) copy.replace_filename(sha1(bytes));
-  write_file_atomically(copy, bytes);
+  write_test(copy, bytes);
 }
 
 int minimise_corpus(std::span<const std::string> arguments) {
   Options o;
   if (!parse_probe_command(table_for(o), arguments, o.probe)) return 0;
   for (const fs::path& corpus : o.corpora) o.probe.take_inputs_from(corpus);
+  recall_sandbox(o.output, o.probe.target);
   const std::vector<Input> inputs = smallest_first(o.corpora);
   const std::vector<fs::path> kept = files_to_keep(o);
 
@@ -118,12 +120,12 @@ int minimise_corpus(std::span<const std::string> arguments) {
   };
   Probe probe{o.probe};
   probe.run_all(
-      kept.size(), [&](std::size_t i) { return read_file(kept[i]); },
+      kept.size(), [&](std::size_t i) { return read_test(kept[i]); },
       [&](std::size_t, const RunResult& result) {
         if (is_wanted(result)) cover.take_for_granted(result.trace);
       });
   probe.run_all(
-      inputs.size(), [&](std::size_t i) { return read_file(inputs[i].path); },
+      inputs.size(), [&](std::size_t i) { return read_test(inputs[i].path); },
       [&](std::size_t index, const RunResult& result) {
         if (is_wanted(result)) return cover.add(index, result.trace);
         ++dropped;

@@ -69,7 +69,12 @@ std::vector<Option> running_options(FuzzOptions& options) {
         [&](Value v) { campaign.timeout = v.timeout(); }},
        {"-b", "CORE", "bind to this core, and further workers to the next ones (default: a free one)",
         [&](Value v) { options.core = v.integer(0, kLastCore); }}},
-      target_options(campaign.target));
+      joined(target_options(campaign.target),
+             {{"--option-list", "FILE", "options to add, and after '!' to leave out; implies --fuzz-options",
+               [&](Value v) {
+                 campaign.option_list = read_option_list(v.text());
+                 campaign.target.sandbox = campaign.target.fuzz_options = true;
+               }}}));
 }
 
 std::vector<Option> campaign_options(FuzzOptions& options) {

@@ -57,6 +57,13 @@ std::string closing_summary(const CampaignOptions& options, const JobResult& job
   text += saved_in(with_commas(s.edges_found) + " of " + count_of(s.edges_total, "edge", "edges") +
                        " reached by " + count_of(s.corpus_count, "input", "inputs"),
                    Shelf::kQueue, Ink::kPlain);
+  if (s.options_learnt > 0) {
+    text += "It learnt " + count_of(s.options_learnt, "option", "options") +
+            "; afl-report lists the code that each opened.\n";
+  } else if (options.target.fuzz_options) {
+    text += terminal.paint(Ink::kWarning, "It learnt no option.") +
+            " Give it more time, or name some with --option-list.\n";
+  }
   if (s.checksums > 0)
     text += "It fuzzed past " + count_of(s.checksums, "checksum", "checksums") +
             ", and repaired what it saved.\n";

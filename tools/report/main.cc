@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/bugs/origins.h"
 #include "engine/execution/process/target_file.h"
+#include "engine/storage/test_files.h"
 #include "tools/cli/checks_text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
@@ -150,6 +151,12 @@ int report_command(std::span<const std::string> arguments) {
     target.environment.insert(target.environment.begin(), latest->inherited->begin(),
                               latest->inherited->end());
   target.emulated |= request.typed.emulated;
+  recall_sandbox(request.folder, target);
+  for (const fs::path& campaign : campaigns) {
+    if (std::error_code error; fs::exists(campaign / kLearntOptionsFile, error))
+      std::ranges::move(read_option_list(campaign / kLearntOptionsFile).added,
+                        std::back_inserter(report.learnt_options));
+  }
   measure_coverage(report, target, inputs_for_coverage(campaigns, bugs));
   return publish(request, report, bugs.homes);
 }

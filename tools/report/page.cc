@@ -158,7 +158,7 @@ std::string bug_html(const Bug& bug, bool known, const SourceTexts& sources) {
   const auto field = [&](const char* name, const std::string& html) {
     if (!html.empty()) fields += wrapped("dt", name) + wrapped("dd", html) + "\n";
   };
-  const ByteView start = ByteView{bug.input}.first(std::min(bug.input.size(), kInputBytesShown));
+  const ByteView start = input_of(bug.input).first(std::min(input_of(bug.input).size(), kInputBytesShown));
   if (!fault.site.module.empty()) {
     field("Location",
           sources.link(fault.site.file, fault.site.line, describe(fault.site)) + preformatted(fault.source));
@@ -202,6 +202,20 @@ std::string guards_html(const SourceCoverage& coverage, const SourceTexts& sourc
          table({"Lines behind", "Branch", "Function", "Source"}, rows);
 }
 
+std::string options_html(const std::vector<OpenedCode::Option>& options) {
+  if (options.empty()) return {};
+  std::string rows;
+  for (const OpenedCode::Option& option : options) {
+    std::vector<std::string> functions;
+    std::ranges::transform(option.functions, std::back_inserter(functions), function_name);
+    rows += row("td", {element("code", printable(option.name)), with_commas(option.inputs),
+                       with_commas(option.edges), escaped(join(functions, ", "))});
+  }
+  return element("h2", "Options, and the code that each opened") +
+         element("p", "No input reached these edges without the option.", "note") +
+         table({"Option", "Inputs", "Edges", "Mostly in"}, rows);
+}
+
 std::string file_html(const std::string& path, const SourceCoverage::File& file, const SourceTexts& sources) {
   std::multimap<std::uint32_t, std::string> rows_by_line;
   for (const auto& [name, function] : file.functions) {
@@ -225,7 +239,8 @@ std::string file_html(const std::string& path, const SourceCoverage::File& file,
 
 std::string coverage_html(const CampaignReport& report, const SourceCoverage& coverage,
                           const SourceTexts& sources) {
-  std::string html = guards_html(coverage, sources) + R"(<h2 id="coverage">Source coverage</h2>)";
+  std::string html = options_html(report.options) + guards_html(coverage, sources) +
+                     R"(<h2 id="coverage">Source coverage</h2>)";
   html += element("p",
                   "From " + count_of(report.inputs, "input", "inputs") + ", in " + sources.root().native() +
                       ". Beside each line that has code is how many inputs ran it, at the least.",

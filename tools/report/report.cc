@@ -27,7 +27,8 @@ struct EdgeCounts {
   std::size_t inputs = 0;
 };
 
-EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> inputs) {
+EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> inputs,
+                       OpenedCode* opened = nullptr) {
   Evaluator evaluator{{.target = target, .timeout = kTimeout}, {}};
   QueueReader reader;
   EdgeCounts counts;
@@ -40,16 +41,18 @@ EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> in
          next < inputs.size() && batch.size() < kInputsPerStep && !batch.full(); ++next) {
       std::error_code error;
       if (fs::file_size(inputs[next], error) > wire::kMaxInputSize) continue;
-      const Bytes input = read_small_file(inputs[next], wire::kMaxInputSize);
+      const Bytes input = reader.read(inputs[next], wire::kMaxInputSize);
+      require_leave_for_options(input, target);
       // Every instance has a copy of what it imported.
-      if (hashes.insert(std::hash<std::string_view>{}(as_text(input))).second)
-        batch.add(reader.as_run(inputs[next], input));
+      if (hashes.insert(std::hash<std::string_view>{}(as_text(input))).second) batch.add(input);
     }
     evaluator.replay(batch, Detail::kTrace);
     counts.inputs_by_edge.resize(evaluator.edge_count());
     for (const RunResult& result : batch.results()) {
       for (const Hit hit : result.trace) ++counts.inputs_by_edge.at(edge_of(hit));
     }
+    for (std::size_t i = 0; opened != nullptr && i < batch.results().size(); ++i)
+      opened->add(options_of(batch.input(i)), batch.results()[i].trace);
     counts.inputs += batch.size();
   }
   counts.layout = evaluator.map_layout();
@@ -105,7 +108,8 @@ void measure_coverage(CampaignReport& report, const TargetOptions& target,
         "Under -Q, edges have no source lines. If you have the source, give a build by afl-cc after '--'.");
   }
   try {
-    EdgeCounts counts = count_edges(target, inputs);
+    OpenedCode opened{report.learnt_options};
+    EdgeCounts counts = count_edges(target, inputs, target.fuzz_options ? &opened : nullptr);
     const fs::path program = find_program(target.command.front()).value_or("");
     const SourceMap map = SourceMap::read(program, counts.layout);
     if (map.functions.empty()) {
@@ -115,6 +119,7 @@ void measure_coverage(CampaignReport& report, const TargetOptions& target,
     }
     add_start_up(counts, target, inputs);
     report.inputs = counts.inputs;
+    report.options = opened.options(map);
     check_sources(report, report.coverage.emplace(SourceCoverage::of(map, counts.inputs_by_edge)), program);
   } catch (const UserError& error) {
     give_up(error.diagnosis().problem + " " + error.diagnosis().remedy);

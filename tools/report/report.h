@@ -9,6 +9,7 @@
 #include "engine/bugs/known_bugs.h"
 #include "engine/source_coverage/source_coverage.h"
 #include "tools/plot/history.h"
+#include "tools/report/opened_code.h"
 
 namespace beagle {
 
@@ -19,6 +20,9 @@ struct CampaignReport {
   History history{};
   std::vector<History> instances{};
   std::optional<SourceCoverage> coverage{};
+  /// Under --fuzz-options.
+  std::vector<KnownOption> learnt_options{};
+  std::vector<OpenedCode::Option> options{};
   /// How many inputs were run for it.
   std::size_t inputs = 0;
   /// As checks_text() gives it.

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "engine/bugs/examiner.h"
 #include "engine/bugs/minimise.h"
+#include "engine/storage/test_files.h"
 #include "tools/cli/command.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/probe.h"
@@ -143,9 +144,10 @@ class Behaviour {
 };
 
 /// For -x: has the executor take the original's own exit code for a crash.
-void adopt_exit_code(ProbeOptions& probe, ByteView input) {
+void adopt_exit_code(ProbeOptions& probe, ByteView test) {
   const Replay replay = Replayer{probe.target, false, keep_going}.run(
-      CustomMutators{probe.libraries, 0}.post_process(input), probe.timeout.value_or(0s));
+      test_of(head_of(test), CustomMutators{probe.libraries, 0}.post_process(input_of(test))),
+      probe.timeout.value_or(0s));
   if (replay.ending == Replay::Ending::kExited && replay.code != 0)
     probe.target.crash_exit_code = replay.code;
 }
@@ -196,11 +198,16 @@ int minimise_input(std::span<const std::string> arguments) {
          "Warning: the target does not do the same twice on this input, so little may go. Try -e.\n");
   }
   const Shrunk result = shrink(original, behaviour);
-  write_output(o.output, result.input);
+  const OptionWords words = options_of(result.input);
+  if (std::error_code error; o.output != "-" && !is_other(o.output, error))
+    store_options(o.output, result.input);
+  write_output(o.output, input_of(result.input));
   show(o.output == "-" ? STDERR_FILENO : STDOUT_FILENO,
        std::string{stop_requested() ? "Interrupted. " : ""} + "Shrank the input from " +
-           with_commas(original.size()) + " to " + count_of(result.input.size(), "byte", "bytes") + " in " +
-           count_of(result.tries, "try", "tries") + ", keeping " + behaviour.description() + ".\n");
+           with_commas(input_of(original).size()) + " to " +
+           count_of(input_of(result.input).size(), "byte", "bytes") + " in " +
+           count_of(result.tries, "try", "tries") + ", keeping " + behaviour.description() + ".\n" +
+           (words.empty() ? "" : "Its options are: " + printable(shell_line(words)) + "\n"));
   return stop_requested() ? 1 : 0;
 }
 

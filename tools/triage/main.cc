@@ -9,6 +9,7 @@
 #include "engine/bugs/triager.h"
 #include "engine/execution/process/target_file.h"
 #include "engine/storage/output_folder.h"
+#include "engine/storage/test_files.h"
 #include "tools/cli/command.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/progress.h"
@@ -105,6 +106,8 @@ void adjust(Invocation& invocation, const Request& request) {
   const TargetOptions& typed = request.typed;
   if (typed.input_file) target.input_file = request.gate.root / *typed.input_file;
   target.emulated |= typed.emulated;
+  target.sandbox |= typed.sandbox;
+  target.fuzz_options |= typed.fuzz_options;
   if (typed.memory_limit) target.memory_limit = typed.memory_limit;
   if (typed.resident_limit != TargetOptions{}.resident_limit) target.resident_limit = typed.resident_limit;
   if (typed.crash_exit_code) target.crash_exit_code = typed.crash_exit_code;
@@ -217,6 +220,7 @@ int triage_command(std::span<const std::string> arguments) {
   const std::vector<fs::path> campaigns = campaign_folders(request.input);
   if (request.output.empty()) request.output = campaigns.empty() ? "triage" : request.input;
   request.output = fs::absolute(request.output).lexically_normal();
+  recall_sandbox(request.input, request.typed);
   Origins origins;
   const std::vector<Suspect> suspects = gather(request, campaigns, origins);
   BugList earlier = BugList::load_and_mend(request.output);

@@ -69,7 +69,7 @@ Reply AflExecutor::launch(int stderr_fd) {
   input_file_.write({});
   ServerLink& server = processes_->server;
   const StandardStreams streams{options, input_file_, stderr_fd};
-  processes_->supervisor.emplace(make_fuzzing_launch(options, file_.path, input_file_.path(), binding_),
+  processes_->supervisor.emplace(make_fuzzing_launch(options, file_.path, input_file_, binding_),
                                  streams.with({{server.control_end(), wire::kFreshServer.control},
                                                {server.status_end(), wire::kFreshServer.status}}),
                                  spawning ? Supervisor::Server::kSpawning : Supervisor::Server::kInTarget);

@@ -30,6 +30,9 @@ class FreshExecutor : public Executor, public Inspector {
   [[nodiscard]] MapLayout map_layout() const override { return target_->channel().map_layout(); }
   [[nodiscard]] Inspector* inspector() override { return this; }
   [[nodiscard]] bool is_libfuzzer_harness() const override { return target_->file().libfuzzer_harness; }
+  [[nodiscard]] bool changes_files() const override {
+    return (target_->channel().habits() & wire::kChangesFiles) != 0;
+  }
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
 

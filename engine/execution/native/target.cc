@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/execution/heads.h"
 #include "engine/execution/process/start_up.h"
 
 namespace beagle {
@@ -46,6 +47,9 @@ Target::Target(const TargetOptions& options, TargetFile file, const SeenCoverage
   setup.input_on_stdin = input_file_.stdin_fd() >= 0;
   setup.crash_exit_code = file_.crash_exit_code;
   channel_.orders().input_is_public = InputFile::is_public();
+  channel_.orders().takes_options = options.fuzz_options;
+  if (const std::optional<Sandbox>& sandbox = input_file_.sandbox())
+    sandbox->scratch.native().copy(channel_.orders().scratch_folder, wire::kMaxPath - 1);
 }
 
 std::string Target::quoted_name() const { return quote(options_.command.front()); }
@@ -123,7 +127,7 @@ Reply Target::launch(int stderr_fd) {
     descriptors.push_back({loopers.control_end(), wire::kLooperServer.control});
     descriptors.push_back({loopers.status_end(), wire::kLooperServer.status});
   }
-  Launch command = make_fuzzing_launch(options_, file_.path, input_file_.path(), binding_);
+  Launch command = make_fuzzing_launch(options_, file_.path, input_file_, binding_);
   if (emulator_) command = emulator_->wrap(command, descriptors);
   using enum Supervisor::Server;
   const Supervisor::Server stand_in = persistent ? kSpawningLoopers : kSpawning;
@@ -144,7 +148,8 @@ bool Target::takes_input_from_memory() const {
 
 Reply Target::attempt_fresh(ByteView input, std::chrono::nanoseconds timeout) {
   input_file_.write(input);
-  if (!takes_input_from_memory()) checkup_.before_run(input);
+  // Options such as --help are a good reason not to read the input.
+  if (!takes_input_from_memory()) checkup_.before_run(head_of(input).empty() ? input : ByteView{});
   ServerLink& server = processes_->fresh_server;
   const pid_t child = server.fork_child();
   checkup_.after_fork(child);
@@ -183,6 +188,7 @@ std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseco
   }
   if (binding_ == Binding::kEarly && checkup_.ignored_input(reply)) reply = attempt_lazily(input, timeout);
   if (!takes_input_from_memory() || reply.kind == Reply::Kind::kServerGone) checkup_.after_run(reply);
+  input_file_.empty_scratch_folder();  // A looper may run next.
   const RunResult result = result_of(reply);
   return reply.kind != Reply::Kind::kInterrupted ? std::optional{result} : std::nullopt;
 }

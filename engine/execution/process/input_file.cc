@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "engine/execution/heads.h"
 #include "engine/execution/process/launch.h"
 
 namespace beagle {
@@ -37,6 +38,14 @@ InputFile::InputFile(const TargetOptions& options) {
     path_ = fs::absolute(*options.input_file);
   } else {
     path_ = folder_.emplace(options.input_folder.value_or(memory_backed_folder())).path() / ".cur_input";
+  }
+  if (options.sandbox) {
+    Sandbox::require_support();
+    // A looper writes the input's file itself.
+    sandbox_ = {scratch_.emplace(memory_backed_folder()).path(),
+                {folder_ ? folder_->path() : path_},
+                !options.fuzz_options};
+    scratch_->share();
   }
   if (reads_stdin(options)) {
     writer_ = open_for_writing();
@@ -68,7 +77,9 @@ UniqueFd InputFile::open_for_writing() const {
   return file;
 }
 
-void InputFile::write(ByteView input) {
+void InputFile::write(ByteView test) {
+  const ByteView input = input_of(test);
+  empty_scratch_folder();
   const UniqueFd reopened = writer_ ? UniqueFd{} : open_for_writing();
   const int fd = writer_ ? writer_.get() : reopened.get();
   if (writer_ && (::lseek(fd, 0, SEEK_SET) < 0 || ::lseek(reader_.get(), 0, SEEK_SET) < 0)) {

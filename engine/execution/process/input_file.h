@@ -9,6 +9,7 @@
 #include "base/scratch_folder.h"
 #include "base/unique_fd.h"
 #include "engine/execution/executor.h"
+#include "engine/execution/process/sandbox.h"
 
 namespace beagle {
 
@@ -16,13 +17,19 @@ namespace beagle {
 [[nodiscard]] std::filesystem::path memory_backed_folder();
 
 /// The file that a fresh process reads its input from. Unless the user names one, it is in a private folder
-/// in memory.
+/// in memory. Under --sandbox a scratch folder goes with it.
 class InputFile {
  public:
   explicit InputFile(const TargetOptions& options);
 
-  /// Repairs whatever the last run did to the file.
-  void write(ByteView input);
+  /// Repairs whatever the last run did to the file and the scratch folder. Leaves out any head.
+  void write(ByteView test);
+
+  /// Nothing without --sandbox.
+  [[nodiscard]] const std::optional<Sandbox>& sandbox() const { return sandbox_; }
+  void empty_scratch_folder() const {
+    if (scratch_) scratch_->empty();
+  }
 
   /// Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -42,7 +49,8 @@ class InputFile {
   [[nodiscard]] UniqueFd open_for_writing() const;
 
  private:
-  std::optional<ScratchFolder> folder_;
+  std::optional<ScratchFolder> folder_, scratch_;
+  std::optional<Sandbox> sandbox_;
   std::filesystem::path path_;
   UniqueFd reader_;
   UniqueFd writer_;

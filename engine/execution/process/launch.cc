@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <sstream>
 #include <string_view>
+#include <utility>
 
 #include "base/wire/libfuzzer.h"
 #include "engine/execution/sanitizers/sanitizer_options.h"
@@ -30,16 +32,45 @@ void bind_early(Environment& variables) {
   if (!variables.contains("LD_BIND_LAZY")) variables["LD_BIND_NOW"] = "1";
 }
 
+/// A word with neither a dot nor a slash may be a command or a format, even if a file has its name.
+std::string from_anywhere(const std::string& word) {
+  std::error_code error;
+  const bool is_path = word.find_first_of("./") != std::string::npos && std::filesystem::exists(word, error);
+  return is_path ? std::filesystem::absolute(word).native() : word;
+}
+
+/// What the command names from our folder must still be found.
+void move_to_scratch_folder(Launch& launch, Environment& variables, const std::filesystem::path& scratch) {
+  launch.program = std::filesystem::absolute(launch.program);
+  for (std::string& word : std::span{launch.arguments}.subspan(1)) {
+    const std::size_t value = word.starts_with('-') ? word.find('=') + 1 : 0;
+    word = word.substr(0, value) + from_anywhere(word.substr(value));
+  }
+  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+    if (!variables.contains(name)) continue;
+    std::istringstream list{std::exchange(variables[name], {})};
+    for (std::string path; std::getline(list, path, ':');) {
+      const bool is_folder = name == std::string_view{"LD_LIBRARY_PATH"} && !path.empty() && path[0] != '$';
+      variables[name]
+          .append(is_folder ? std::filesystem::absolute(path).native() : from_anywhere(path))
+          .append(list.eof() ? "" : ":");
+    }
+  }
+  variables["TMPDIR"] = variables["PWD"] = scratch;
+}
+
 Launch launch_with(Environment variables, const TargetOptions& options, const std::filesystem::path& program,
-                   const std::filesystem::path& input) {
+                   const InputFile& input) {
   set_sanitizer_options(variables, options, program);
-  Launch launch{program, options.command, {}, options.memory_limit, options.random_addresses};
+  Launch launch{program,        options.command, {}, options.memory_limit, options.random_addresses,
+                input.sandbox()};
+  if (launch.sandbox) move_to_scratch_folder(launch, variables, launch.sandbox->scratch);
   for (const auto& [name, value] : variables)
     launch.environment.push_back(std::string{name}.append("=").append(value));
   for (std::size_t index = 1; index < launch.arguments.size(); ++index) {
     std::string& argument = launch.arguments[index];
     const std::size_t at = argument.find(kPlaceholder);
-    if (at != std::string::npos) argument.replace(at, kPlaceholder.size(), input.string());
+    if (at != std::string::npos) argument.replace(at, kPlaceholder.size(), input.path().string());
   }
   return launch;
 }
@@ -61,7 +92,7 @@ bool reads_stdin(const TargetOptions& options) {
 }
 
 Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
-                   const std::filesystem::path& input) {
+                   const InputFile& input) {
   Environment variables = users_environment(options);
   variables.erase("AFL_DRIVER_CLOSE_FD_MASK");
   variables.erase("AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
@@ -72,7 +103,7 @@ Launch make_launch(const TargetOptions& options, const std::filesystem::path& pr
 }
 
 Launch make_fuzzing_launch(const TargetOptions& options, const std::filesystem::path& program,
-                           const std::filesystem::path& input, Binding binding) {
+                           const InputFile& input, Binding binding) {
   Environment variables = users_environment(options);
   if (binding == Binding::kEarly) bind_early(variables);
   return launch_with(std::move(variables), options, program, input);

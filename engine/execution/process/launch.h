@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/execution/executor.h"
+#include "engine/execution/process/input_file.h"
 
 namespace beagle {
 
@@ -18,6 +19,7 @@ struct Launch {
   std::vector<std::string> environment;
   std::optional<std::uint64_t> memory_limit;
   bool random_addresses = false;
+  std::optional<Sandbox> sandbox{};
 
   /// The assignment to `name` in `environment`, or its end.
   [[nodiscard]] std::vector<std::string>::iterator find_variable(const std::string& name);
@@ -30,14 +32,14 @@ struct Launch {
 
 /// For a run whose stderr is read: the variables with which a harness's driver would divert it are left out.
 [[nodiscard]] Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
-                                 const std::filesystem::path& input);
+                                 const InputFile& input);
 
 /// Whether the loader resolves symbols at the start, and so once for all runs, or each at its first use.
 enum class Binding { kEarly, kLazy };
 
 /// For fuzzing. The user's LD_BIND_NOW and LD_BIND_LAZY win over `binding`.
 [[nodiscard]] Launch make_fuzzing_launch(const TargetOptions& options, const std::filesystem::path& program,
-                                         const std::filesystem::path& input, Binding binding);
+                                         const InputFile& input, Binding binding);
 
 /// The value that the target gets for a variable from the user.
 [[nodiscard]] std::optional<std::string> users_variable(const TargetOptions& options,

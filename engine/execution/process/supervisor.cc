@@ -73,6 +73,10 @@ void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
   // The kernel takes a limit of 1 to mean no core even when cores are piped to a handler.
   lower_limit(RLIMIT_CORE, 1);
   if (launch.memory_limit) lower_limit(RLIMIT_AS, *launch.memory_limit);
+  if (launch.sandbox && !launch.sandbox->enter(launch.program.c_str(), arguments.data())) {
+    std::perror("Cannot enter the sandbox");
+    ::_exit(127);
+  }
   ::execve(launch.program.c_str(), arguments.data(), environment.data());
   std::perror("execve");
   ::_exit(127);

@@ -12,7 +12,7 @@ namespace beagle {
 [[nodiscard]] std::optional<std::string> find_waiting(pid_t process);
 
 inline constexpr const char* kRemedyForWaiting =
-    "Beagle gives input only through a file (@@) or standard input, so a longer -t will not help: use a mode "
-    "of the program that reads one and exits, or call its parser from a harness.";
+    "A longer -t will not help. Give a server --network; or use a mode "
+    "of the program that reads a file (@@) or standard input and exits, or call its parser from a harness.";
 
 }  // namespace beagle

@@ -156,6 +156,7 @@ Launch Emulator::wrap(const Launch& guest, std::vector<Handover>& descriptors) c
       {qemu_, "-plugin", "file=" + with_commas_doubled(plugin_.native()), "-0", guest.arguments.front()},
       guest.environment,
       std::nullopt};
+  launch.sandbox = guest.sandbox;
   descriptors.push_back({memory_.fd(), wire::kEmulationFd});
 
   // These are meant for the guest's loader, and QEMU's own would obey them too.

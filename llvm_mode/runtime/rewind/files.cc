@@ -121,6 +121,7 @@ long Files::open_real(int folder, const char* path, int flags, long mode) {
   const long real = sys(SYS_openat, folder, path, flags, mode);
   if (real == -EMFILE) give_up();  // The looper holds some that the program has closed.
   if (failed(real)) return real;
+  if ((flags & O_ACCMODE) != O_RDONLY) note_change(path);
   OpenFile file = opened(Kind::kReal, flags);
   file.real = static_cast<int>(real);
   return descriptors.add(file, (flags & O_CLOEXEC) != 0);

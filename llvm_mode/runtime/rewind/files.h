@@ -3,6 +3,7 @@
 #include "llvm_mode/runtime/rewind/descriptors.h"
 #include "llvm_mode/runtime/rewind/paths.h"
 #include "llvm_mode/runtime/rewind/run.h"
+#include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
 
@@ -38,6 +39,12 @@ class Files {
 
   /// Comes before any call that creates, changes or removes a file.
   void will_change();
+  /// Follows a successful call that has written or removed what `path` names.
+  void note_change(const char* path) {
+    changed_another_ |= !same_text(path, paths.input().path) && !starts_with(path, "/dev/");
+  }
+  /// In any run.
+  [[nodiscard]] bool changed_another() const { return changed_another_; }
 
   Paths paths;
   Descriptors descriptors;
@@ -45,6 +52,8 @@ class Files {
  private:
   long pass_on(Call call);
   long open_real(int folder, const char* path, int flags, long mode);
+
+  bool changed_another_;
 };
 
 }  // namespace beagle::runtime

@@ -45,6 +45,7 @@ class Paths {
   void write_out_input();
   /// The run is about to change files, so from here on only the kernel knows.
   void files_will_change();
+  [[nodiscard]] bool have_changed() const { return files_changed_; }
   void folder_will_change() { moved_ = true; }
 
  private:

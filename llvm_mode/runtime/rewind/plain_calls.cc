@@ -161,7 +161,10 @@ long make_plain_call(Files& files, Call call) {
         break;
     }
   }
-  return call.make();
+  const long result = call.make();
+  if (result == 0 && (call.number == SYS_unlink || call.number == SYS_unlinkat))
+    files.note_change(pointer<const char>(call[call.number == SYS_unlink ? 0 : 1]));
+  return result;
 }
 
 }  // namespace beagle::runtime

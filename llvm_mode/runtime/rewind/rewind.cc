@@ -6,12 +6,14 @@
 
 #include <cerrno>
 
+#include "base/wire/options.h"
 #include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/rewind/entry.h"
 #include "llvm_mode/runtime/rewind/guard.h"
 #include "llvm_mode/runtime/rewind/patcher.h"
 #include "llvm_mode/runtime/rewind/process.h"
 #include "llvm_mode/runtime/rewind/run.h"
+#include "llvm_mode/runtime/rewind/scratch.h"
 
 namespace beagle::runtime {
 namespace {
@@ -28,6 +30,7 @@ struct Looper {
   Registers first_call;
   FloatingPointState floating_point;
   BatchCursor cursor;
+  Input head;
   Patcher patcher;
   Process process;
 };
@@ -36,13 +39,21 @@ struct Looper {
 Looper* looper;
 
 [[noreturn]] void start_run() {
-  looper->process.files.paths.begin_run(looper->cursor.next(*looper->fuzzer));
+  const Input test = looper->cursor.next(*looper->fuzzer);
+  const std::uint32_t head =
+      looper->fuzzer->orders->takes_options ? wire::head_size(test.data, test.size) : 0;
+  looper->head = {test.data, head};
+  looper->process.files.paths.begin_run({test.data + head, test.size - head});
   looper->floating_point.load();
   beagle_call_again(&looper->first_call);
 }
 
 [[noreturn]] void end_run(wire::Ending ending, int signal) {
-  const bool undone = looper->process.undo();
+  const Files& files = looper->process.files;
+  if (files.changed_another()) looper->fuzzer->report->habits |= wire::kChangesFiles;
+  const char* const scratch = looper->fuzzer->orders->scratch_folder;
+  const bool undone =
+      looper->process.undo() && (*scratch == '\0' || !files.paths.have_changed() || empty_folder(scratch));
   looper->cursor.finish_run(*looper->fuzzer, ending, signal);
   if (undone) start_run();
   looper->cursor.retire();
@@ -154,6 +165,11 @@ Input rewound_input() {
   asm volatile("syscall; cmp $-4096, %%rax" : "+a"(number) : : "rcx", "r11", "cc", "memory");
   const MemoryFile& input = looper->process.files.paths.input();
   return {input.data, static_cast<std::uint32_t>(input.status.st_size)};
+}
+
+Input rewound_head() {
+  static_cast<void>(rewound_input());
+  return looper->head;
 }
 
 void start_rewinding(const Connection& fuzzer) {

@@ -18,6 +18,8 @@ void start_rewinding(const Connection& fuzzer);
 
 /// For a program that takes its input from memory. Call it where each run should begin.
 Input rewound_input();
+/// The same for the options; see base/wire/options.h.
+Input rewound_head();
 
 #else
 
@@ -25,6 +27,7 @@ inline bool reserve_rewind() { return false; }
 inline void start_rewinding(const Connection& /*fuzzer*/) {}
 inline bool is_rewinding() { return false; }
 inline Input rewound_input() { return {}; }
+inline Input rewound_head() { return {}; }
 
 #endif
 
