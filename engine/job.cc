@@ -3,6 +3,7 @@
 #include "base/cores.h"
 #include "base/signals.h"
 #include "engine/parallel/team.h"
+#include "engine/server_check.h"
 #include "engine/storage/test_files.h"
 
 namespace beagle {
@@ -39,9 +40,12 @@ JobOptions confined_as_before(JobOptions options, CampaignObserver& observer) {
        {campaign.fresh ? "" : campaign.output, campaign.seeds.value_or("")}) {
     if (!recall_sandbox(path, campaign.target)) continue;
     observer.notice(format("Running with %s, as the inputs in %s were.",
-                           campaign.target.fuzz_options ? "--fuzz-options" : "--sandbox",
+                           campaign.target.network        ? "--network"
+                           : campaign.target.fuzz_options ? "--fuzz-options"
+                                                          : "--sandbox",
                            quote(path.native()).c_str()));
   }
+  if (campaign.target.network) campaign.target.network = find_socket_to_fuzz(campaign.target, observer);
   return options;
 }
 

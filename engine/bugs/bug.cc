@@ -38,6 +38,7 @@ Fault fault_from_json(const Json& json) {
               .cycle = json["cycle"].texts(),
               .sanitizer_report = json["sanitizer_report"].text(),
               .output = json["output"].text(),
+              .conversation = json["conversation"].text(),
               .missing = json["missing"].text()};
   for (const Json& frame : json["stack"].items()) fault.stack.push_back(frame_from_json(frame));
   return fault;
@@ -124,6 +125,7 @@ Json to_json(const Bug& bug, const Invocation& usual) {
                        {"stack", Json::array(fault.stack, [](const Frame& frame) { return to_json(frame); })},
                        {"sanitizer_report", fault.sanitizer_report},
                        {"output", fault.output},
+                       {"conversation", fault.conversation},
                        {"found_in", Json::strings(bug.found_in)}});
 }
 
@@ -231,6 +233,10 @@ std::string report_text(const Bug& bug) {
   field("Note", fault.missing);
   field("Note", bug.ends ? "The input is slow, not endless: it ends after the hang limit." : "");
   section("To reproduce:", "    " + printable(bug.command) + "\n");
+  section("The conversation, with > from the client and < from the server:",
+          printable_lines(fault.conversation));
+  if (bug.invocation.target.network)
+    text += "\nafl-send sends the input to a copy of the server that you have started.\n";
   section(fault.sanitizer_report.empty() ? "Stack:" : "The sanitizer's report and stack:",
           evidence_text(fault));
   section("Every seed leaves memory at exit, so this bug also stands for what is allocated in:",

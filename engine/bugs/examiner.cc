@@ -43,6 +43,11 @@ std::string last_words(const Replay& replay) {
   return tail.empty() ? "" : " It said: " + quote(tail.substr(tail.rfind('\n') + 1, kLongest)) + ".";
 }
 
+std::string conversation_of(const Replay& replay) {
+  constexpr std::size_t kKeptLines = 60;
+  return join(std::span{replay.conversation}.last(std::min(replay.conversation.size(), kKeptLines)), "\n");
+}
+
 }  // namespace
 
 bool Examination::prefer(const std::function<bool(const Fault&)>& wanted) {
@@ -102,6 +107,7 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
       !faults.empty()) {
     // Nothing is known of what would have come next.
     if (unread || !failure_of(replay).empty()) faults.back().recovered = false;
+    for (Fault& fault : faults) fault.conversation = conversation_of(replay);
     std::stable_partition(faults.begin(), faults.end(), std::not_fn(&Fault::recovered));
     return {.fault = faults.front(), .before_input = unread, .more = {faults.begin() + 1, faults.end()}};
   }
@@ -128,6 +134,7 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
     fault->effect = Effect::kResource;
   }
   complete(*fault);
+  fault->conversation = conversation_of(replay);
   return {.fault = std::move(fault), .before_input = unread};
 }
 

@@ -58,6 +58,8 @@ struct Fault {
   /// A sanitizer's report, with symbols; and the last that the program itself wrote to standard error.
   std::string sanitizer_report{};
   std::string output{};
+  /// Under --network: the last of what client and server said.
+  std::string conversation{};
   /// A sentence on what made the place less exact than it could be.
   std::string missing{};
   /// The program had turned its standard error away from the report. Not stored.

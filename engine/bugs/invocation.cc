@@ -49,6 +49,7 @@ Json to_json(const Invocation& invocation) {
        {"qemu", target.emulated},
        {"sandbox", target.sandbox},
        {"fuzz_options", target.fuzz_options},
+       {"network", target.network ? Json{*target.network} : Json{}},
        {"input_file", target.input_file ? Json{target.input_file->native()} : Json{}},
        {"memory_limit", target.memory_limit ? Json{*target.memory_limit} : Json{}},
        {"resident_limit", target.resident_limit},
@@ -79,7 +80,8 @@ Invocation invocation_from_json(const Json& json) {
   TargetOptions& target = invocation.target;
   target.emulated = json["qemu"].number() != 0;
   target.fuzz_options = json["fuzz_options"].number() != 0;
-  target.sandbox = target.fuzz_options || json["sandbox"].number() != 0;
+  if (const Json& port = json["network"]; !port.null()) target.network = port.text();
+  target.sandbox = target.fuzz_options || target.network || json["sandbox"].number() != 0;
   if (const Json& path = json["input_file"]; !path.null()) target.input_file = path.text();
   if (const Json& limit = json["memory_limit"]; !limit.null()) target.memory_limit = limit.number();
   if (const Json& limit = json["resident_limit"]; !limit.null()) target.resident_limit = limit.number();

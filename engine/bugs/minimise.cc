@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "engine/execution/heads.h"
+#include "engine/mutation/messages.h"
 
 namespace beagle {
 namespace {
@@ -28,7 +29,7 @@ class Minimiser {
 
   Bytes run() {
     // Size matters most and a run may be slow, so the dearer steps wait until the cheaper ones are stuck.
-    while (remove_halves() || remove_odd_blocks() || fill_halves()) {
+    while (remove_messages() || remove_halves() || remove_odd_blocks() || fill_halves()) {
     }
     return best_;
   }
@@ -53,6 +54,18 @@ class Minimiser {
       end = removed ? start : end - std::min(end, stride);
     }
     return changed;
+  }
+
+  /// Does nothing to an input without a separator.
+  bool remove_messages() {
+    const std::size_t size = best_.size();
+    for (std::size_t index = messages_in(best_).size(); index-- > 0 && keep_going_();) {
+      std::vector<ByteView> fewer = messages_in(best_);
+      if (fewer.size() < 2 || index >= fewer.size()) break;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
+      accept(input_with(fewer));
+    }
+    return best_.size() < size;
   }
 
   bool remove_halves() {

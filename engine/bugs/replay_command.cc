@@ -5,6 +5,7 @@
 #include "base/coprocess.h"
 #include "base/text.h"
 #include "engine/bugs/replayer.h"
+#include "engine/execution/process/network.h"
 #include "engine/execution/qemu/emulator.h"
 #include "engine/execution/sanitizers/sanitizer_options.h"
 #include "engine/storage/test_files.h"
@@ -41,7 +42,8 @@ Symptom symptom_of(const Fault& fault) {
 
 std::string command_line(const TargetOptions& fuzzed, const std::filesystem::path& input,
                          bool fixed_addresses) {
-  const TargetOptions target = run_alone(fuzzed);
+  TargetOptions target = run_alone(fuzzed);
+  std::ranges::move(network_variables(target, true), std::back_inserter(target.environment));
   std::string line = target.environment.empty() ? "" : "env ";
   for (const std::string& assignment : target.environment) line += pasteable(assignment) + " ";
   line += (fixed_addresses ? "setarch -R " : "") + program_words(target);

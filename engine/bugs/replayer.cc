@@ -16,6 +16,7 @@
 #include "base/wire/protocol.h"
 #include "base/wire/stack_printer.h"
 #include "engine/bugs/replay_output.h"
+#include "engine/execution/process/network.h"
 #include "engine/execution/process/server_link.h"
 #include "engine/execution/process/supervisor.h"
 
@@ -227,6 +228,7 @@ Replay Replayer::run(ByteView input, std::chrono::milliseconds limit, Errors err
   flooded_ = server_->errors.flooded();
   replay.errors = server_->errors.take();
   drop_complaints_about_printer(replay.errors);
+  if (target_.network) replay.conversation = take_conversation(replay.errors);
   replay.stacks = server_->stacks.take();
   replay.reports = take_reports(reports_.path(), child);
   replay.took_input = input_file_.stdin_was_read() || watch_.was_used();

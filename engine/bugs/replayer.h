@@ -24,6 +24,8 @@ struct Replay {
   int code = 0;
   /// The end of its standard error.
   std::string errors;
+  /// Under --network, line by line.
+  std::vector<std::string> conversation;
   /// What the sanitizers of its processes wrote, apart from all that the program did.
   std::string reports;
   /// As base/wire/stack_printer.h describes. A run that had to be stopped has several samples.

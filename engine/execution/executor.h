@@ -43,6 +43,8 @@ struct TargetOptions {
   bool sandbox = false;
   /// --fuzz-options, which needs `sandbox`: inputs may have heads, and the target may start no other program.
   bool fuzz_options = false;
+  /// --network, which needs `sandbox`: the input is messages for this socket; see wire::kNetworkVariable.
+  std::optional<std::string> network{};
 
   /// False for -n: any program will do, and it gives no coverage.
   bool instrumented = true;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/mutation/messages.h"
 #include "engine/mutation/operators.h"
 #include "engine/mutation/stack_depths.h"
 #include "engine/stages/stage.h"
@@ -25,7 +26,7 @@ constexpr Operation kHavocOperations[] = {{"havoc", "havoc", StageKind::kHavoc},
 class Havoc : public Stage {
  public:
   /// Initialises the mutation scheduler.
-  explicit Havoc(Visit& visit)
+  Havoc(Visit& visit, bool has_messages)
       : Stage{visit, "havoc", kHavocOperations},
         corpus_{visit.corpus()},
         rng_{visit.rng()},
@@ -33,7 +34,8 @@ class Havoc : public Stage {
         scheduler_{visit.mutation_scheduler()},
         operators_{operators_of(scheduler_.table(), classic_)},
         usable_{usable_operators(operators_, visit.tokens())},
-        stacks_(std::size_t{wire::kMaxBatchInputs} * HavocShape::kMaxDepth) {
+        stacks_(std::size_t{wire::kMaxBatchInputs} * HavocShape::kMaxDepth),
+        message_(has_messages ? wire::kMaxInputSize : 0) {
     recipes_.reserve(wire::kMaxBatchInputs);
     scheduler_.init(names_of(operators_), usable_, rng_);
     for (const Operator& op : operators_) uses_.push_back({.name = std::string{op.name}});
@@ -86,6 +88,9 @@ class Havoc : public Stage {
   void run_bases(const Operation& operation);
   void find_hot_spots(const Entry& entry);
   [[nodiscard]] std::uint32_t draw_depth();
+  /// Both fill `mutant`, which has the size of `base`.
+  OperatorSet change_whole(const Base& base, std::span<const OperatorId> stack, Mutant& mutant);
+  OperatorSet change_message(const Base& base, std::span<const OperatorId> stack, Mutant& mutant);
   void fill_batch();
   [[nodiscard]] ByteView pick_donor(ByteView fallback);
   void focus(Mutant& mutant) const;
@@ -110,6 +115,8 @@ class Havoc : public Stage {
   std::vector<Recipe> recipes_;
   /// The batch's stacks, end to end.
   std::vector<OperatorId> stacks_;
+  /// Under --network, room for the one message that a stack changes.
+  Bytes message_;
 };
 
 /// The change that made an entry a find led the target into new code, which is likely to read the bytes
@@ -181,6 +188,25 @@ std::uint32_t Havoc::draw_depth() {
   return scheduled != 0 ? scheduled : depths_.draw(rng_);
 }
 
+OperatorSet Havoc::change_whole(const Base& base, std::span<const OperatorId> stack, Mutant& mutant) {
+  focus(mutant);
+  if (!visit_.lengths().empty() && !base.partner && recipes_.size() % kMutantsPerWrongLength != 0)
+    mutant.lengths = lengths_ = visit_.lengths();
+  std::memcpy(mutant.data, base.bytes.data(), mutant.size);
+  return apply_stack(operators_, stack, mutant);
+}
+
+OperatorSet Havoc::change_message(const Base& base, std::span<const OperatorId> stack, Mutant& mutant) {
+  const ByteView old = pick_message(base.bytes, rng_);
+  Mutant inner{message_.data(), static_cast<std::uint32_t>(old.size()), rng_, mutant.shape,
+               mutant.tokens,   pick_message(mutant.donor, rng_)};
+  std::ranges::copy(old, inner.data);
+  const OperatorSet applied = apply_stack(operators_, stack, inner);
+  std::ranges::copy(base.bytes, mutant.data);
+  const auto at = static_cast<std::uint32_t>(old.data() - base.bytes.data());
+  return mutant.replace(at, static_cast<std::uint32_t>(old.size()), {inner.data, inner.size}) ? applied : 0;
+}
+
 void Havoc::fill_batch() {
   const HavocShape shape{classic_, visit_.cycle(), visit_.evaluator().runs(), runs_since_find_};
   ByteView donor;
@@ -202,11 +228,8 @@ void Havoc::fill_batch() {
                     shape,
                     visit_.tokens(),
                     donor};
-      focus(mutant);
-      if (!visit_.lengths().empty() && !base.partner && recipes_.size() % kMutantsPerWrongLength != 0)
-        mutant.lengths = lengths_ = visit_.lengths();
-      std::memcpy(mutant.data, base.bytes.data(), mutant.size);
-      const OperatorSet applied = apply_stack(operators_, stack, mutant);
+      const OperatorSet applied =
+          message_.empty() ? change_whole(base, stack, mutant) : change_message(base, stack, mutant);
       batch.commit(mutant.size);
       recipes_.push_back({applied, stack, ticket, index});
     }
@@ -262,8 +285,8 @@ void Havoc::credit_find(const Recipe& recipe, bool new_edge) {
 
 }  // namespace
 
-std::unique_ptr<Stage> havoc_stage(Visit& visit, const CampaignOptions& /*options*/) {
-  return std::make_unique<Havoc>(visit);
+std::unique_ptr<Stage> havoc_stage(Visit& visit, const CampaignOptions& options) {
+  return std::make_unique<Havoc>(visit, options.target.network.has_value());
 }
 
 }  // namespace beagle

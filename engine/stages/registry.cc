@@ -15,6 +15,7 @@ std::vector<std::unique_ptr<Stage>> make_stages(Visit& visit, const CampaignOpti
   BEAGLE_STAGE(input_to_state_stage);
   BEAGLE_STAGE(length_stage);
   BEAGLE_STAGE(text_stage);
+  BEAGLE_STAGE(message_stage);
   BEAGLE_STAGE(harness_stage);
   BEAGLE_STAGE(custom_only_stage);
   BEAGLE_STAGE(deterministic_stage);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/mutation/messages.h"
 #include "engine/stages/stage.h"
 
 namespace beagle {
@@ -23,6 +24,25 @@ class Trimmer {
         whole_{whole},
         with_features_{visit.tuning().extra_features && !whole.features.empty()},
         bytes_{visit.entry().bytes} {}
+
+  /// Blocks would seldom fit them.
+  void drop_messages() {
+    const Bytes whole = bytes_;
+    std::vector<ByteView> kept = messages_in(whole);
+    for (std::ptrdiff_t index = std::ssize(kept) - 1; index >= 0 && kept.size() > 1 && !visit_.over();
+         --index) {
+      std::vector<ByteView> fewer = kept;
+      fewer.erase(fewer.begin() + index);
+      Bytes shorter = input_with(fewer);
+      const std::optional<RunResult> result = visit_.explore_one(shorter);
+      if (!result || !visit_.takes_path(*result, whole_.path_hash) ||
+          !visit_.evaluator().fits(shorter.size()))
+        continue;
+      kept = std::move(fewer);
+      bytes_ = std::move(shorter);
+      cost_ = result->cost;
+    }
+  }
 
   /// Gives what is left, and the cost of running it.
   std::pair<Bytes, std::uint64_t> run(std::uint32_t finest) && {
@@ -90,7 +110,8 @@ class Trimmer {
 
 class TrimStage : public Stage {
  public:
-  TrimStage(Visit& visit, bool enabled) : Stage{visit, "trim", {&kTrim, 1}}, enabled_{enabled} {}
+  TrimStage(Visit& visit, bool enabled, bool has_messages)
+      : Stage{visit, "trim", {&kTrim, 1}}, enabled_{enabled}, has_messages_{has_messages} {}
 
   void prepare(VisitRequest& /*request*/) override {
     Entry& entry = visit_.entry();
@@ -105,7 +126,9 @@ class TrimStage : public Stage {
       if (!whole) return;
       std::vector<Hit> hits;
       whole->keep_in(hits);
-      auto [shorter, cost] = Trimmer{visit_, *whole}.run(finest_fraction());
+      Trimmer trimmer{visit_, *whole};
+      if (has_messages_) trimmer.drop_messages();
+      auto [shorter, cost] = std::move(trimmer).run(finest_fraction());
       whole->cost = cost;
       bytes_before_ += entry.bytes.size();
       bytes_removed_ += entry.bytes.size() - shorter.size();
@@ -138,7 +161,7 @@ class TrimStage : public Stage {
     return pays ? visit_.tuning().trim_finest_fraction : visit_.tuning().futile_trim_fraction;
   }
 
-  const bool enabled_;
+  const bool enabled_, has_messages_;
   PerEntry<bool> trimmed_;
   std::uint64_t bytes_before_ = 0, bytes_removed_ = 0;
 };
@@ -148,7 +171,8 @@ class TrimStage : public Stage {
 std::unique_ptr<Stage> trim_stage(Visit& visit, const CampaignOptions& options) {
   // A harness may rely on getting only what its own mutator has made.
   const bool only_its_own = options.custom_mutators_only && visit.evaluator().harness_mutates();
-  return std::make_unique<TrimStage>(visit, options.trim && !only_its_own);
+  return std::make_unique<TrimStage>(visit, options.trim && !only_its_own,
+                                     options.target.network.has_value());
 }
 
 }  // namespace beagle

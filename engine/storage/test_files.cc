@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "base/wire/network.h"
 #include "engine/storage/folder_reader.h"
 
 namespace beagle {
@@ -13,6 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* kSandboxMark = ".state/sandbox";
 constexpr const char* kOptionsMark = ".state/fuzz-options";
+/// Holds the name of the socket.
+constexpr const char* kNetworkMark = ".state/network";
 
 fs::path options_file(const fs::path& file) { return file.parent_path() / kOptionsFolder / file.filename(); }
 
@@ -68,6 +71,7 @@ void write_test(const fs::path& file, ByteView test) {
 void remember_sandbox(const fs::path& folder, const TargetOptions& target) {
   if (target.sandbox) write_with_folder(folder / kSandboxMark, {});
   if (target.fuzz_options) write_with_folder(folder / kOptionsMark, {});
+  if (target.network) write_with_folder(folder / kNetworkMark, as_bytes(*target.network));
 }
 
 bool recall_sandbox(const fs::path& path, TargetOptions& target) {
@@ -83,11 +87,15 @@ bool recall_sandbox(const fs::path& path, TargetOptions& target) {
   const auto any_has = [&](const char* mark) {
     return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_there(folder / mark); });
   };
-  const std::pair before{target.sandbox, target.fuzz_options};
+  const std::tuple before{target.sandbox, target.fuzz_options, target.network.has_value()};
+  for (const fs::path& folder : folders) {
+    if (target.network.value_or(wire::kFirstPort) == wire::kFirstPort && is_there(folder / kNetworkMark))
+      target.network = as_text(read_small_file(folder / kNetworkMark, wire::kMaxHeadSize));
+  }
   target.fuzz_options |=
       any_has(kOptionsMark) || is_there(named / kOptionsFolder) || is_there(options_file(named));
-  target.sandbox |= target.fuzz_options || any_has(kSandboxMark);
-  return before != std::pair{target.sandbox, target.fuzz_options};
+  target.sandbox |= target.fuzz_options || target.network || any_has(kSandboxMark);
+  return before != std::tuple{target.sandbox, target.fuzz_options, target.network.has_value()};
 }
 
 }  // namespace beagle

@@ -25,8 +25,8 @@ bool remove_test(const std::filesystem::path& file);
 
 /// Notes in a campaign's folder how its target is confined, for recall_sandbox().
 void remember_sandbox(const std::filesystem::path& folder, const TargetOptions& target);
-/// Switches on --sandbox and --fuzz-options if the campaign that `path` is or lies in had them, or if inputs
-/// there have options. Gives whether that changed anything.
+/// Switches on --sandbox, --fuzz-options and --network if the campaign that `path` is or lies in had them, or
+/// if inputs there have options. Gives whether that changed anything.
 bool recall_sandbox(const std::filesystem::path& path, TargetOptions& target);
 
 }  // namespace beagle

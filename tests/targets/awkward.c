@@ -404,7 +404,9 @@ int main(int argc, char** argv) {
   path = argc > 2 ? argv[2] : "/dev/stdin";
   FILE* file = argc > 2 ? fopen(path, "rb") : stdin;
   expect(file != NULL);
-  if (argc > 3) usleep(200000);  // Work that needs no input.
+  // Work that needs no input.
+  for (const clock_t start = argc > 3 ? clock() : 0; argc > 3 && clock() < start + CLOCKS_PER_SEC / 5;) {
+  }
   input_size = fread(input, 1, sizeof input, file);
   if (file != stdin) fclose(file);
   for (size_t index = 0; index < sizeof kHabits / sizeof *kHabits; ++index) {

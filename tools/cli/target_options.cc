@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/wire/network.h"
 #include "tools/cli/layout.h"
 
 namespace beagle {
@@ -70,6 +71,19 @@ std::vector<Option> target_options(TargetOptions& target) {
        [&](Value) { target.sandbox = true; }},
       {"--fuzz-options", "", "each input may have options of its own for the target; implies --sandbox",
        [&](Value) { target.sandbox = target.fuzz_options = true; }},
+      {"--network", "",
+       "the target is a server, and the input is messages to its emulated socket; implies --sandbox",
+       [&](Value) {
+         target.sandbox = true;
+         target.network = target.network.value_or(wire::kFirstPort);
+       }},
+      {"--port", "SOCKET", "which one, as 80, udp:53 or unix:PATH (default: the first); implies --network",
+       [&](Value v) {
+         if (v.text().empty())
+           throw v.invalid("a port or a path", "For example 80, udp:53 or unix:/run/server.");
+         target.sandbox = true;
+         target.network = v.text();
+       }},
   };
   for (const char* name : {"-O", "-U", "-W", "-X", "-Y"}) {
     options.push_back(unavailable(name, "runs a program under an emulator, without its source",

@@ -169,6 +169,7 @@ std::string bug_html(const Bug& bug, bool known, const SourceTexts& sources) {
   field("Also left at exit", preformatted(join(bug.also_at, "\n")));
   field("Input", escaped(input_text(bug)) + preformatted(printable(as_text(start))));
   field("To reproduce", escaped("Worked in " + reliability_text(bug)) + preformatted(bug.command));
+  field("The conversation", preformatted(fault.conversation));
   field(fault.sanitizer_report.empty() ? "Stack" : "The sanitizer's report",
         preformatted(evidence_text(fault)));
   field("The program's last output", preformatted(fault.output));

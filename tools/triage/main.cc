@@ -108,6 +108,7 @@ void adjust(Invocation& invocation, const Request& request) {
   target.emulated |= typed.emulated;
   target.sandbox |= typed.sandbox;
   target.fuzz_options |= typed.fuzz_options;
+  if (typed.network) target.network = typed.network;
   if (typed.memory_limit) target.memory_limit = typed.memory_limit;
   if (typed.resident_limit != TargetOptions{}.resident_limit) target.resident_limit = typed.resident_limit;
   if (typed.crash_exit_code) target.crash_exit_code = typed.crash_exit_code;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/wire/libfuzzer.h"
+#include "engine/execution/process/network.h"
 #include "engine/execution/sanitizers/sanitizer_options.h"
 
 namespace beagle {
@@ -94,6 +95,7 @@ bool reads_stdin(const TargetOptions& options) {
 Launch make_launch(const TargetOptions& options, const std::filesystem::path& program,
                    const InputFile& input) {
   Environment variables = users_environment(options);
+  for (const std::string& assignment : network_variables(options, true)) set(variables, assignment);
   variables.erase("AFL_DRIVER_CLOSE_FD_MASK");
   variables.erase("AFL_DRIVER_STDERR_DUPLICATE_FILENAME");
   variables[wire::libfuzzer::kVariable] = wire::libfuzzer::kForTriage;
@@ -105,6 +107,7 @@ Launch make_launch(const TargetOptions& options, const std::filesystem::path& pr
 Launch make_fuzzing_launch(const TargetOptions& options, const std::filesystem::path& program,
                            const InputFile& input, Binding binding) {
   Environment variables = users_environment(options);
+  for (const std::string& assignment : network_variables(options, false)) set(variables, assignment);
   if (binding == Binding::kEarly) bind_early(variables);
   return launch_with(std::move(variables), options, program, input);
 }

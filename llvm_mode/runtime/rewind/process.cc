@@ -7,6 +7,7 @@
 
 #include <cerrno>
 
+#include "base/wire/network.h"
 #include "llvm_mode/runtime/rewind/plain_calls.h"
 #include "llvm_mode/runtime/rewind/readiness.h"
 
@@ -64,6 +65,13 @@ long send_signal(Process& process, Call call) {
   call.arguments[index] = process.id;
   if (call.integer(0) != process.id) give_up();
   return process.signals.send_to_self(call, call.integer(index + 1));
+}
+
+/// A thread that is ending gives back the megabytes below its stack pointer, which nothing will read.
+bool is_dropping_own_stack(const Threads& threads, const Call& call, const Registers& caller) {
+  constexpr std::uintptr_t kMargin = 64U << 10;
+  return threads.any_started() && call.integer(2) == MADV_DONTNEED &&
+         caller.stack_pointer - (call.word(0) + call.word(1)) < kMargin;
 }
 
 /// The calls that only threads make, or that mean more to them.
@@ -150,7 +158,7 @@ long Process::handle(const Call& call, const Registers& caller) {
     case SYS_ioctl:
       return files.control_device(call);
     case SYS_socket:
-      return files.open_socket(call);
+      return is_sandboxed ? -EACCES : files.open_socket(call);
     case SYS_fadvise64:
       return files.descriptors.find(call.integer(0)) != nullptr ? 0 : -EBADF;
 
@@ -171,11 +179,12 @@ long Process::handle(const Call& call, const Registers& caller) {
 
     case SYS_mmap:
       return map(*this, call);
+    case SYS_madvise:
+      return is_dropping_own_stack(threads, call, caller) ? 0 : handle_memory(*this, call);
     case SYS_brk:
     case SYS_munmap:
     case SYS_mremap:
     case SYS_mprotect:
-    case SYS_madvise:
       return handle_memory(*this, call);
 
     case SYS_rt_sigaction:
@@ -224,6 +233,10 @@ long Process::handle(const Call& call, const Registers& caller) {
     case SYS_sched_yield:
       threads.yield();
       return 0;
+    case wire::kLetOthersRun:
+      if (!threads.another_is_ready()) return 0;
+      threads.yield();
+      return 1;
     case SYS_gettid:
       return threads.current_id();
     case SYS_nanosleep:

@@ -26,6 +26,7 @@ struct Process {
   [[nodiscard]] bool undo();
 
   long id;
+  bool is_sandboxed;
   Heap heap;
   Surroundings surroundings;
   Signals signals;

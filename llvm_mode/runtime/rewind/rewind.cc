@@ -69,7 +69,9 @@ void on_trapped_call(std::uintptr_t resume, ucontext_t& context) {
   greg_t* const registers = context.uc_mcontext.gregs;
   if (looper->has_snapshot) {
     wire::RewindReport& report = looper->fuzzer->report->rewind;
-    ++report.trapped_calls;
+    // libc's calls that start and end a thread cannot be patched, and cost little beside the thread.
+    const greg_t number = registers[REG_RAX];
+    if (number != SYS_clone && number != SYS_clone3 && number != SYS_exit) ++report.trapped_calls;
     report.last_trapped = static_cast<std::int32_t>(registers[REG_RAX]);
     if (!looper->process.mappings.is_absent(resume))
       resume = looper->patcher.patch(looper->process.regions, resume, registers[REG_RAX]);
@@ -178,6 +180,7 @@ void start_rewinding(const Connection& fuzzer) {
   set_runtime_stack(address_of(looper->stack), address_of(looper->stack + sizeof looper->stack));
   Process& process = looper->process;
   process.id = sys(SYS_getpid);
+  process.is_sandboxed = fuzzer.orders->scratch_folder[0] != '\0';
   process.threads.start(process.id);
   Files& files = process.files;
   if (!files.paths.start(fuzzer.orders->setup) || !files.descriptors.start(files.paths)) exit_process(1);
