@@ -181,6 +181,32 @@ build_libvorbis() {
   "$CC" "${options[@]}" ./*.o ogg/unsummed.o ogg/libogg.a -lm -o oggdec_unsummed
 }
 
+build_discount() {
+  copy_sources discount
+  [[ -e configured ]] || ./configure.sh
+  touch configured
+  make -j1 libmarkdown
+  make markdown
+}
+
+# The servers.
+
+build_lighttpd() {
+  configure_cmake lighttpd -DWITH_{PCRE2,ZLIB}=OFF
+  make lighttpd
+}
+
+build_memcached() {
+  [[ -e /usr/include/event.h ]] || die 'memcached needs a package: apt-get install libevent-dev'
+  configure memcached --disable-{docs,coverage,dependency-tracking}
+  make CFLAGS="$CFLAGS -pthread" memcached
+}
+
+build_libcoap3() {
+  configure_cmake libcoap3 -DENABLE_{DTLS,TCP,DOCS}=OFF -DBUILD_SHARED_LIBS=OFF
+  make coap-server
+}
+
 # The judging set.
 
 # judging_harness SOURCE LIBRARY...: builds that file of bench/targets, with headers from the present folder.

@@ -15,7 +15,8 @@ export AFL_SANITIZERS=none
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
 # built with AddressSanitizer), fork (by default also fuzzed with --exec fork), workers (the same for -j),
-# writer (writes files, so it checks rewind and is not timed), harness, swap (for swap.sh), walls (for walls.sh). The arguments are the DARWIN paper's,
+# writer (writes files, so it checks rewind and is not timed), harness, and swap, walls, options and servers
+# (for the scripts of those names). The arguments are the DARWIN paper's,
 # except that archives are listed, not extracted, and that output files are real ones. Without @@ a program
 # reads stdin. The group judging is for bugs.sh alone, and nothing is tuned on it; those of it in msan call no
 # library that MemorySanitizer cannot follow.
@@ -42,6 +43,10 @@ oggdec           libvorbis     walls                  ogg
 oggdec_unsummed  libvorbis     walls                  ogg
 tarlist          libarchive    walls                  tar     @@
 tarlist_unsummed libarchive    walls                  tar     @@
+markdown         discount      options                markdown
+lighttpd         lighttpd      servers                http    -D -f lighttpd.conf
+memcached        memcached     servers                cache   -l 127.0.0.1 -p 18211 -t 1 -L
+coap-server      libcoap3      servers                coap    -A 127.0.0.1 -p 18211
 sfconvert        audiofile     judging                audio   @@ converted.aiff format aiff
 indent           indent        judging,msan           c       -npro -st @@
 fig2dev          fig2dev       judging,msan           fig     -L svg @@
@@ -75,7 +80,7 @@ command_of() {
 # programs_for FLAVOUR: the programs that are built in it.
 programs_for() {
   case $1 in
-    beagle) programs_in nine && programs_in writer && programs_in harness && programs_in walls ;;
+    beagle) programs_in nine && programs_in writer && programs_in harness && programs_in walls && programs_in options && programs_in servers ;;
     neutral) programs_in nine && programs_in harness ;;
     aflpp | aflpp-cmplog) programs_in nine ;;
     beagle-asan | aflpp-asan) programs_in asan ;;

@@ -7,8 +7,11 @@
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
 
-.PHONY: bench bench-bugs bench-coverage bench-memory bench-programs bench-swap bench-sync bench-tools bench-walls
-bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
+$(BUILD)/bench/restart: $(call objects,bench/restart.cc) $(LIBRARY)
+	$(link)
+
+.PHONY: bench-options bench-servers bench bench-bugs bench-coverage bench-memory bench-programs bench-swap bench-sync bench-tools bench-walls
+bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay $(BUILD)/bench/restart
 
 bench-programs: all
 	@BENCH_BEAGLE=$(BUILD) bench/build.sh $(ARGS)
@@ -27,6 +30,12 @@ bench-swap: all
 
 bench-walls: all
 	@BENCH_BEAGLE=$(BUILD) bench/walls.sh $(ARGS)
+
+bench-options: all
+	@BENCH_BEAGLE=$(BUILD) bench/options.sh $(ARGS)
+
+bench-servers: all $(BUILD)/bench/restart
+	@BENCH_BEAGLE=$(BUILD) bench/servers.sh $(ARGS)
 
 bench-memory: all
 	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)

@@ -101,8 +101,18 @@ make_ogg() {
   rm -r ogg
 }
 
+make_markdown() { printf '%s\n' '# Dogs' '' 'A *good* [dog](home).' '' '    sit();' >page.md; }
+
+make_http() {
+  printf '%s\r\n' 'GET /index.html HTTP/1.1' 'Host: a' '' '~~next~~' 'POST /?a=b HTTP/1.1' 'Host: a' 'Content-Length: 2' '' hi >requests
+}
+
+make_cache() { printf '%s\r\n' 'set dog 0 0 2' 42 '~~next~~' 'get dog' '~~next~~' 'incr dog 1' >commands; }
+
+make_coap() { printf '\x40\x01\x00\x01\xb4time~~next~~\n\x41\x03\x00\x02\x07\xbcexample_data\xffbone' >requests; }
+
 mkdir -p "$BENCH_WORK/seeds"
-for format in elf symbols jpeg pcap tar yaml cjson libxml2 lua ogg audio c fig bc gif module xml; do
+for format in elf symbols jpeg pcap tar yaml cjson libxml2 lua ogg markdown http cache coap audio c fig bc gif module xml; do
   [[ -d $BENCH_WORK/seeds/$format ]] && continue
   [[ $format != ogg || -d $BENCH_WORK/src/libvorbis ]] || continue
   staging=$(mktemp -d "$BENCH_WORK/seeds/.XXXXXX")

@@ -1,7 +1,5 @@
 // Sleeping, and starting processes.
 
-#include <dlfcn.h>
-
 #include <ctime>
 
 #include "llvm_mode/network/client.h"
@@ -18,12 +16,6 @@ int wait_for_nothing(Patience patience) {
   const Lock lock;
   wait_until([] { return false; }, patience);
   return 0;
-}
-
-/// For a program that the server has started.
-template <typename Result, typename... Arguments>
-Result call_libc(const char* name, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(::dlsym(RTLD_NEXT, name))(arguments...);
 }
 
 }  // namespace

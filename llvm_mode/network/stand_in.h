@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <cerrno>
 
 #include "llvm_mode/runtime/system.h"
@@ -24,5 +26,11 @@ inline long for_libc(long result) {
 }
 
 inline int int_for_libc(long result) { return static_cast<int>(for_libc(result)); }
+
+/// Calls the function that a stand-in hides.
+template <typename Result, typename... Arguments>
+Result call_libc(const char* name, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(::dlsym(RTLD_NEXT, name))(arguments...);
+}
 
 }  // namespace beagle::network

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 
 #include "llvm_mode/network/client.h"
+#include "llvm_mode/network/clock.h"
 #include "llvm_mode/network/idleness.h"
 #include "llvm_mode/network/stand_in.h"
 
@@ -57,6 +58,7 @@ void on_idle() {
     expire(Patience::kSleep);
   } else if (!client::find_server()) {
     if (impatient_waiters == 0 || ++early_timeouts > kMostEarlyTimeouts) client::give_up();
+    advance_clock(100'000);  // It may be waiting for a certain time.
     let_time_pass();
   } else if (client::is_unheeded() && impatient_waiters > 0 && timeouts_left > 0) {
     timeouts_left = client::is_done() ? 0 : timeouts_left - 1;
