@@ -19,6 +19,9 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMMON_FLAGS := -I. -MMD -MP -fPIC $(WARNINGS)
 COMPILE_CXX = $(LAUNCHER) $(CXX) -std=c++20 $(COMMON_FLAGS)
 
+# The folder of llvm_mode/runtime/arch for the processor that CXX compiles for.
+ARCH := $(if $(filter x86_64-%,$(shell $(CXX) -dumpmachine 2>/dev/null)),x86_64,portable)
+
 BIN := $(BUILD)/bin
 # Commands find the pass and the runtime at ../lib/beagle from themselves.
 SUPPORT := $(BUILD)/lib/beagle

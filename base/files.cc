@@ -74,6 +74,14 @@ void write_file_atomically(const fs::path& path, ByteView bytes, Durability dura
   }
 }
 
+void publish_file(const fs::path& path, ByteView bytes) {
+  write_file_atomically(path, bytes);
+  const mode_t mask = ::umask(0);
+  ::umask(mask);
+  // Some file systems have no modes.
+  if (::chmod(path.c_str(), 0666 & ~mask) < 0 && errno != EPERM && errno != ENOTSUP) fail("write", path);
+}
+
 fs::path executable_directory() {
   std::error_code error;
   const fs::path self = fs::read_symlink("/proc/self/exe", error);

@@ -25,6 +25,9 @@ void write_file_atomically(const std::filesystem::path& path, ByteView bytes,
                            Durability durability = Durability::kCached,
                            const std::filesystem::path& staging = {});
 
+/// The same for a page or a log that is meant for others, which gets the mode that the umask allows.
+void publish_file(const std::filesystem::path& path, ByteView bytes);
+
 /// The folder that holds the running command, links resolved.
 [[nodiscard]] std::filesystem::path executable_directory();
 

@@ -4,10 +4,12 @@
 #include <thread>
 #include <utility>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "base/wire/features.h"
 #include "engine/advice.h"
+#include "engine/change/aimed_scheduler.h"
 #include "engine/fuzzer.h"
 #include "engine/mutation/dictionary.h"
 #include "engine/storage/test_files.h"
@@ -77,6 +79,27 @@ void add_bitmap(SeenCoverage& seen, const fs::path& path) {
   }
 }
 
+/// Null without --diff, or if it changes none of the program.
+std::shared_ptr<const Aim> take_aim(const CampaignOptions& options, const Evaluator& evaluator,
+                                    CampaignObserver& observer) {
+  if (!options.diff) return nullptr;
+  const std::string& program = options.target.command.front();
+  const SourceMap map = SourceMap::read(require_program(program), evaluator.map_layout());
+  if (std::ranges::all_of(map.blocks, [](const SourceMap::Block& block) { return block.lines.empty(); })) {
+    throw UserError{
+        {.problem = "--diff cannot find any source line in " + quote(program) + ".",
+         .cause = "It was built without debug information or by another compiler, or was stripped.",
+         .remedy = "Build it with Beagle's afl-cc and -g."}};
+  }
+  auto aim = std::make_shared<const Aim>(*options.diff, map);
+  if (options.advises && aim->goals() == 0)
+    observer.warning("The diff changes no line that has code in the target, so all of it is fuzzed alike.");
+  if (aim->goals() == 0) return nullptr;
+  if (options.advises)
+    observer.notice("Aiming at the changed lines in " + count_of(aim->goals(), "function.", "functions."));
+  return aim;
+}
+
 /// Makes `folder` ready to write, and gives the state of the campaign that goes on in it, if one does.
 SavedState open_campaign(OutputFolder& folder, const CampaignOptions& options, CampaignObserver& observer) {
   SavedState state;
@@ -112,6 +135,7 @@ void check_campaign(const CampaignOptions& options) {
   load_tokens(options, silent);
   Evaluator evaluator{{options.target}, {}};
   if (options.bitmap) add_bitmap(evaluator.seen(), *options.bitmap);
+  take_aim(options, evaluator, silent);
 }
 
 CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedulers,
@@ -137,12 +161,14 @@ CampaignResult run_campaign(const CampaignOptions& options, Schedulers& schedule
   if (const std::optional<std::string> advice =
           options.advises ? advice_on_libraries(options.target) : std::nullopt)
     observer.notice(*advice);
+  const std::shared_ptr<const Aim> aim = take_aim(options, evaluator, observer);
+  if (aim) schedulers.seed = aimed(std::move(schedulers.seed), aim);
 
   OutputFolder folder{options.output, wait_for_folder(options, observer)};
   const SavedState state = open_campaign(folder, options, observer);
   bugs.opened(folder.root());
-  Fuzzer fuzzer{options, schedulers,        observer, bugs,       evaluator,
-                folder,  std::move(tokens), clock,    random_seed};
+  Fuzzer fuzzer{options, schedulers,        observer, bugs,        evaluator,
+                folder,  std::move(tokens), clock,    random_seed, aim.get()};
   const Status status = fuzzer.run(state, std::move(seeds));
   return {evaluator.stop_reason().value_or(StopReason::kRequested), status};
 }

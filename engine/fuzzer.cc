@@ -38,7 +38,7 @@ void restore(const SavedState& state, const std::string& name, Load load) {
 
 Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignObserver& observer,
                BugKeeper& bugs, Evaluator& evaluator, OutputFolder& folder, Tokens tokens,
-               const CampaignClock& clock, std::uint64_t random_seed)
+               const CampaignClock& clock, std::uint64_t random_seed, const Aim* aim)
     : options_{options},
       schedulers_{schedulers},
       observer_{observer},
@@ -59,7 +59,7 @@ Fuzzer::Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignO
       assessor_{evaluator, corpus_, findings_, tuning_},
       visit_{evaluator, assessor_, corpus_, schedulers, tokens_, rng_, *this, tuning_},
       stages_{make_stages(visit_, options)},
-      checks_{options, evaluator, corpus_, archive_, clock_, observer, bugs},
+      checks_{options, evaluator, corpus_, archive_, clock_, observer, bugs, aim},
       reports_{folder, options, schedulers, evaluator} {
   if (!tuning_.extra_features) evaluator.seen().ignore_features();
   schedulers.seed->init(rng_);
@@ -77,7 +77,7 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
   corpus_.update_favoured(evaluator_.runs());
 
   Measurements measurements{folder_, status()};
-  evaluator_.limit(options_.max_time, options_.max_runs);
+  evaluator_.limit(options_.max_time, options_.max_runs, options_.is_punctual);
   checks_.begin();
   if (!options_.classic && evaluator_.takes_empty_input()) try_empty_input();
   heartbeat();

@@ -20,7 +20,7 @@ class Fuzzer : private Housekeeper {
  public:
   Fuzzer(const CampaignOptions& options, Schedulers& schedulers, CampaignObserver& observer, BugKeeper& bugs,
          Evaluator& evaluator, OutputFolder& folder, Tokens tokens, const CampaignClock& clock,
-         std::uint64_t random_seed);
+         std::uint64_t random_seed, const Aim* aim);
 
   /// Restores `state`, loads the queue and `seeds`, and fuzzes until the evaluator stops.
   Status run(const SavedState& state, std::vector<SeedFile> seeds);

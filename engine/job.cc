@@ -49,6 +49,19 @@ JobOptions confined_as_before(JobOptions options, CampaignObserver& observer) {
   return options;
 }
 
+std::optional<ChangeReach> reach_of_change(const CampaignOptions& campaign, CampaignObserver& observer) {
+  ChangeReach::forget(campaign.output);
+  if (!campaign.diff) return std::nullopt;
+  try {
+    ChangeReach reach = ChangeReach::measure(*campaign.diff, campaign.target, campaign.output);
+    reach.save(campaign.output);
+    return reach;
+  } catch (const UserError& error) {
+    observer.warning("Cannot tell which changed lines were reached: " + one_line(error.diagnosis()));
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 JobResult run_job(const JobOptions& given, CampaignObserver& observer) {
@@ -64,6 +77,7 @@ JobResult run_job(const JobOptions& given, CampaignObserver& observer) {
     if (triage.crashing_seeds() == 0 || !options.triage) throw;
     result.failure = error.diagnosis();
   }
+  if (!result.failure) result.change = reach_of_change(options.campaign, observer);
   result.bugs = triage.finish(result.campaign.status, stop_requested);
   result.crashing_seeds = triage.crashing_seeds();
   if (options.workers) result.workers = folders.pattern();

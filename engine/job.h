@@ -5,6 +5,7 @@
 
 #include "engine/bugs/bug_list.h"
 #include "engine/campaign.h"
+#include "engine/change/reach.h"
 
 namespace beagle {
 
@@ -30,6 +31,8 @@ struct JobResult {
   /// Nothing if there was no triage.
   std::optional<BugList> bugs{};
   std::size_t crashing_seeds = 0;
+  /// Under --diff.
+  std::optional<ChangeReach> change{};
   /// If the findings are not in the options' folder, a pattern for the folders that hold them.
   std::filesystem::path workers{};
   /// The campaign could not go on, and yet there are bugs to tell of, as when every seed crashes.

@@ -21,6 +21,7 @@ enum class FindingKind {
 };
 
 struct Bug;
+struct BugList;
 struct Entry;
 
 /// The campaign's line to its user. Every call comes from the thread in run_campaign(). Messages are one
@@ -48,6 +49,8 @@ class CampaignObserver {
   virtual void finding(FindingKind /*kind*/, const std::filesystem::path& /*path*/) {}
   /// A bug is new, has come back or is gone.
   virtual void bug_changed(const Bug& /*bug*/) {}
+  /// At the start, and soon after any change.
+  virtual void bugs_listed(const BugList& /*list*/) {}
 
   /// Asked after every batch and at least every 100 ms, so both should only read a flag.
   [[nodiscard]] virtual bool stop_requested() { return false; }

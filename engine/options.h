@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/change/diff.h"
 #include "engine/checking/options.h"
 #include "engine/evaluation/options.h"
 #include "engine/mutation/option_list.h"
@@ -64,9 +65,14 @@ struct CampaignOptions : EvaluatorOptions {
   /// --option-list.
   OptionList option_list;
 
+  /// --diff.
+  std::optional<ChangedLines> diff;
+
   /// -V and -E. Both count from this start, not from the start of a resumed campaign.
   std::optional<std::chrono::seconds> max_time;
   std::optional<std::uint64_t> max_runs;
+  /// What is left to do at -V gets only a few seconds, and then waits for a resume or afl-triage.
+  bool is_punctual = false;
   /// AFL_BENCH_UNTIL_CRASH.
   bool stop_at_first_crash = false;
   /// -s. Empty draws one, or continues a resumed campaign's generator.

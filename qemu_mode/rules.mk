@@ -11,18 +11,18 @@ define link_for_qemu
 endef
 
 $(SUPPORT)/beagle-qemu.so: $(call objects,$(call sources,qemu_mode/plugin)) \
-  $(call runtime_objects,batch_cursor bulk_bytes connection fork_server system)
+  $(call runtime_objects,batch_cursor connection fork_server system arch/$(ARCH)/bulk_bytes arch/$(ARCH)/system_call)
 	$(call link_for_qemu)
 
 PRODUCTS += $(SUPPORT)/beagle-qemu.so
 
-ifneq ($(filter x86_64-%,$(shell $(CXX) -dumpmachine 2>/dev/null)),)
+ifeq ($(ARCH),x86_64)
 # The shim has its own guard and page_copy. It stands in for system calls, which keep the vector registers.
 SHIM_REWIND := $(filter-out %/guard.cc %/page_copy.cc,$(sort $(wildcard llvm_mode/runtime/rewind/*.cc)))
 $(OBJ)/qemu_mode/shim/%.o: LOCAL_FLAGS += -mno-sse -mno-mmx
 
 $(SUPPORT)/beagle-qemu-shim.so: $(call objects,$(call sources,qemu_mode/shim) $(SHIM_REWIND)) \
-  $(call runtime_objects,connection fork_server input_file system)
+  $(call runtime_objects,connection fork_server input_file system arch/$(ARCH)/system_call)
 	$(call link_for_qemu,-z now -z defs -ldl)
 
 PRODUCTS += $(SUPPORT)/beagle-qemu-shim.so

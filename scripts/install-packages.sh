@@ -2,7 +2,7 @@
 # Installs the Debian packages that a job needs and this machine lacks, and says which. Where it cannot
 # install, it prints the list and fails.
 #
-# Usage: scripts/install-packages.sh build|checks|test|lint|cluster...
+# Usage: scripts/install-packages.sh build|checks|test|lint|cluster|cross...
 set -euo pipefail
 
 LLVM_CONFIG=${LLVM_CONFIG:-llvm-config}
@@ -11,10 +11,11 @@ packages_for() {
   case $1 in
     build) echo make llvm clang llvm-dev ;;
     checks) echo libclang-rt-dev ;;
-    test) echo libclang-rt-dev libgtest-dev libgmock-dev afl++ cmake pkgconf meson ninja-build libtool-bin gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
-    lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev libmodplug-dev libmxml-dev ;;
+    test) echo libclang-rt-dev libgtest-dev libgmock-dev git dpkg-dev afl++ cmake pkgconf meson ninja-build libtool-bin gcc g++ chromium qemu-user lld libc6-dev-arm64-cross ;;
+    lint) echo clang-format clang-tidy shellcheck libjpeg-dev libyaml-cpp-dev libmodplug-dev libmxml-dev liblua5.4-dev libarchive-dev ;;
+    cross) echo libstdc++-12-dev-arm64-cross binutils-aarch64-linux-gnu ;;
     cluster) echo slurm-wlm munge iproute2 ;;
-    *) echo "Unknown job '$1'. The jobs are build, checks, test, lint and cluster." >&2 && return 1 ;;
+    *) echo "Unknown job '$1'. The jobs are build, checks, test, lint, cluster and cross." >&2 && return 1 ;;
   esac
 }
 
@@ -32,8 +33,11 @@ is_present() {
     qemu-user) command -v qemu-x86_64 >/dev/null && command -v qemu-aarch64 >/dev/null ;;
     ninja-build) command -v ninja >/dev/null ;;
     libtool-bin) command -v libtool >/dev/null ;;
+    dpkg-dev) command -v dpkg-source >/dev/null ;;
     lld) command -v ld.lld >/dev/null ;;
     libc6-dev-arm64-cross) [[ -e /usr/aarch64-linux-gnu/lib/Scrt1.o ]] ;;
+    libstdc++-12-dev-arm64-cross) [[ -d /usr/aarch64-linux-gnu/include/c++ ]] ;;
+    binutils-aarch64-linux-gnu) command -v aarch64-linux-gnu-ld >/dev/null ;;
     llvm-dev) [[ -e $(llvm --includedir)/llvm/Pass.h ]] ;;
     libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.asan*" >/dev/null ;;
     libgtest-dev) has_header gtest/gtest.h ;;
@@ -41,6 +45,8 @@ is_present() {
     libjpeg-dev) has_header jpeglib.h ;;
     libyaml-cpp-dev) has_header yaml-cpp/yaml.h ;;
     libmodplug-dev) has_header libmodplug/modplug.h ;;
+    liblua5.4-dev) has_header lua5.4/lua.h ;;
+    libarchive-dev) has_header archive.h ;;
     libmxml-dev) has_header mxml.h ;;
     slurm-wlm) has_system_command slurmctld && has_system_command slurmd && command -v sbatch >/dev/null ;;
     munge) has_system_command munged ;;

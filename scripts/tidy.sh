@@ -15,7 +15,7 @@ export CLANG LLVM_INCLUDE units
 set_flags() {
   flags=(-I. -Iinclude -isystem "$LLVM_INCLUDE" -w)
   case $1 in
-    *.c) flags+=(-std=gnu11) ;;
+    *.c) flags+=(-std=gnu11 -isystem /usr/include/lua5.4) ;;
     tests/targets/*) flags+=(-std=c++20 '-D__AFL_LOOP(rounds)=(rounds)') ;;
     llvm_mode/pass/*) flags+=(-std=c++17) ;;
     *) flags+=(-std=c++20) ;;

@@ -40,6 +40,16 @@ test-cluster:
 	@$(MAKE) $(ON_ALL_CORES) all
 	@tests/cluster/private-slurm.sh "$(CURDIR)/tests/cluster/scenarios.sh" "$(abspath $(BIN))"
 
+# It builds everything a second time, and so is no part of `make test` either.
+CROSS := --target=aarch64-linux-gnu
+.PHONY: test-aarch64
+test-aarch64:
+	@$(INSTALL_PACKAGES) build test cross
+	@$(MAKE) $(ON_ALL_CORES) all
+	@$(MAKE) $(ON_ALL_CORES) all BUILD=$(BUILD)/aarch64 CC='$(CC) $(CROSS)' CXX='$(CXX) $(CROSS)' CXXFLAGS=-O0 \
+	  LD=aarch64-linux-gnu-ld
+	@tests/aarch64/check.sh $(BUILD) $(BUILD)/aarch64
+
 # The same tests, on commands and test programs built with sanitizers.
 # The pass is left out, since clang could not load it.
 $(OBJ)/llvm_mode/pass/%: private LOCAL_FLAGS += -fno-sanitize=all

@@ -155,6 +155,10 @@ struct Orders {
   bool takes_options;
   /// Unless empty, a folder that a rewinding looper empties after each run that has changed files.
   char scratch_folder[kMaxPath];
+  /// What a program does to files before it reads its input is done once, and does not end the prefix.
+  bool shares_start_up;
+  /// Rewound runs may skip what base/wire/output.h describes. It may change between any two batches.
+  bool skips_output;
 };
 
 enum class Ending : std::uint8_t {

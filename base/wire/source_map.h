@@ -13,6 +13,7 @@
 //   next BLOCK ...              its successors
 //   branch SCOPE LINE           where it chooses among them
 //   invoke                      it ends in a call, and its second successor is for exceptions
+//   comparison ID SCOPE LINE    where the comparison is that the log knows by ID
 //
 // Numbers are decimal. Files and scopes count from 0 within their unit, and blocks within their function.
 // Line 0 is unknown. A reader skips records that it does not know, and units of another version.

@@ -5,7 +5,7 @@
 set -euo pipefail
 fuzzer=$(realpath "$1") harness=$(realpath "$2") seconds=${3:-300}
 parsers=("${@:4}")
-((${#parsers[@]})) || parsers=(dictionary state stats handshake arguments object report bug source settings flags options)
+((${#parsers[@]})) || parsers=(dictionary state stats handshake arguments object report bug source settings flags diff options)
 work=$(realpath -m "${BENCH_WORK:-$(dirname "$0")/../work}/parsers")
 
 faults=0

@@ -17,6 +17,7 @@
 #include "engine/bugs/bug.h"
 #include "engine/bugs/evidence.h"
 #include "engine/bugs/source_shape.h"
+#include "engine/change/diff.h"
 #include "engine/execution/afl/afl_handshake.h"
 #include "engine/execution/heads.h"
 #include "engine/execution/sanitizers/sanitizer_settings.h"
@@ -221,6 +222,8 @@ void parse_options(ByteView input) {
     std::abort();
 }
 
+void parse_change(ByteView input) { static_cast<void>(parse_diff(input, "file")); }
+
 struct Parser {
   std::string_view name;
   void (*parse)(ByteView);
@@ -262,6 +265,7 @@ std::vector<Parser> parsers() {
       {"source", parse_source, {"void f(int n) {\n  a[n] = 'x'; /* b */\n  if (n < 8) abort();\n}\n"}},
       {"settings", parse_settings, {"halt_on_error=0:log_path='a b',suppressions=\"c\""}},
       {"flags", parse_flags, {"-runs=10\n-dict=words\n-shrink=1\n--own\ncorpus"}},
+      {"diff", parse_change, {"diff --git a/x b/x\n+++ \"b/\\303x\"\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n"}},
       {"options",
        parse_options,
        {"# note\n--style plain fancy\r\n!-x --remove",

@@ -98,6 +98,7 @@ Json to_json(const Bug& bug, const Invocation& usual) {
                                                              bug.invocation.program() != usual.program());
   return Json::object({{"id", bug.id},
                        {"status", bug.gone ? "gone" : "open"},
+                       {"new", bug.is_new},
                        {"not_checked", bug.not_checked},
                        {"title", headline(fault)},
                        {"kind", fault.kind},
@@ -142,6 +143,7 @@ Bug bug_from_json(const Json& json, const Invocation& usual) {
           .minimised = json["minimised"].number() != 0,
           .ends = json["ends"].number() != 0,
           .gone = json["status"].text() == "gone",
+          .is_new = json["new"].number() != 0,
           .not_checked = json["not_checked"].text()};
   for (const Json& place : json["also_at"].items()) bug.also_at.insert(place.text());
   if (json["invocation"].null()) {

@@ -45,6 +45,8 @@ struct Bug {
   std::set<std::string> also_at{};
   /// No input shows it any more.
   bool gone = false;
+  /// It was not listed, or was gone, when the last campaign started.
+  bool is_new = false;
   /// Why the last attempt could not tell whether it is still there, and the remedy. It stays open meanwhile.
   std::string not_checked{};
 };

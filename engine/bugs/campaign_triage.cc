@@ -32,6 +32,9 @@ constexpr auto kClosingTimeForBugs = 10s;
 constexpr auto kClosingTimeForLeaks = 3s;
 /// For all of that together, once the user has asked for a stop.
 constexpr auto kGrace = 400ms;
+/// And for a campaign that has to be punctual. It catches up in the last part of its time instead.
+constexpr auto kPunctualClosingTime = 3s;
+constexpr int kTimePerCatchingUp = 10;
 constexpr std::size_t kMostKeptCrashes = 1000;
 
 /// A twentieth of the workers' time, and at most half a core.
@@ -47,7 +50,11 @@ CampaignTriage::CampaignTriage(const JobOptions& options, CampaignObserver& obse
       grouping_{parts_for(options), 1s},
       waiting_{parts_for(options), 0s},
       leak_checking_{2 * parts_for(options), 200ms},
-      saving_{100, 100ms} {}
+      saving_{100, 100ms} {
+  if (const auto time = options.campaign.max_time; time && options.campaign.is_punctual)
+    catching_up_ =
+        Clock::now() + *time - std::min<Clock::duration>(Clock::duration{*time} / kTimePerCatchingUp, 60s);
+}
 
 void CampaignTriage::open(const fs::path& home, Instances instances) {
   home_ = home;
@@ -83,7 +90,7 @@ void CampaignTriage::open(const fs::path& home, Instances instances) {
                    [this](const Bug& bug) { observer_.bug_changed(bug); });
   // The campaign confirms its earlier timeouts itself.
   add_saved_findings(false);
-  triager_->save();
+  save();
 }
 
 void CampaignTriage::add_saved_findings(bool with_timeouts) {
@@ -231,6 +238,7 @@ bool CampaignTriage::can_run_beside_campaign() {
 
 void CampaignTriage::save() {
   triager_->save();
+  observer_.bugs_listed(triager_->list());
   std::erase_if(seeds_, [&](const auto& seed) {
     // A copy that stays is examined once more.
     return triager_->has_verdict(seed.first) && remove_test(seed.second);
@@ -245,7 +253,8 @@ void CampaignTriage::take_time(const std::function<bool()>& keep_going) {
     return std::ranges::any_of(kinds, [&](Work work) { return triager_->left(work) > 0; });
   };
   const auto within = [&](TimeShare& share, const auto& due, const auto& step) {
-    while (due() && share.allows() && keep_going_()) {
+    while (due() && (share.allows() || (&share == &grouping_ && Clock::now() >= catching_up_)) &&
+           keep_going_()) {
       const Clock::time_point start = Clock::now();
       step();
       share.charge(start);
@@ -290,9 +299,11 @@ std::optional<BugList> CampaignTriage::finish(const Status& last,
   add_saved_findings(true);
   add_queue();
   std::optional<Clock::time_point> grace_end;
+  Clock::time_point closing_end =
+      options_.campaign.is_punctual ? Clock::now() + kPunctualClosingTime : Clock::time_point::max();
   keep_going_ = [&] {
     if (!grace_end && stop_requested()) grace_end = Clock::now() + kGrace;
-    return !grace_end || Clock::now() < *grace_end;
+    return Clock::now() < std::min(grace_end.value_or(closing_end), closing_end);
   };
   const auto until = [&](Clock::time_point end) { return Clock::now() < end && keep_going_(); };
   const auto work_on = [&](Work work, Clock::duration time) {
@@ -300,7 +311,8 @@ std::optional<BugList> CampaignTriage::finish(const Status& last,
   };
   const auto refine = [&] {
     for (const auto end = Clock::now() + kClosingTimeForBugs; triager_->left_to_refine() > 0 && until(end);)
-      triager_->refine_next((end - Clock::now()) / static_cast<int>(triager_->left_to_refine()));
+      triager_->refine_next((std::min(end, closing_end - kGrace) - Clock::now()) /
+                            static_cast<int>(triager_->left_to_refine()));
   };
 
   work_on(Work::kRecheck, kClosingTimeForCrashes);
@@ -317,6 +329,7 @@ std::optional<BugList> CampaignTriage::finish(const Status& last,
   work_on(Work::kWait, options_.gated ? kClosingTimeForCrashes : kClosingTimeForSlow);
   work_on(Work::kWaitAgain, options_.gated ? kClosingTimeForSlow : kClosingTimeForRepeats);
   refine();
+  closing_end = Clock::time_point::max();
   make_sure_of_input();
   make_sure_of_named_sanitizers(last);
   keep_going_ = [] { return true; };

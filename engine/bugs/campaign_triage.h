@@ -80,6 +80,8 @@ class CampaignTriage : public BugKeeper {
   bool builds_are_news_ = false;
   /// Until then, crashes wait for the build that explains them.
   Clock::time_point patience_ends_{};
+  /// From then on, grouping and minimising may take all the time.
+  Clock::time_point catching_up_ = Clock::time_point::max();
   Clock::time_point next_queue_scan_{};
   enum class Beside { kUntried, kFails, kWorks } beside_ = Beside::kUntried;
 };

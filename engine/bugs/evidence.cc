@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <iterator>
 #include <span>
+#include <sstream>
 
 namespace beagle {
 namespace {
@@ -342,6 +344,20 @@ std::string_view loader_failure(std::string_view errors) {
   return line_with(errors, {": error while loading shared libraries: ", ": symbol lookup error: ",
                             ": relocation error: ", "' not found (required by ",
                             "execve: ", "Error loading shared library ", "Error relocating "});
+}
+
+void recognise_named_failure(Fault& fault) {
+  constexpr std::string_view kPrefix = "\nBEAGLE_FAILURE: ";
+  constexpr std::size_t kLongestName = 80;
+  const std::string output = "\n" + fault.output;
+  const std::size_t at = output.rfind(kPrefix);
+  if (fault.effect != Effect::kAbort || at == std::string::npos) return;
+  const std::string rest = output.substr(at + kPrefix.size(), kLongestName);
+  // One word in small letters, as every kind is in a file of known bugs.
+  std::istringstream line{rest.substr(0, rest.find('\n'))};
+  std::string name = join(std::vector<std::string>{std::istream_iterator<std::string>{line}, {}}, "-");
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (!name.empty()) fault.kind = std::string{kNamedFailure} + printable(name);
 }
 
 std::string tail_of(std::string_view text) {

@@ -50,6 +50,9 @@ struct PrintedStack {
 /// Renames a bad access that happened within free() and its like. Needs frames with names.
 void recognise_bad_free(Fault& fault);
 
+/// Renames an abort whose last words name its class, as include/beagle/failure.h says.
+void recognise_named_failure(Fault& fault);
+
 /// Whether a sanitizer says that it has refused a block which only our limit forbids, and not its own.
 [[nodiscard]] bool refused_huge_allocation(std::string_view reports);
 

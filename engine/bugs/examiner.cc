@@ -140,9 +140,10 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
 
 void Examiner::complete(Fault& fault) {
   recognise_bad_free(fault);
+  recognise_named_failure(fault);
   code_.mark_helpers(fault, symbolizer_);
   place_fault(fault);
-  code_.link_neighbours(fault);
+  if (!fault.kind.starts_with(kNamedFailure)) code_.link_neighbours(fault);
   if (fault.stack.size() > kKeptFrames) fault.stack.resize(kKeptFrames);
   fault.source = source_line(fault.site);
   fault.missing = what_is_missing(fault);

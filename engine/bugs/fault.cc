@@ -87,8 +87,9 @@ void place_fault(Fault& fault) {
     fault.site = frame;
     if (!frame.function.empty()) fault.signature += " in " + short_name(frame.function);
     if (!stopped) fault.signature += " at " + position_of(frame);
-    if (fault.effect == Effect::kWrite || fault.effect == Effect::kRead || !reports_failures(frame)) return;
+    if (fault.effect == Effect::kWrite || fault.effect == Effect::kRead || !reports_failures(frame)) break;
   }
+  if (fault.kind.starts_with(kNamedFailure)) fault.signature = fault.kind;
 }
 
 bool same_bug(const Fault& a, const Fault& b) {
@@ -106,6 +107,7 @@ bool same_bug_moved(const Fault& before, const Fault& after) {
   const auto same_place = [&](const Frame& frame) {
     return agree(short_name(before.site.function), short_name(frame.function));
   };
+  if (before.kind.starts_with(kNamedFailure)) return before.kind == after.kind;
   // A trap is what a check of UndefinedBehaviorSanitizer's gives without its runtime, and an abort what is
   // left of a failure whose last words were not heard.
   const auto vague = [](const Fault& fault) { return fault.kind == "trap" || fault.kind == "abort"; };

@@ -37,6 +37,8 @@ inline constexpr std::string_view kStackOverflow = "stack-overflow";
 inline constexpr std::string_view kLeak = "memory-leak";
 inline constexpr std::string_view kHugeAllocation = "huge-allocation";
 inline constexpr std::string_view kBadFree = "bad-free";
+/// Starts the kind of a fault whose class the program has named.
+inline constexpr std::string_view kNamedFailure = "failure:";
 
 /// What went wrong in one run, and where.
 struct Fault {

@@ -83,6 +83,29 @@ Json gap_rule() {
                        {"help", message("Remove the cause that the message names, and run afl-triage.")}});
 }
 
+/// Gives the lines that were reached, by file.
+Json add_change(const ChangeReach& change, const fs::path& root, Json& rules, Json& results) {
+  constexpr std::string_view kRule = "changed-line-not-reached";
+  rules.push(Json::object({{"id", kRule},
+                           {"shortDescription", message("Fuzzing never reached a changed line")},
+                           {"fullDescription", message("No input ran this line, so it was not tested.")},
+                           {"help", message("Add a seed, an option or a harness that leads there.")}}));
+  Json reached = Json::array();
+  for (const auto& [path, file] : change.files) {
+    for (const LineRange range : ranges_of(file.missed)) {
+      results.push(Json::object(
+          {{"ruleId", kRule},
+           {"level", "note"},
+           {"message", message("No input reached this change (" + range.text() + ").")},
+           {"locations", Json::array({location({.module = {}, .file = path, .line = range.first}, root)})}}));
+    }
+    reached.push(
+        Json::object({{"uri", uri_of(path, root)},
+                      {"lines", Json::array(file.reached, [](std::uint32_t line) { return Json{line}; })}}));
+  }
+  return reached;
+}
+
 Json result(const Bug& bug, bool counts, const fs::path& input, const fs::path& root) {
   const Fault& fault = bug.fault;
   // Code scanning refuses a result without a location.
@@ -105,25 +128,34 @@ Json result(const Bug& bug, bool counts, const fs::path& input, const fs::path& 
 }  // namespace
 
 std::string sarif_log(const BugList& list, const KnownBugs& known, const fs::path& root,
-                      const std::function<fs::path(const Bug&)>& input_of) {
+                      const std::function<fs::path(const Bug&)>& input_of,
+                      const std::optional<ChangeReach>& change) {
   std::set<std::string> ids;
   Json rules = Json::array();
   Json results = Json::array();
   for (const Bug* bug : list.by_severity()) {
     if (bug->gone || known.holds(*bug)) continue;
     if (const std::string id = rule_id(bug->fault); ids.insert(id).second) rules.push(rule(id, bug->fault));
-    results.push(result(*bug, list.counts(*bug), input_of(*bug), root));
+    Json entry = result(*bug, list.counts(*bug), input_of(*bug), root);
+    if (change) entry.add("baselineState", bug->is_new ? "new" : "unchanged");
+    results.push(entry);
   }
   if (list.incomplete()) {
     rules.push(gap_rule());
     for (const std::string& gap : list.gaps())
       results.push(gap_result(gap, {list.folder / "bugs.json"}, root));
   }
+  Json run = Json::object({});
+  if (change) {
+    run.add("properties", Json::object({{"change", change->headline()},
+                                        {"changedLinesReached", add_change(*change, root, rules, results)}}));
+  }
   const Json driver = Json::object({{"name", "Beagle"}, {"version", kVersion}, {"rules", rules}});
+  run.add("tool", Json::object({{"driver", driver}}));
+  run.add("results", results);
   return Json::object({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                        {"version", "2.1.0"},
-                       {"runs", Json::array({Json::object(
-                                    {{"tool", Json::object({{"driver", driver}})}, {"results", results}})})}})
+                       {"runs", Json::array({run})}})
       .dump();
 }
 

@@ -101,6 +101,7 @@ Triager::Triager(BugList list, const CheckerOptions& options, std::function<void
   first_new_ = list_.bugs.size();
   for (std::size_t place = 0; place < list_.bugs.size(); ++place) {
     Bug& bug = list_.bugs[place];
+    bug.is_new &= !of_campaign_;
     index_.add(bug, place);
     to_recheck_.push_back(place);
     if (!bug.gone) bug.not_checked = kPending;
@@ -233,6 +234,7 @@ void Triager::recheck(std::size_t place) {
   const bool was_gone = bug.gone;
   if (check.sighting) {
     bug.gone = false;
+    bug.is_new |= was_gone;
     bug.not_checked.clear();
     if (input != bug.input) {
       bug.input = std::move(input);
@@ -421,6 +423,7 @@ std::size_t Triager::note(Sighting sighting, Bytes input, const std::string& nam
   if (!news && !better && (bug.not_checked.empty() || weaker)) return place;
   bug.input = std::move(input);
   bug.ends = ends;
+  bug.is_new |= news;
   bug.gone = bug.minimised = false;
   bug.not_checked.clear();
   bug.reproduced = bug.tries = 0;

@@ -58,7 +58,8 @@ std::size_t BuildAtWork::take_turn(Corpus& corpus, const Keep& keep) {
   const std::size_t count = std::max<std::size_t>(evaluator_.runs_per_piece() / kTurnsPerPiece, 1);
   batch_.clear();
   entries_.clear();
-  for (; next_entry_ < corpus.size() && batch_.size() < count && !batch_.full(); ++next_entry_) {
+  for (; !has_urgent_runs() && next_entry_ < corpus.size() && batch_.size() < count && !batch_.full();
+       ++next_entry_) {
     if (!corpus[next_entry_].usable()) continue;
     batch_.add(main_.as_run(corpus[next_entry_].test()));
     entries_.push_back(next_entry_);

@@ -24,9 +24,10 @@ class BuildAtWork {
 
   /// Runs an input that was kept earlier, so that its faults are not new.
   void recall(ByteView input);
-  void offer(const Batch& batch) { shortlist_.offer(batch); }
-  /// Runs for some milliseconds: entries of the queue until it has had all, and then the shortlist. Gives the
-  /// number of runs that ended in time.
+  [[nodiscard]] Shortlist& shortlist() { return shortlist_; }
+  [[nodiscard]] bool has_urgent_runs() const { return shortlist_.has_urgent(); }
+  /// Runs for some milliseconds: what is urgent, entries of the queue until it has had all, and then the
+  /// shortlist. Gives the number of runs that ended in time.
   std::size_t take_turn(Corpus& corpus, const Keep& keep);
 
   [[nodiscard]] const std::string& name() const { return name_; }

@@ -28,13 +28,15 @@ constexpr std::chrono::seconds kClosingTimeForQueue[] = {10s, 120s};
 constexpr auto kLeastClosingTime = 300ms;
 constexpr auto kMostClosingTime = 5s;
 
+bool checks_addresses(const BuildAtWork& build) { return build.sanitizers().has(Sanitizer::kAddress); }
+
 /// Bad accesses matter most, so that build has twice the time of another.
-int cost_factor(const BuildAtWork& build) { return build.sanitizers().has(Sanitizer::kAddress) ? 1 : 2; }
+int cost_factor(const BuildAtWork& build) { return checks_addresses(build) ? 1 : 2; }
 
 }  // namespace
 
 Checks::Checks(const CampaignOptions& options, Evaluator& evaluator, Corpus& corpus, Archive& archive,
-               const CampaignClock& clock, CampaignObserver& observer, BugKeeper& bugs)
+               const CampaignClock& clock, CampaignObserver& observer, BugKeeper& bugs, const Aim* aim)
     : options_{options},
       evaluator_{evaluator},
       corpus_{corpus},
@@ -42,6 +44,7 @@ Checks::Checks(const CampaignOptions& options, Evaluator& evaluator, Corpus& cor
       clock_{clock},
       observer_{observer},
       bugs_{bugs},
+      aim_{aim},
       share_{kTimePerCheckingTime, 100ms} {
   for (const fs::path& path : archive.folder().list(Shelf::kChecked)) {
     const std::optional<std::uint32_t> id = parse_id(path.filename().native());
@@ -60,10 +63,18 @@ void Checks::begin() {
   for (std::size_t i = 0; i < own.size(); ++i)
     start(CheckingOptions::name_of_own(i), sanitizers_of(own[i]), own[i]);
   if (!maker_) backlog_.reset();
-  evaluator_.watch([this](const Batch& batch) {
-    if (backlog_) backlog_->offer(batch);
-    for (Member& member : members_) member.build.offer(batch);
-  });
+  evaluator_.watch([this](const Batch& batch) { offer(batch); },
+                   aim_ != nullptr ? Detail::kTrace : Detail::kPathHash);
+}
+
+void Checks::offer(const Batch& batch) {
+  for (std::size_t i = 0; i < batch.results().size(); ++i) {
+    const RunResult& result = batch.results()[i];
+    if (result.outcome != Outcome::kOk) continue;
+    const bool urgent = aim_ != nullptr && aim_->is_reached_by(result.trace);
+    if (backlog_) backlog_->offer(batch.input(i), result, urgent);
+    for (Member& member : members_) member.build.shortlist().offer(batch.input(i), result, urgent);
+  }
 }
 
 void Checks::start(const std::string& name, Sanitizers sanitizers, const std::string& program) {
@@ -110,7 +121,11 @@ void Checks::take_time() {
   if (start >= next_listening_) {
     next_listening_ = start + kListeningInterval;
     listen();
+    // Only while a build that would see a fault in them makes the real calls.
+    evaluator_.skip_unseen_output(std::ranges::any_of(members_, checks_addresses, &Member::build));
     if (std::exchange(entries_at_last_find_, corpus_.size()) != corpus_.size()) last_find_ = start;
+  }
+  while (evaluator_.keep_going() && take_turn(&BuildAtWork::has_urgent_runs)) {
   }
   while (share_.allows() && evaluator_.keep_going()) {
     const Clock::time_point turn = Clock::now();
@@ -136,6 +151,7 @@ bool Checks::take_turn(const std::function<bool(const BuildAtWork&)>& has_work) 
   } catch (const UserError& error) {
     observer_.warning("The " + build.name() + " checking build is off: " + one_line(error.diagnosis()));
     members_.erase(next);
+    evaluator_.skip_unseen_output(false);
     return true;
   }
   for (const Bytes& input : faulty) keep(build, input);

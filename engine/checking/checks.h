@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/state.h"
+#include "engine/change/aim.h"
 #include "engine/checking/build_at_work.h"
 #include "engine/checking/build_maker.h"
 #include "engine/clock.h"
@@ -18,9 +19,10 @@ namespace beagle {
 /// It draws no random number and changes no entry, so the campaign makes the same choices as without it.
 class Checks {
  public:
-  /// Starts making the builds. All arguments must outlive it.
+  /// Starts making the builds. They get every run that reaches `aim`, which may be null. All arguments must
+  /// outlive it.
   Checks(const CampaignOptions& options, Evaluator& evaluator, Corpus& corpus, Archive& archive,
-         const CampaignClock& clock, CampaignObserver& observer, BugKeeper& bugs);
+         const CampaignClock& clock, CampaignObserver& observer, BugKeeper& bugs, const Aim* aim);
   Checks(const Checks&) = delete;
   Checks& operator=(const Checks&) = delete;
   ~Checks() { evaluator_.watch({}); }
@@ -50,6 +52,7 @@ class Checks {
   void start(const std::string& name, Sanitizers sanitizers, const std::string& program);
   /// Gives a turn to the most deserving of those that `has_work`. False if none has.
   bool take_turn(const std::function<bool(const BuildAtWork&)>& has_work);
+  void offer(const Batch& batch);
   void keep(const BuildAtWork& build, ByteView input);
   void wait_for_builds(const std::function<void()>& pulse);
 
@@ -60,6 +63,7 @@ class Checks {
   const CampaignClock& clock_;
   CampaignObserver& observer_;
   BugKeeper& bugs_;
+  const Aim* aim_;
 
   std::optional<BuildMaker> maker_;
   /// How many of its builds have been started.

@@ -58,23 +58,22 @@ void Shortlist::admit(Lane& lane, ByteView input, std::uint32_t hash) {
   }
 }
 
-void Shortlist::offer(const Batch& batch) {
-  for (std::size_t i = 0; i < batch.results().size(); ++i) {
-    const RunResult& result = batch.results()[i];
-    if (result.outcome != Outcome::kOk) continue;
-    const std::uint32_t path = result.path_hash;
-    const std::uint32_t edges = result.edge_set_hash != 0 ? result.edge_set_hash : path;
-    if (slot_of(path) == path) {
-      admit(sample_, batch.input(i), 0);
-    } else if (slot_of(edges) == edges) {
-      admit(new_counts_, batch.input(i), path);
-    } else {
-      admit(new_edges_, batch.input(i), edges);
-    }
+void Shortlist::offer(ByteView input, const RunResult& result, bool urgent) {
+  const std::uint32_t path = result.path_hash;
+  const std::uint32_t edges = result.edge_set_hash != 0 ? result.edge_set_hash : path;
+  if (urgent) {
+    admit(urgent_, input, 0);
+  } else if (slot_of(path) == path) {
+    admit(sample_, input, 0);
+  } else if (slot_of(edges) == edges) {
+    admit(new_counts_, input, path);
+  } else {
+    admit(new_edges_, input, edges);
   }
 }
 
 void Shortlist::take(std::size_t count, Batch& batch) {
+  if (has_urgent()) return urgent_.take(count, batch);
   const std::size_t end = batch.size() + count;
   // Each of the later lanes is sure of a fifth, also over many small batches. What one leaves goes to the
   // others.
@@ -85,6 +84,8 @@ void Shortlist::take(std::size_t count, Batch& batch) {
   for (Lane* lane : {&new_edges_, &new_counts_, &sample_}) lane->take(end - batch.size(), batch);
 }
 
-bool Shortlist::empty() const { return new_edges_.empty() && new_counts_.empty() && sample_.empty(); }
+bool Shortlist::empty() const {
+  return urgent_.empty() && new_edges_.empty() && new_counts_.empty() && sample_.empty();
+}
 
 }  // namespace beagle

@@ -13,8 +13,10 @@ namespace beagle {
 /// than is taken from it thins out evenly.
 class Shortlist {
  public:
-  /// For a batch that has run with Detail::kPathHash. Allocates nothing once the lanes have been full.
-  void offer(const Batch& batch);
+  /// For a run that has ended well, with Detail::kPathHash. One that is `urgent` has a lane of its own, which
+  /// is taken first. Allocates nothing once the lanes have been full.
+  void offer(ByteView input, const RunResult& result, bool urgent = false);
+  [[nodiscard]] bool has_urgent() const { return !urgent_.empty(); }
   /// Adds up to `count` inputs to `batch`, and forgets them.
   void take(std::size_t count, Batch& batch);
   [[nodiscard]] bool empty() const;
@@ -50,7 +52,7 @@ class Shortlist {
   static constexpr std::size_t kSlots = 1U << 19;
 
   std::vector<std::uint32_t> picked_ = std::vector<std::uint32_t>(kSlots);
-  Lane new_edges_, new_counts_, sample_;
+  Lane urgent_, new_edges_, new_counts_, sample_;
   std::size_t turns_ = 0;
 };
 

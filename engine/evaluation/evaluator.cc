@@ -11,6 +11,8 @@ using namespace std::chrono_literals;
 constexpr auto kPieceTime = 200ms;
 /// How long confirmations may delay a stop.
 constexpr auto kGrace = 500ms;
+/// Long enough to confirm a hang.
+constexpr auto kOvertime = 1500ms;
 /// For seeds, until their own speed gives a better value; and the most that it can give.
 constexpr auto kFirstTimeout = 1000ms;
 
@@ -83,7 +85,7 @@ void Evaluator::execute(Batch& batch, Detail detail, std::string_view operation)
   const Clock::time_point start = Clock::now();
   // These inputs may be far slower than the last were.
   piece_ends_ = start + patience_ * std::max(timeout_, 250ms);
-  executor_->run(batch, watcher_ ? std::max(detail, Detail::kPathHash) : detail, timeout_);
+  executor_->run(batch, std::max(detail, watched_detail_), timeout_);
   piece_ends_ = Clock::time_point::max();
   const Clock::duration time = Clock::now() - start;
   const std::span<const RunResult> results = batch.results();
@@ -113,7 +115,8 @@ Evaluator& Evaluator::add_checking_build(const TargetOptions& target, std::chron
 }
 
 void Evaluator::allow_closing_time(Clock::duration time) {
-  closing_ends_ = Clock::now() + time;
+  const Clock::time_point now = Clock::now();
+  closing_ends_ = std::min(now + time, std::max(overtime_ends_, now + kGrace));
   for (const auto& build : checking_builds_) build->interrupted_at_.reset();
 }
 
@@ -237,8 +240,10 @@ void Evaluator::constrain(Batch& batch) const {
   batch.limit_lengths(options_.min_length > 1 ? options_.min_length : 0, options_.max_length);
 }
 
-void Evaluator::limit(std::optional<std::chrono::seconds> time, std::optional<std::uint64_t> runs) {
+void Evaluator::limit(std::optional<std::chrono::seconds> time, std::optional<std::uint64_t> runs,
+                      bool punctual) {
   if (time) time_limit_ = start_ + *time;
+  if (time && punctual) overtime_ends_ = time_limit_ + kOvertime;
   max_attempts_ = runs.value_or(UINT64_MAX);
   poll();
 }

@@ -80,6 +80,7 @@ class Evaluator {
     return test_of(head_of(input).empty() ? head_ : ByteView{}, input);
   }
   [[nodiscard]] bool fuzzes_options() const { return options_.target.fuzz_options; }
+  void skip_unseen_output(bool on) { executor_->skip_unseen_output(on); }
   [[nodiscard]] bool changes_files() const { return executor_->changes_files(); }
 
   /// What the target gets for `input`, head and all. Valid until the next call of anything here.
@@ -133,9 +134,12 @@ class Evaluator {
   /// Starts another build of the program, which stops when this one does. It takes bytes from as_run(), and
   /// counts its runs apart. Lives as long as this.
   [[nodiscard]] Evaluator& add_checking_build(const TargetOptions& target, std::chrono::milliseconds timeout);
-  /// From now on `watcher` sees each piece that has run, with post-processed inputs and with the hashes of
-  /// their paths. It must not call anything here.
-  void watch(std::function<void(const Batch&)> watcher) { watcher_ = std::move(watcher); }
+  /// From now on `watcher` sees each piece that has run, with post-processed inputs and at least `detail`.
+  /// It must not call anything here.
+  void watch(std::function<void(const Batch&)> watcher, Detail detail = Detail::kNovelty) {
+    watcher_ = std::move(watcher);
+    watched_detail_ = detail;
+  }
 
   [[nodiscard]] SeenCoverage& seen() { return seen_; }
   [[nodiscard]] Feedback& feedback() { return *feedback_; }
@@ -159,8 +163,10 @@ class Evaluator {
   /// Unless the user chose a timeout, derives one by AFL's rule from the calibrations so far.
   void settle_timeout();
 
-  /// From now on -V and -E count, both from this object's start. Until then only a request stops it.
-  void limit(std::optional<std::chrono::seconds> time, std::optional<std::uint64_t> runs);
+  /// From now on -V and -E count, both from this object's start. Until then only a request stops it. If it is
+  /// `punctual`, closing time ends soon after -V.
+  void limit(std::optional<std::chrono::seconds> time, std::optional<std::uint64_t> runs,
+             bool punctual = false);
   /// Looks at the clock and the user's request. Every run does this itself.
   void poll();
   void stop(StopReason reason) { stop_reason_ = stop_reason_.value_or(reason); }
@@ -202,6 +208,7 @@ class Evaluator {
   const ExecutorHooks hooks_;
   const ExecutorFactory start_target_;
   std::function<void(const Batch&)> watcher_;
+  Detail watched_detail_ = Detail::kNovelty;
   const Clock::time_point start_ = Clock::now();
   CustomMutators mutators_;
   ByteView head_;
@@ -228,7 +235,7 @@ class Evaluator {
   Clock::duration ordinary_time_{1};
 
   std::optional<StopReason> stop_reason_;
-  Clock::time_point time_limit_ = Clock::time_point::max();
+  Clock::time_point time_limit_ = Clock::time_point::max(), overtime_ends_ = time_limit_;
   /// When a request or -V called for an end to whatever the target is doing; and when closing time is over.
   std::optional<Clock::time_point> interrupted_at_, closing_ends_;
   /// When the piece under way has to make way, and in how many timeouts that is.

@@ -211,6 +211,9 @@ class Executor {
   /// A run has been seen to write or remove a file other than its input.
   [[nodiscard]] virtual bool changes_files() const { return false; }
 
+  /// Whether rewound runs may skip printing to the null device from now on.
+  virtual void skip_unseen_output(bool /*on*/) {}
+
   /// It has LLVMFuzzerTestOneInput, and so has promised to take an empty input.
   [[nodiscard]] virtual bool is_libfuzzer_harness() const { return false; }
 

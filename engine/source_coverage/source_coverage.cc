@@ -1,7 +1,6 @@
 #include "engine/source_coverage/source_coverage.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/text.h"
 
@@ -16,30 +15,23 @@ bool is_system_header(const std::string& file) {
          file.find("/include/c++/") != std::string::npos;
 }
 
-/// The pass counts only the blocks whose counts do not follow from others'. Any other ran if a block that
-/// only it leads to did, or a block that leads only to it.
 Counts inputs_by_block(const SourceMap& map, std::span<const std::uint32_t> inputs_by_edge) {
-  const auto size = static_cast<std::uint32_t>(map.blocks.size());
-  std::vector<std::set<std::uint32_t>> previous(size);
-  Counts inputs(size);
+  const std::vector<Counts> implied = map.implied_blocks();
+  Counts inputs(map.blocks.size());
   Counts changed;
-  for (std::uint32_t i = 0; i < size; ++i) {
+  for (std::uint32_t i = 0; i < map.blocks.size(); ++i) {
     const Block& block = map.blocks[i];
-    for (const std::uint32_t next : block.next) previous[next].insert(i);
     if (block.edge && *block.edge < inputs_by_edge.size()) inputs[i] = inputs_by_edge[*block.edge];
     if (inputs[i] > 0) changed.push_back(i);
   }
   while (!changed.empty()) {
     const std::uint32_t from = changed.back();
     changed.pop_back();
-    const auto imply = [&](std::uint32_t to) {
-      if (map.blocks[to].edge || inputs[to] >= inputs[from]) return;
+    for (const std::uint32_t to : implied[from]) {
+      if (inputs[to] >= inputs[from]) continue;
       inputs[to] = inputs[from];
       changed.push_back(to);
-    };
-    const Block& block = map.blocks[from];
-    if (previous[from].size() == 1) imply(*previous[from].begin());
-    if (block.next.size() == 1 || (block.invokes && !block.next.empty())) imply(block.next.front());
+    }
   }
   return inputs;
 }
@@ -53,23 +45,12 @@ class GuardFinder {
       : map_{map},
         inputs_{inputs},
         visited_(map.blocks.size()),
-        leads_to_(map.blocks.size()),
+        leads_to_{map.called_blocks()},
         lines_(map.blocks.size()) {
-    std::unordered_multimap<std::string_view, const SourceMap::Function*> by_name;
-    for (const SourceMap::Function& function : map.functions) by_name.emplace(function.name, &function);
     for (std::size_t i = 0; i < map.blocks.size(); ++i) {
       if (inputs[i] > 0) continue;
       const Block& block = map.blocks[i];
-      leads_to_[i] = block.next;
-      for (const std::string& name : block.calls) {
-        // A unit's own function comes before another's of the same name.
-        const SourceMap::Function* callee = nullptr;
-        for (auto [each, end] = by_name.equal_range(name); each != end; ++each) {
-          if (callee == nullptr || each->second->unit == map.functions[block.function].unit)
-            callee = each->second;
-        }
-        if (callee != nullptr) leads_to_[i].push_back(callee->entry);
-      }
+      leads_to_[i].insert(leads_to_[i].end(), block.next.begin(), block.next.end());
       for (const auto& [scope, line] : block.lines) {
         const auto file = coverage.files.find(map.scopes[scope].file);
         if (file == coverage.files.end()) continue;
@@ -123,6 +104,35 @@ class GuardFinder {
   std::vector<std::vector<const void*>> lines_;
 };
 
+void add_branches(SourceCoverage& coverage, const SourceMap& map, const Counts& inputs) {
+  for (std::size_t i = 0; i < map.blocks.size(); ++i) {
+    const Block& block = map.blocks[i];
+    const auto file =
+        block.branch ? coverage.files.find(map.scopes[block.branch->scope].file) : coverage.files.end();
+    if (file == coverage.files.end() || !file->second.inputs_by_line.contains(block.branch->line)) continue;
+    Counts ways;
+    for (const std::uint32_t next : std::set(block.next.begin(), block.next.end()))
+      ways.push_back(std::min(inputs[i], inputs[next]));
+    file->second.branches.emplace(block.branch->line, std::move(ways));
+  }
+}
+
+std::string branch_records(const SourceCoverage::File& file) {
+  std::string text;
+  Tally tally;
+  std::map<std::uint32_t, unsigned> numbers;
+  for (const auto& [line, ways] : file.branches) {
+    const unsigned number = numbers[line]++;
+    const bool reached = std::ranges::any_of(ways, [](std::uint32_t inputs) { return inputs > 0; });
+    for (std::size_t way = 0; way < ways.size(); ++way) {
+      text +=
+          format("BRDA:%u,%u,%zu,%s\n", line, number, way, reached ? std::to_string(ways[way]).c_str() : "-");
+      tally.add(ways[way] > 0);
+    }
+  }
+  return text + format("BRF:%zu\nBRH:%zu\n", tally.total, tally.reached);
+}
+
 }  // namespace
 
 SourceCoverage SourceCoverage::of(const SourceMap& map, std::span<const std::uint32_t> inputs_by_edge) {
@@ -150,6 +160,7 @@ SourceCoverage SourceCoverage::of(const SourceMap& map, std::span<const std::uin
     for (const std::uint32_t line : extent.second)
       function->lines.add(extent.first->inputs_by_line.at(line) > 0);
   }
+  add_branches(coverage, map, inputs);
   coverage.guards = GuardFinder{map, inputs, coverage}.guards();
   return coverage;
 }
@@ -193,7 +204,7 @@ std::string SourceCoverage::lcov() const {
       const std::string shown = printable(name);
       text += format("FN:%u,%s\nFNDA:%u,%s\n", function.line, shown.c_str(), function.inputs, shown.c_str());
     }
-    text += format("FNF:%zu\nFNH:%zu\n", functions.total, functions.reached);
+    text += format("FNF:%zu\nFNH:%zu\n", functions.total, functions.reached) + branch_records(file);
     Tally lines;
     for (const auto& [line, inputs] : inputs_by_line) {
       text += format("DA:%u,%u\n", line, inputs);

@@ -36,6 +36,8 @@ struct SourceCoverage {
     std::map<std::uint32_t, std::uint32_t> inputs_by_line;
     /// By mangled name.
     std::map<std::string, Function> functions;
+    /// By line, the inputs that went each way of each branch, or of each copy of one.
+    std::multimap<std::uint32_t, std::vector<std::uint32_t>> branches;
 
     [[nodiscard]] Tally line_tally() const;
     [[nodiscard]] Tally function_tally() const;
@@ -49,6 +51,9 @@ struct SourceCoverage {
     std::string function;
     /// The unreached lines that lie that way, through direct calls too.
     std::size_t lines_behind;
+    /// Whether what it compares is up to the input, and those operands, safe to print. See study_guards().
+    enum class Control { kInput, kNotLogged, kFixed } control = Control::kNotLogged;
+    std::string operands{};
   };
 
   /// `inputs_by_edge` says how many inputs hit each edge of the map.

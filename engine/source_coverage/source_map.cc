@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_map>
 
 #include "base/elf_file.h"
 #include "base/wire/source_map.h"
@@ -76,6 +77,11 @@ class UnitReader {
         return false;
       map_.blocks.push_back({count(map_.functions) - 1,
                              counter == 0 ? std::nullopt : std::optional{first_edge_ + counter - 1}});
+    } else if (kind == "comparison") {
+      const std::uint32_t site = take_number(text);
+      const std::optional<std::uint32_t> scope = take_scope(text);
+      if (!scope) return false;
+      map_.comparisons[site] = {*scope, take_number(text)};
     } else if (count(map_.blocks) > first_block_) {
       return describe(map_.blocks.back(), kind, text);
     }
@@ -118,6 +124,40 @@ void SourceMap::add(std::string_view section, const MapLayout& layout) {
     const std::uint32_t edges = take_number(header);
     for (auto copy = first; copy != end; ++copy) UnitReader{*this, copy->second, edges}.read(section);
   }
+}
+
+std::vector<std::vector<std::uint32_t>> SourceMap::implied_blocks() const {
+  std::vector<std::set<std::uint32_t>> previous(blocks.size());
+  for (std::uint32_t i = 0; i < count(blocks); ++i) {
+    for (const std::uint32_t next : blocks[i].next) previous[next].insert(i);
+  }
+  std::vector<std::vector<std::uint32_t>> implied(blocks.size());
+  for (std::uint32_t i = 0; i < count(blocks); ++i) {
+    const Block& block = blocks[i];
+    if (previous[i].size() == 1) implied[i].push_back(*previous[i].begin());
+    if (block.next.size() == 1 || (block.invokes && !block.next.empty()))
+      implied[i].push_back(block.next.front());
+    std::erase_if(implied[i], [this](std::uint32_t other) { return blocks[other].edge.has_value(); });
+  }
+  return implied;
+}
+
+std::vector<std::vector<std::uint32_t>> SourceMap::called_blocks() const {
+  std::unordered_multimap<std::string_view, const Function*> by_name;
+  for (const Function& function : functions) by_name.emplace(function.name, &function);
+  std::vector<std::vector<std::uint32_t>> called(blocks.size());
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    for (const std::string& name : blocks[i].calls) {
+      // A unit's own function comes before another's of the same name.
+      const Function* callee = nullptr;
+      for (auto [each, end] = by_name.equal_range(name); each != end; ++each) {
+        if (callee == nullptr || each->second->unit == functions[blocks[i].function].unit)
+          callee = each->second;
+      }
+      if (callee != nullptr) called[i].push_back(callee->entry);
+    }
+  }
+  return called;
 }
 
 SourceMap SourceMap::read(const std::filesystem::path& program, const MapLayout& layout) {

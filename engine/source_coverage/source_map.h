@@ -54,9 +54,17 @@ struct SourceMap {
   /// Adds those units of a section's text that `layout` places. A damaged unit is cut short.
   void add(std::string_view section, const MapLayout& layout);
 
+  /// The pass counts only the blocks whose counts do not follow from others'. Gives for each block those
+  /// without a counter that ran if it did: the only one that leads to it, and the only one that it leads to.
+  [[nodiscard]] std::vector<std::vector<std::uint32_t>> implied_blocks() const;
+  /// For each block, the entries of the functions that it calls by name.
+  [[nodiscard]] std::vector<std::vector<std::uint32_t>> called_blocks() const;
+
   std::vector<Scope> scopes;
   std::vector<Block> blocks;
   std::vector<Function> functions;
+  /// By Comparison::site. Empty for a program of the first release.
+  std::map<std::uint32_t, Place> comparisons;
   std::uint32_t units = 0;
 };
 

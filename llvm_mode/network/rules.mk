@@ -3,7 +3,8 @@
 NETWORK_OBJECTS := $(call objects,$(call sources,llvm_mode/network))
 $(NETWORK_OBJECTS): LOCAL_FLAGS = $(RUNTIME_FLAGS)
 
-$(SUPPORT)/beagle-network.so: $(NETWORK_OBJECTS) $(call objects,llvm_mode/runtime/system.cc llvm_mode/runtime/bulk_bytes.cc)
+$(SUPPORT)/beagle-network.so: $(NETWORK_OBJECTS) \
+  $(call objects,llvm_mode/runtime/system.cc $(wildcard llvm_mode/runtime/arch/$(ARCH)/*.cc))
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
 	@$(CC) -shared -Wl,-z,now,-z,defs,-Bsymbolic-functions $^ -o $@

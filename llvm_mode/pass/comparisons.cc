@@ -47,14 +47,19 @@ std::uint32_t id_of(const std::string& name) { return static_cast<std::uint32_t>
 
 }  // namespace
 
-ComparisonLogger::ComparisonLogger(llvm::Module& module)
+ComparisonLogger::ComparisonLogger(llvm::Module& module, SourceMap& sources)
     : module_{module},
+      sources_{sources},
       flag_{common_storage(module, llvm::Type::getInt8Ty(module.getContext()), 1, "__beagle_logging")},
       builder_{module.getContext()} {}
 
 void ComparisonLogger::add_to(llvm::Function& function, llvm::function_ref<Value*(Builder&)> load_forced) {
   const std::uint32_t first_id = id_of(module_.getSourceFileName() + ' ' + function.getName().str());
   std::vector<Site> sites = find_comparisons(function);
+  for (std::uint32_t index = 0; index < sites.size(); ++index) {
+    if (!std::holds_alternative<Cell>(sites[index].operands))
+      sources_.add_comparison(first_id + index, *sites[index].instruction);
+  }
   // A lone test costs no more where it stands than at the entry, if it runs at most once.
   const bool lone = sites.size() == 1 && sites.front().instruction->getParent()->isEntryBlock();
   llvm::Function* twin = sites.empty() || lone || !can_have_twin(function) ? nullptr : &make_twin(function);

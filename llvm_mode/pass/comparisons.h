@@ -6,6 +6,7 @@
 
 #include "llvm_mode/pass/comparison_sites.h"
 #include "llvm_mode/pass/ir.h"
+#include "llvm_mode/pass/source_map.h"
 #include "llvm_mode/pass/tokens.h"
 
 namespace beagle::pass {
@@ -13,7 +14,8 @@ namespace beagle::pass {
 /// Makes a module's functions report their comparisons while wire::Module::logging is set.
 class ComparisonLogger {
  public:
-  explicit ComparisonLogger(llvm::Module& module);
+  /// Tells `sources` where each is.
+  ComparisonLogger(llvm::Module& module, SourceMap& sources);
 
   /// Call once the function has its counters, so that its twin has them too and the new branches have none.
   /// `load_forced` reads wire::Module::forced where the builder stands.
@@ -37,6 +39,7 @@ class ComparisonLogger {
   llvm::Value* widened(llvm::Value* integer, std::uint64_t if_null = 0);
 
   llvm::Module& module_;
+  SourceMap& sources_;
   llvm::Constant* flag_;
   Builder builder_;
   Tokens tokens_;

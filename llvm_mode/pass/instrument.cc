@@ -13,6 +13,7 @@
 #include "base/wire/module.h"
 #include "llvm_mode/pass/comparisons.h"
 #include "llvm_mode/pass/ir.h"
+#include "llvm_mode/pass/output.h"
 #include "llvm_mode/pass/placement.h"
 #include "llvm_mode/pass/source_map.h"
 
@@ -227,13 +228,14 @@ bool instrument(llvm::Module& module) {
                                               nullptr, "__sancov_gen_beagle_module"};
   Emitter emitter{*descriptor};
   SourceMap sources;
-  ComparisonLogger logger{module};
+  ComparisonLogger logger{module, sources};
   std::string identity = module.getSourceFileName();
   for (llvm::Function* function : functions) {
     const Placement placement = place_instrumentation(*function);
     sources.add(*function, placement, emitter.edge_count());
     emitter.emit(*function, placement);
     logger.add_to(*function, [&](Builder& builder) { return load_field(builder, *descriptor, kForced); });
+    let_output_be_skipped(*function);
     function->addFnAttr(kInstrumented);
     identity += ' ' + function->getName().str() + ' ' + std::to_string(emitter.edge_count());
   }

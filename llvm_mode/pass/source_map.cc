@@ -109,6 +109,11 @@ void SourceMap::add(const llvm::Function& function, const Placement& placement, 
   }
 }
 
+void SourceMap::add_comparison(std::uint32_t id, const llvm::Instruction& comparison) {
+  if (comparison.getDebugLoc())
+    functions_ += record("comparison " + to_string(id) + place(*comparison.getDebugLoc()));
+}
+
 void SourceMap::attach(llvm::Module& module, std::uint64_t id, std::uint32_t edge_count) const {
   const std::string text = record("unit " + to_string(wire::kSourceMapVersion) + ' ' + to_string(id) + ' ' +
                                   to_string(edge_count)) +

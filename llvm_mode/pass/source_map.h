@@ -16,6 +16,7 @@ class SourceMap {
  public:
   /// Call before `function` gets its counters, which start at `first_counter`.
   void add(const llvm::Function& function, const Placement& placement, std::uint32_t first_counter);
+  void add_comparison(std::uint32_t id, const llvm::Instruction& comparison);
   void attach(llvm::Module& module, std::uint64_t id, std::uint32_t edge_count) const;
 
  private:

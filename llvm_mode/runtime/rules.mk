@@ -1,10 +1,10 @@
 # The runtime is one relocatable object, so that no archive order can drop a part of it.
 
-RUNTIME_SOURCES := $(sort $(wildcard llvm_mode/runtime/*.cc))
+RUNTIME_SOURCES := $(sort $(wildcard llvm_mode/runtime/*.cc llvm_mode/runtime/arch/$(ARCH)/*.cc))
 RUNTIME_FLAGS := -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-builtin \
   -fvisibility=hidden -fno-sanitize=all -U_FORTIFY_SOURCE -O2
 
-ifneq ($(filter x86_64-%,$(shell $(CXX) -dumpmachine 2>/dev/null)),)
+ifeq ($(ARCH),x86_64)
 RUNTIME_SOURCES += $(sort $(wildcard llvm_mode/runtime/rewind/*.cc))
 # A system call keeps the vector registers, so code that stands in for one must not touch them. The two
 # files that need them run between inputs only.

@@ -8,33 +8,6 @@
 
 #include <cerrno>
 
-#if defined(__x86_64__)
-// The guard lets a system call through if it returns to beagle_system_call_return.
-asm(R"(
-  .text
-  .globl beagle_system_call, beagle_system_call_return
-  .hidden beagle_system_call, beagle_system_call_return
-  .type beagle_system_call, @function
-beagle_system_call:
-  .cfi_startproc
-  mov %rcx, %r10
-  mov 8(%rsp), %rax
-  syscall
-beagle_system_call_return:
-  ret
-  .cfi_endproc
-  .size beagle_system_call, . - beagle_system_call
-)");
-#else
-long beagle_system_call(long a, long b, long c, long d, long e, long f, long number) {
-  const int programs_errno = errno;
-  long result = ::syscall(number, a, b, c, d, e, f);
-  if (result == -1) result = -errno;
-  errno = programs_errno;
-  return result;
-}
-#endif
-
 extern "C" {
 /// glibc's other name for fork(), and a sanitizer's wrapper of it.
 [[gnu::weak, gnu::visibility("default")]] pid_t __fork();

@@ -8,8 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// Returns a negated errno on failure.
-extern "C" long beagle_system_call(long, long, long, long, long, long, long number);
+#include "llvm_mode/runtime/arch/arch.h"
 
 namespace beagle::runtime {
 
@@ -57,8 +56,6 @@ bool write_word(int fd, std::uint32_t word);
 /// -1 private zeroes. Gives null on failure.
 void* map_own_memory(std::size_t size, int protection, int fd = -1);
 
-void copy_bytes(void* to, const void* from, std::size_t size);
-void zero_bytes(void* to, std::size_t size);
 std::size_t text_length(const char* text);
 bool starts_with(const char* text, const char* prefix);
 bool same_text(const char* left, const char* right);

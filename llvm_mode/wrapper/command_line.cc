@@ -106,7 +106,7 @@ Arguments sanitizer_flags(Compiler compiler, const Invocation& invocation, const
 Arguments runtime_flags(const Invocation& invocation, const std::filesystem::path& support) {
   if (invocation.narrow_pointers) {
     throw UserError{{.problem = "Cannot link a 32-bit program.",
-                     .cause = "Beagle's runtime is built for x86-64 only.",
+                     .cause = "Beagle's runtime is built for 64-bit programs only.",
                      .remedy = "Build without -m32 and -mx32."}};
   }
   Arguments flags;

@@ -6,6 +6,12 @@
 namespace beagle::wrapper {
 namespace {
 
+#if defined(__aarch64__)
+constexpr std::string_view kOwnProcessor = "aarch64-";
+#else
+constexpr std::string_view kOwnProcessor = "x86_64-";
+#endif
+
 // Each list has a space on both sides of every word.
 constexpr std::string_view kTakesValue =
     " -o -x -I -D -U -L -l -u -z -T -e -B -F -A -G -MF -MT -MQ -MJ -include -include-pch -imacros -isystem"
@@ -126,7 +132,7 @@ class Classifier {
     if (listed(name, " -x --language --language= ")) {
       language_ = value;
     } else if (listed(name, " -target --target= ")) {
-      foreign_target_ = !value.starts_with("x86_64-") || value.find("linux") == std::string_view::npos;
+      foreign_target_ = !value.starts_with(kOwnProcessor) || value.find("linux") == std::string_view::npos;
     } else if (listed(name, " -D -U -Wp, ")) {
       result_.sets_fortify |= value.find("_FORTIFY_SOURCE") != std::string_view::npos;
     } else if (name == "-z") {

@@ -20,9 +20,14 @@ std::string runtime_call(Compiler compiler, const std::string& result, const std
   const std::string call = preamble + alias + '(' + argument + ");";
   if (compiler.gcc) {
     // GCC misplaces a macro's pragmas, and has warnings for any declaration of a function in a block.
-    return "(__extension__({ " + result + " (*" + alias + ")(" + parameter + R"(); __asm__("mov {)" +
-           function + "@GOTPCREL(%%rip), %0|%0, QWORD PTR " + function + R"x(@GOTPCREL[rip]}" : "=r"()x" +
-           alias + ")); " + call + " }))";
+#if defined(__aarch64__)
+    const std::string load = "adrp %0, :got:" + function + "; ldr %0, [%0, :got_lo12:" + function + "]";
+#else
+    const std::string load =
+        "mov {" + function + "@GOTPCREL(%%rip), %0|%0, QWORD PTR " + function + "@GOTPCREL[rip]}";
+#endif
+    return "(__extension__({ " + result + " (*" + alias + ")(" + parameter + "); __asm__(\"" + load +
+           R"(" : "=r"()" + alias + ")); " + call + " }))";
   }
   const std::string declaration = result + ' ' + alias + '(' + parameter + ") __asm__(\"" + function +
                                   R"(") __attribute__((__nothrow__, __visibility__("default"))); )";

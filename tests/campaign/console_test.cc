@@ -93,8 +93,19 @@ TEST_F(Console, ATerminalGetsTheScreenAndThenItsOwnBack) {
   const std::size_t leave = finished.out.find("\x1b[?25h\x1b[?1049l");
   ASSERT_TRUE(enter < leave && leave != std::string::npos) << finished.out;
   EXPECT_THAT(finished.out.substr(enter, leave - enter),
-              AllOf(HasSubstr("rewind mode"), HasSubstr("Operator mix: darwin")));
+              AllOf(HasSubstr("rewind mode"), HasSubstr("Advice: ")));
   EXPECT_THAT(finished.out.substr(leave), HasSubstr("Stopped at the run limit"));
+}
+
+TEST_F(Console, TheScreenListsBugsAndAKeyShowsTheSchedulers) {
+  write_text(work_ / "seeds/crash", "BUG");
+  const Finished finished = work_.shell(R"(
+      { await grep -aq ' at planted.c:' screen; printf s; await grep -aq 'Operator mix: darwin' screen; printf '\3'
+        await grep -aq icanon screen; } |
+      TERM=xterm script -qefc 'stty rows 24 cols 80; trap : INT; afl-fuzz -i seeds -o out ./target @@; stty -a' /dev/null >screen)");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(read_text(work_ / "screen"),
+              AllOf(HasSubstr("Operator mix: darwin"), HasSubstr(" icanon "), HasSubstr(" echo ")));
 }
 
 TEST_F(Console, ASmallPlainTerminalIsResizedAndSuspended) {

@@ -94,6 +94,13 @@ TEST_F(Network, ThreadsAreRewoundAndAClosedConnectionIsMadeAgain) {
   EXPECT_EQ(work_.statistic("abandoned_runs"), "0");
 }
 
+TEST_F(Network, AStartUpThatWritesAFileStillRunsOnce) {
+  const Finished fuzzed = work_.shell(
+      "PID_FILE=pid afl-fuzz --network -i seeds -o out -s 1 -E 500 -t 10 --no-triage -- ./target udp 1");
+  EXPECT_THAT(fuzzed.output(), HasSubstr("/s in rewind mode"));
+  EXPECT_LT(std::stoi(work_.statistic("total_tmouts")), 10);
+}
+
 TEST_F(Network, TheUserChoosesAmongPortsAndHearsWhyThereIsNone) {
   const auto output = [&](const std::string& rest) {
     return work_.shell("afl-fuzz -i seeds -o out --fresh -E 10 --sanitizers none " + rest).output();

@@ -16,11 +16,7 @@ namespace beagle::test {
 namespace {
 
 void offer(Shortlist& shortlist, const std::string& input, std::uint32_t edges, std::uint32_t path) {
-  static Batch batch;
-  batch.clear();
-  batch.add(as_bytes(input));
-  batch.add_result({.path_hash = path, .trace = {}, .edge_set_hash = edges});
-  shortlist.offer(batch);
+  shortlist.offer(as_bytes(input), {.path_hash = path, .trace = {}, .edge_set_hash = edges});
 }
 
 std::vector<std::string> take(Shortlist& shortlist, std::size_t count) {
@@ -46,6 +42,14 @@ TEST(Shortlist, SharesTheRunsAmongItsLanesInBatchesOfAnySize) {
     EXPECT_THAT(counts, testing::ElementsAre(std::pair{"counts", 100}, std::pair{"edges", 300},
                                              std::pair{"same", 100}));
   }
+}
+
+TEST(Shortlist, UrgentRunsGoFirstEvenIfTheyRepeat) {
+  Shortlist shortlist;
+  offer(shortlist, "new", 7, 8);
+  for (int i = 0; i < 100; ++i) shortlist.offer(as_bytes("urgent"), {.path_hash = 8, .trace = {}}, true);
+  EXPECT_EQ(take(shortlist, 200), std::vector<std::string>(100, "urgent"));
+  EXPECT_EQ(take(shortlist, 200), std::vector<std::string>{"new"});
 }
 
 TEST(Shortlist, AFloodOfRepeatsCrowdsOutNothingNewAndIsSampledFromEndToEnd) {

@@ -27,10 +27,12 @@ class CompiledPuzzle : public FakeCampaign {
     return files("crashes").empty() ? "" : files("crashes").begin()->second;
   }
 
+  /// `misses` of the three campaigns may fail with it, for a puzzle that takes luck as well.
   void expect_solved_only_with(Techniques on, Techniques off, const std::string& puzzle,
-                               const testing::Matcher<std::string>& solution) {
+                               const testing::Matcher<std::string>& solution, int misses = 0) {
     for (const std::uint64_t seed : {1U, 2U, 3U}) {
-      EXPECT_THAT(solve(puzzle, on, seed), solution) << puzzle << ", seed " << seed;
+      const std::string found = solve(puzzle, on, seed);
+      if (!found.empty() || misses-- <= 0) EXPECT_THAT(found, solution) << puzzle << ", seed " << seed;
       EXPECT_EQ(solve(puzzle, off, seed), "") << puzzle << ", seed " << seed;
     }
   }

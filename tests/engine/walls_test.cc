@@ -59,14 +59,14 @@ TEST_F(CompiledPuzzle, NestedFramesGrow) {
   options.max_runs = 100'000;
   expect_solved_only_with({.comparisons = false, .program_tokens = false},
                           {.comparisons = false, .program_tokens = false, .lengths = false}, "nested_frames",
-                          SizeIs(Gt(110)));
+                          SizeIs(Gt(110)), 1);
 }
 
 TEST_F(CompiledPuzzle, WordsOfTheProgramThatItNeverComparesWith) {
   add_seed("a", "one two three");
   options.max_runs = 250'000;
   options.trim = false;
-  expect_solved_only_with({}, {.text = false}, "hashed_words", StartsWith("marzipan liquorice nougatine"));
+  expect_solved_only_with({}, {.text = false}, "hashed_words", StartsWith("marzipan liquorice nougatine"), 1);
 }
 
 TEST_F(CompiledPuzzle, EveryWordIsTriedInEachPartOfAName) {

@@ -170,8 +170,8 @@ TEST(UnderAflFuzzAlone, ALeakWithoutAnEdgeOfItsOwnIsFound) {
 TEST(UnderAflFuzzAlone, RunsThatDieKeepTheCountersOfPlainClang) {
   const HarnessFolder folder{Engine::kArchive, "address"};
   for (const std::string fault : {"BOOM", "OVER", "HANG"}) {
-    EXPECT_THAT(folder.out("printf " + fault + " | FAULTS=" + fault +
-                           " \"$BIN\"/afl-showmap -q -t 200 -o - ./h | wc -l"),
+    EXPECT_THAT(folder.out("export FAULTS=" + fault +
+                           "; printf $FAULTS | \"$BIN\"/afl-showmap -q -t 200 -o - ./h | wc -l"),
                 ContainsRegex("^([5-9]|[1-9][0-9])\n"));
   }
 }

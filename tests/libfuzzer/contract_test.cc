@@ -36,9 +36,8 @@ TEST_P(Contract, CountsItsRunsExactlyAndSaysWhatItLoaded) {
         "#3\tINITED cov: [0-9]+ ft: [0-9]+ corp: 2/4b exec/s: [0-9]+ rss: [0-9]+Mb\n",
         "#4\tDONE   cov: [0-9]+ ft: [0-9]+ corp: [0-9]/[0-9]+b lim: [0-9]+ exec/s: ",
         "Done 4 runs in [0-9]+ second",
-        "stat::number_of_executed_units: 4\nstat::average_exec_per_sec: +[0-9]+\nstat::new_units_added: "
-        "+[01]\n"
-        "stat::slowest_unit_time_sec: +0\nstat::peak_rss_mb: +[0-9]+\n",
+        "stat::number_of_executed_units: 4\nstat::average_exec_per_sec: +[0-9]+\nstat::new_units_added: ",
+        "stat::new_units_added: +[01]\nstat::slowest_unit_time_sec: +0\nstat::peak_rss_mb: +[0-9]+\n",
         "WARNING: unrecognized flag '-nonsense=1'"}) {
     EXPECT_THAT(text, ContainsRegex(line));
   }

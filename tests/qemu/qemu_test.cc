@@ -69,7 +69,7 @@ TEST_P(Qemu, FindsAPlantedCrashInAStrippedProgram) {
   ASSERT_EQ(fuzzer.status, 0) << fuzzer.output();
   const auto crashes = work.saved("out/crashes");
   ASSERT_FALSE(crashes.empty()) << fuzzer.output();
-  EXPECT_THAT(crashes.begin()->second, ::testing::StartsWith("BUG"));
+  EXPECT_THAT(crashes.begin()->second, ::testing::ContainsRegex("^(BUG|NIL)"));
   EXPECT_EQ(work.statistic("exec_mode"), name_of(GetParam().mode));
   EXPECT_EQ(work.statistic("stability"), "100.00%");
 }

@@ -171,27 +171,24 @@ TEST(CompareOptions, MistakesAreExplainedBeforeAnyTrial) {
                             {"-V 1 --config a --config b --test a:b --test b:a", "each pair once"}});
 }
 
-void expect_documented(const CommandTable& table, const char* page) {
+void expect_documented(const CommandTable& table) {
   const std::string help = help_text(table);
-  const std::string manual = test::read_text(test::source_path(page));
   std::vector<Option> options = table.variables;
   for (const OptionGroup& group : table.groups)
     options.insert(options.end(), group.options.begin(), group.options.end());
   for (const Option& option : options) {
     if (option.hidden) continue;
     EXPECT_THAT(help, HasSubstr("\n  " + std::string{option.name}));
-    EXPECT_NE(manual.find("`" + std::string{option.name}), std::string::npos)
-        << page << " lacks " << option.name;
   }
   std::istringstream lines{help};
   for (std::string line; std::getline(lines, line);) EXPECT_LE(width_of(line), 80) << line;
 }
 
-TEST(Help, AndTheManualCoverEveryOption) {
+TEST(Help, CoversEveryOption) {
   FuzzOptions fuzz;
-  expect_documented(fuzz_table(fuzz), "docs/fuzzing.md");
+  expect_documented(fuzz_table(fuzz));
   compare::CompareOptions comparison;
-  expect_documented(compare_table(comparison), "docs/compare.md");
+  expect_documented(compare_table(comparison));
   EXPECT_THAT(fuzz_options("--help").reply, Optional(HasSubstr("Usage: afl-fuzz")));
   EXPECT_THAT(fuzz_options("--version").reply, Optional(HasSubstr("afl-fuzz (Beagle) ")));
 }

@@ -43,7 +43,7 @@ Status busy_campaign() {
 }
 
 TEST(Screen, ShowsTheModeTheFiguresAndEveryOperatorAt80By24) {
-  const std::string screen = status_screen(busy_campaign(), "", Terminal{});
+  const std::string screen = status_screen(busy_campaign(), {.shows_schedulers = true}, Terminal{});
   for (const char* part :
        {"readelf", "rewind mode", "2 h 05 min", "123,456,789", "34,202/s", "3 min 05 s ago", "2 (15.3k runs)",
         "2,000 (25.0%)", "99.0%", "Operator mix: darwin", "operator-0 "}) {
@@ -52,8 +52,23 @@ TEST(Screen, ShowsTheModeTheFiguresAndEveryOperatorAt80By24) {
   EXPECT_THAT(screen, ContainsRegex("operator-16 +#+ +36% +42"));
 }
 
+TEST(Screen, ShowsTheBugsTheTrendTheSanitizersAndOneAdvice) {
+  Status status = busy_campaign();
+  status.checked_runs = status.address_runs = 50'000;
+  ScreenView view{.lists_bugs = true, .bugs = {20, "a lesser bug"}, .trend = {100, 500, 800, 800}};
+  view.bugs.front() = "the worst bug";
+  EXPECT_THAT(status_screen(status, view, Terminal{}),
+              AllOf(ContainsRegex("20 bugs, worst first -+\n the worst bug"), HasSubstr("and 14 more"),
+                    HasSubstr("_=## +700"), HasSubstr("address 50.0k"),
+                    HasSubstr("Advice: Read the first bug's"), Not(HasSubstr("operator-"))));
+  status.stalled_runs = 1;
+  EXPECT_THAT(advice_for(status, view), HasSubstr("stalled"));
+  status.checked_runs = 0;
+  EXPECT_THAT(advice_for(status, view), HasSubstr("No sanitizer"));
+}
+
 TEST(Screen, KeepsTheMostChosenOperatorsWhenRowsAreShort) {
-  EXPECT_THAT(status_screen(busy_campaign(), "", {.rows = 16}),
+  EXPECT_THAT(status_screen(busy_campaign(), {.shows_schedulers = true}, {.rows = 16}),
               AllOf(HasSubstr("top 4"), HasSubstr("operator-16"), Not(HasSubstr("operator-9"))));
 }
 
@@ -64,7 +79,12 @@ TEST(Screen, FitsEveryTerminalAndShowsANameOnlyAsText) {
   for (const std::size_t columns : {1U, 2U, 3U, 10U, 27U, 40U, 79U, 80U, 300U}) {
     for (const std::size_t rows : {1U, 2U, 13U, 14U, 15U, 24U, 90U}) {
       const Terminal terminal{.utf8 = rows % 2 == 0, .columns = columns, .rows = rows};
-      std::istringstream screen{status_screen(status, std::string(400, 'm'), terminal)};
+      std::istringstream screen{status_screen(status,
+                                              {.bugs = {rows, std::string(300, 'b')},
+                                               .trend = {1, 5, 9},
+                                               .message = std::string(400, 'm'),
+                                               .shows_schedulers = columns % 2 == 0},
+                                              terminal)};
       std::size_t count = 0;
       for (std::string line; std::getline(screen, line); ++count) {
         ASSERT_LT(width_of(line), columns) << line;

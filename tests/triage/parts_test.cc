@@ -90,6 +90,7 @@ TEST(SourceCoverage, InfersBlocksWithoutCountersAndFollowsCallsBehindAGuard) {
   const SourceCoverage coverage = coverage_of(kUnit);
   EXPECT_EQ(coverage.lcov(),
             "TN:\nSF:/a.c\nFN:10,deep\nFNDA:0,deep\nFN:1,main\nFNDA:3,main\nFNF:2\nFNH:1\n"
+            "BRDA:3,0,0,3\nBRDA:3,0,1,0\nBRF:2\nBRH:1\n"
             "DA:1,3\nDA:2,3\nDA:3,3\nDA:4,3\nDA:5,0\nDA:6,3\nDA:10,0\nDA:11,0\nDA:12,0\nLF:9\nLH:5\nend_of_"
             "record\n");
   ASSERT_EQ(coverage.guards.size(), 1U);

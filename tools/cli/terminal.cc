@@ -1,6 +1,7 @@
 #include "tools/cli/terminal.h"
 
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include "base/error.h"
 
@@ -37,8 +39,25 @@ constexpr int kLeavingSignals[] = {SIGTSTP, SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, S
 volatile std::sig_atomic_t screen_entered = 0;
 struct sigaction previous_actions[NSIG];
 
+/// The user's settings, while keys are read one by one.
+std::optional<termios> keyboard;
+
+void take_keyboard() {
+  termios settings{};
+  if (!in_foreground(STDIN_FILENO) || ::tcgetattr(STDIN_FILENO, &settings) != 0) return;
+  keyboard = settings;
+  settings.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+  settings.c_cc[VMIN] = settings.c_cc[VTIME] = 0;
+  if (::tcsetattr(STDIN_FILENO, TCSANOW, &settings) != 0) keyboard.reset();
+}
+
 void leave_screen() {
-  if (screen_entered == ::getpid()) show(STDOUT_FILENO, kLeaveScreen);
+  if (screen_entered == ::getpid()) {
+    show(STDOUT_FILENO, kLeaveScreen);
+    // It fails only for a terminal that is gone.
+    if (keyboard && in_foreground(STDIN_FILENO)) ::tcsetattr(STDIN_FILENO, TCSANOW, &*keyboard);
+  }
+  keyboard.reset();
   screen_entered = 0;
 }
 
@@ -121,8 +140,14 @@ void FullScreen::draw(std::string_view frame) {
   // Overwriting in place, unlike clearing first, does not flicker.
   output += "\x1b[H";
   for (const char c : frame) c == '\n' ? output += "\x1b[K\n" : output += c;
+  if (screen_entered == 0) take_keyboard();
   screen_entered = ::getpid();
   show(STDOUT_FILENO, output + "\x1b[J");
+}
+
+char FullScreen::take_key() {
+  char key = 0;
+  return keyboard && in_foreground(STDIN_FILENO) && ::read(STDIN_FILENO, &key, 1) == 1 ? key : '\0';
 }
 
 }  // namespace beagle

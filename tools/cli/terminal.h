@@ -31,8 +31,8 @@ void show(int fd, std::string_view text);
 /// False while a shell keeps this process in the background of the terminal on `fd`.
 [[nodiscard]] bool in_foreground(int fd);
 
-/// Draws frames on the alternate screen of standard output, and gives the user's own screen and cursor
-/// back at the end, on Ctrl-Z and on a fatal signal. One at a time.
+/// Draws frames on the alternate screen of standard output, and gives the user's own screen, cursor and
+/// keyboard back at the end, on Ctrl-Z and on a fatal signal. One at a time.
 class FullScreen {
  public:
   FullScreen();
@@ -42,6 +42,8 @@ class FullScreen {
 
   /// `frame` is lines joined by newlines, which must fit the terminal.
   void draw(std::string_view frame);
+  /// A key that has been pressed since the first frame, without waiting; or 0.
+  [[nodiscard]] char take_key();
 };
 
 }  // namespace beagle

@@ -20,7 +20,7 @@ JobResult fuzz(const FuzzOptions& options) {
 }
 
 int fuzz_command(std::span<const std::string> arguments) {
-  const FuzzOptions options = parse_fuzz_options(arguments);
+  FuzzOptions options = parse_fuzz_options(arguments);
   if (options.reply) {
     show(STDOUT_FILENO, *options.reply);
     return 0;
@@ -29,7 +29,8 @@ int fuzz_command(std::span<const std::string> arguments) {
   const JobResult result = fuzz(options);
   const Terminal terminal = Terminal::of(STDOUT_FILENO);
   const std::optional<BugList>& bugs = result.bugs;
-  std::string text = bugs ? options.gate.summary(*bugs, terminal) : "";
+  options.gate.change = result.change;
+  std::string text = bugs ? options.gate.summary(*bugs, terminal) : options.gate.change_text();
   if (!result.failure) {
     if (bugs)
       text += next_steps(*bugs, result.campaign.status,

@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
-#include "tools/fuzz/screen.h"
 #include "tools/triage/gate.h"
 
 namespace beagle {
@@ -62,7 +61,7 @@ void Console::say(std::string line) {
   held_back_.push_back(std::move(line));
 }
 
-void Console::notice(const std::string& message) { say(last_message_ = message); }
+void Console::notice(const std::string& message) { say(view_.message = message); }
 
 void Console::warning(const std::string& message) { notice("Warning: " + message); }
 
@@ -78,14 +77,26 @@ void Console::progress(const Status& status) {
     notice("Stopping: " + *reason + ".");
     stop_due_ = true;
   }
-  if (!wants_screen_) return log_progress(status);
+  wants_screen_ ? draw(status) : log_progress(status);
+}
+
+void Console::draw(const Status& status) {
+  constexpr std::size_t kMostPoints = 256;
+  std::vector<std::uint32_t>& trend = view_.trend;
+  if (frames_++ % frames_per_point_ == 0) trend.push_back(status.edges_found);
+  if (trend.size() == kMostPoints) {
+    for (std::size_t i = 0; i < kMostPoints / 2; ++i) trend[i] = trend[2 * i];
+    trend.resize(kMostPoints / 2);
+    frames_per_point_ *= 2;
+  }
   if (!screen_) screen_.emplace();
-  screen_->draw(status_screen(status, last_message_, Terminal::of(STDOUT_FILENO)));
+  for (char key = 0; (key = screen_->take_key()) != 0;) view_.shows_schedulers ^= key == 's' || key == 'S';
+  screen_->draw(status_screen(status, view_, Terminal::of(STDOUT_FILENO)));
 }
 
 void Console::warn_if_barren(const Status& status) {
   const bool found = status.corpus_found + status.corpus_imported > 0;
-  if (found && last_message_.ends_with(kBarren)) last_message_.clear();
+  if (found && view_.message.ends_with(kBarren)) view_.message.clear();
   const std::uint64_t havoc_runs = status.yield_of("havoc").runs;
   // Without instrumentation there are no edges, and nothing is ever found.
   if (found || status.edges_found == 0 || havoc_runs < kRunsBeforeDoubt) return;
@@ -111,7 +122,17 @@ void Console::finding(FindingKind kind, const std::filesystem::path& path) {
   if (!screen_) say(std::string{name_of(kind)} + ": " + printable(path.string()));
 }
 
-void Console::bug_changed(const Bug& bug) { notice("Bug " + bug_line(bug)); }
+void Console::bug_changed(const Bug& bug) { say("Bug " + bug_line(bug)); }
+
+void Console::bugs_listed(const BugList& list) {
+  if (!wants_screen_) return;
+  view_.lists_bugs = true;
+  view_.built_in = list.usual.build.sanitizers;
+  view_.bugs.clear();
+  for (const Bug* bug : list.by_severity()) {
+    if (!bug->gone) view_.bugs.push_back(bug_line(*bug));
+  }
+}
 
 bool Console::stop_requested() { return std::exchange(stop_due_, false) || beagle::stop_requested(); }
 

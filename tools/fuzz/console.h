@@ -8,6 +8,7 @@
 #include "engine/observer.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/terminal.h"
+#include "tools/fuzz/screen.h"
 #include "tools/fuzz/stop_rules.h"
 
 namespace beagle {
@@ -26,12 +27,14 @@ class Console : public CampaignObserver {
   void progress(const Status& status) override;
   void finding(FindingKind kind, const std::filesystem::path& path) override;
   void bug_changed(const Bug& bug) override;
+  void bugs_listed(const BugList& list) override;
   bool stop_requested() override;
   bool take_skip_request() override;
 
  private:
   void say(std::string line);
   void warn_if_barren(const Status& status);
+  void draw(const Status& status);
   void log_progress(const Status& status);
 
   bool wants_screen_;
@@ -43,8 +46,9 @@ class Console : public CampaignObserver {
   ProgressBar loading_bar_;
   std::optional<FullScreen> screen_;
   std::deque<std::string> held_back_;
-  /// Stays at the foot of the screen.
-  std::string last_message_;
+  ScreenView view_;
+  /// Frames so far, and from one point of the trend to the next.
+  std::uint64_t frames_ = 0, frames_per_point_ = 1;
   std::optional<std::chrono::steady_clock::time_point> last_logged_;
   std::chrono::seconds log_interval_{5};
 };

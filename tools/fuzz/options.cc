@@ -92,7 +92,9 @@ std::vector<Option> campaign_options(FuzzOptions& options) {
     campaign.random_seed = v.integer();
   };
   return {
-      {"-V", "SECONDS", "stop after this long", [&](Value v) { campaign.max_time = v.seconds(); }},
+      {"-V", "SECONDS",
+       "stop after this long; what a gate, --sarif or a named sanitizer needs is done afterwards",
+       [&](Value v) { campaign.max_time = v.seconds(); }},
       {"-E", "RUNS", "stop after about this many runs, of all workers together",
        [&](Value v) { campaign.max_runs = v.integer(); }},
       {.name = "-s",
@@ -100,6 +102,8 @@ std::vector<Option> campaign_options(FuzzOptions& options) {
        .help = "the random seed; with -E it repeats a campaign exactly",
        .apply = set_seed,
        .is_value = is_number},
+      {"--diff", "FILE", "aim at the lines that this unified diff changes; '-' is standard input",
+       [&](Value v) { campaign.diff = read_diff(v.text()); }},
       {"-d", "", "skip the deterministic stages", [=](Value) { set_deterministic(Deterministic::kNone); }},
       {.name = "-z",
        .help = "AFL++'s -d",
@@ -286,10 +290,11 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
                      .cause = "'-i -' resumes the campaign that --fresh would move aside.",
                      .remedy = "Give -i a folder of seeds, or leave out --fresh."}};
   }
-  if (!options.triage && (options.gate.fail_on_crash || options.gate.sarif || options.detect_leaks)) {
-    throw UserError{{.problem = "--no-triage contradicts --fail-on-crash, --sarif and --detect-leaks.",
-                     .cause = "They need the list of bugs that triage makes.",
-                     .remedy = "Leave out --no-triage, or give those options to afl-triage afterwards."}};
+  if (!options.triage && (options.gate.can_fail() || options.gate.sarif || options.detect_leaks)) {
+    throw UserError{
+        {.problem = "--no-triage contradicts --fail-on-crash, --fail-on-new, --sarif and --detect-leaks.",
+         .cause = "They need the list of bugs that triage makes.",
+         .remedy = "Leave out --no-triage, or give those options to afl-triage afterwards."}};
   }
   campaign.target.command = std::move(parsed.operands);
   check_afl_options(campaign);
@@ -302,7 +307,9 @@ FuzzOptions parse_fuzz_options(std::span<const std::string> arguments) {
   }
   place_instance(options);
   settle_checking(options);
-  options.gated = options.gate.fail_on_crash;
+  options.gated = options.gate.can_fail();
+  campaign.is_punctual = campaign.max_time && !options.gated && !options.gate.sarif &&
+                         !options.detect_leaks && campaign.checking.named.empty();
   if (campaign.banner.empty()) campaign.banner = std::filesystem::path{campaign.target.command[0]}.filename();
   campaign.version = kVersion;
   campaign.command_line = "afl-fuzz " + shell_line({arguments.begin(), arguments.end()});

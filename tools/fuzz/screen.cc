@@ -8,33 +8,16 @@
 #include "base/version.h"
 #include "tools/cli/checks_text.h"
 #include "tools/cli/layout.h"
+#include "tools/fuzz/canvas.h"
 
 namespace beagle {
 namespace {
 
+using namespace screen;
+
 // Where a figure turns to a warning colour.
 constexpr double kSlowRunsPerSecond = 100;
 constexpr double kLowStability = 90;
-
-constexpr std::size_t kWidest = 100;
-constexpr std::size_t kLabelWidth = 12;
-
-struct Span {
-  std::string text;
-  Ink ink = Ink::kPlain;
-};
-using Line = std::vector<Span>;
-
-struct Field {
-  std::string_view label;
-  std::string value;
-  Ink ink = Ink::kPlain;
-};
-
-struct Panel {
-  std::string_view title;
-  std::vector<Field> fields;
-};
 
 std::string whole(double number) { return with_commas(static_cast<std::uint64_t>(std::llround(number))); }
 
@@ -60,8 +43,7 @@ Panel campaign_panel(const Status& s) {
            {"runs", with_commas(s.runs)},
            {"speed", whole(s.recent_runs_per_second) + "/s", slow ? Ink::kWarning : Ink::kBold},
            {"last find", ago(s, s.last_find)},
-           s.stalled_runs > 0 ? Field{"stalled", "try new seeds", Ink::kWarning}
-                              : Field{"cycles", with_commas(s.cycles_done)}}};
+           {"cycles", with_commas(s.cycles_done)}}};
 }
 
 Panel findings_panel(const Status& s) {
@@ -91,61 +73,6 @@ Panel queue_panel(const Status& s) {
            {"pending", favoured(s.pending, s.pending_favoured)},
            {"now", format("#%u ", s.current_entry).append(s.operation)}}};
 }
-
-/// Lays lines out in two columns, and cuts whatever the terminal has no room for.
-class Canvas {
- public:
-  // The last column stays empty: terminals disagree on what writing there does to the cursor.
-  explicit Canvas(const Terminal& terminal)
-      : terminal_{terminal}, width_{std::min(terminal.columns - 1, kWidest)}, half_{width_ / 2} {}
-
-  [[nodiscard]] std::size_t width() const { return width_; }
-  [[nodiscard]] std::size_t half() const { return half_; }
-  [[nodiscard]] std::size_t rows_left() const { return terminal_.rows - lines_.size(); }
-  [[nodiscard]] std::string text() const { return join(lines_, "\n"); }
-
-  void add(const Line& line) { add_row(render(line, width_)); }
-  void add(const Line& left, const Line& right) {
-    add_row(render(left, half_) + render(right, width_ - half_));
-  }
-
-  void add(const Panel& left, const Panel& right) {
-    const auto cell = [](const Field& field) -> Line {
-      return {{" " + pad_right(field.label, kLabelWidth), Ink::kDim}, {field.value, field.ink}};
-    };
-    add(heading(left.title, half_ - std::min<std::size_t>(half_, 1)), heading(right.title, width_ - half_));
-    for (std::size_t i = 0; i < left.fields.size(); ++i) add(cell(left.fields[i]), cell(right.fields[i]));
-  }
-
-  [[nodiscard]] Line heading(std::string_view title, std::size_t width) const {
-    std::string rule;
-    for (std::size_t i = width_of(title) + 1; i < width; ++i) rule += terminal_.utf8 ? "─" : "-";
-    return {{std::string{title} + " ", Ink::kAccent}, {rule, Ink::kDim}};
-  }
-
- private:
-  void add_row(std::string row) {
-    if (rows_left() > 0) lines_.push_back(std::move(row));
-  }
-
-  /// Exactly `width` columns.
-  [[nodiscard]] std::string render(const Line& line, std::size_t width) const {
-    std::string text;
-    for (Span span : line) {
-      const auto not_ascii = [](char c) { return (c & 0x80) != 0; };
-      if (!terminal_.utf8) std::replace_if(span.text.begin(), span.text.end(), not_ascii, '?');
-      const std::string part = clip(span.text, width);
-      width -= width_of(part);
-      text += terminal_.paint(span.ink, part);
-    }
-    return text + std::string(width, ' ');
-  }
-
-  const Terminal& terminal_;
-  std::size_t width_;
-  std::size_t half_;
-  std::vector<std::string> lines_;
-};
 
 void add_title(Canvas& frame, const Status& s) {
   const std::string name = "Beagle " + std::string{kVersion} + "  ";
@@ -194,26 +121,90 @@ void add_operator_mix(Canvas& frame, const Status& s, std::size_t rows, const Te
   for (std::size_t row = 0; row < height; ++row) frame.add(cell(row), cell(row + height));
 }
 
+/// The edges over this start's time, from their least to their most.
+std::string trend_text(std::span<const std::uint32_t> edges, std::size_t width, bool utf8) {
+  constexpr const char* kBlocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr std::string_view kMarks = "_.,-=+*#";
+  if (edges.empty()) return {};
+  const auto [least, most] = std::ranges::minmax(edges);
+  const std::size_t columns = std::min(width, edges.size());
+  std::string text;
+  for (std::size_t column = 1; column <= columns; ++column) {
+    const std::size_t level =
+        7 * std::size_t{edges[column * edges.size() / columns - 1] - least} / std::max(most - least, 1U);
+    text += utf8 ? kBlocks[level] : kMarks.substr(level, 1);
+  }
+  return text + " +" + with_commas(most - least);
+}
+
+std::string sanitizers_text(const Status& s, const ScreenView& view) {
+  std::vector<std::string> parts;
+  if (!view.built_in.empty()) parts.push_back(join(view.built_in.names(), "+") + " built in");
+  if (const std::string checks = brief_checks(s); !checks.empty()) parts.push_back(checks);
+  return parts.empty() ? "none" : join(parts, "; ");
+}
+
+void add_bugs(Canvas& frame, const Status& s, const ScreenView& view, std::size_t rows) {
+  const std::size_t count = view.bugs.size();
+  frame.add(frame.heading(count == 0 ? "Bugs" : count_of(count, "bug", "bugs, worst first"), frame.width()));
+  const std::size_t shown = count <= rows ? count : rows - 1;
+  for (const std::string& line : std::span{view.bugs}.first(shown)) frame.add({{" " + line, Ink::kBad}});
+  if (shown < count) frame.add({{" and " + with_commas(count - shown) + " more", Ink::kDim}});
+  if (count > 0) return;
+  const bool findings = s.saved_crashes + s.saved_hangs + s.saved_checked + s.unconfirmed_crashes > 0;
+  frame.add({{!view.lists_bugs ? " Findings are not being grouped into bugs; afl-triage can do that later."
+              : findings       ? " None listed yet; findings are being examined."
+                               : " None yet.",
+              Ink::kDim}});
+}
+
 }  // namespace
 
-std::string status_screen(const Status& status, std::string_view message, const Terminal& terminal) {
+std::string advice_for(const Status& s, const ScreenView& view) {
+  if (s.total_crashes > s.runs / 10 && !view.bugs.empty())
+    return "Over a tenth of the runs crash. Fix the listed bugs to reach the code behind them.";
+  if (view.built_in.empty() && s.checked_runs == 0 && s.building.empty() && view.lists_bugs)
+    return "No sanitizer is at work, so most memory errors go unseen. See --sanitizers.";
+  if (s.stability() < kLowStability)
+    return "One input takes different paths. Take out clocks and random numbers.";
+  if (s.recent_runs_per_second < kSlowRunsPerSecond)
+    return "The target is slow. Try smaller seeds, or a lower -t.";
+  if (s.stalled_runs > 0)
+    return "It has stalled. Add other kinds of seeds, a dictionary (-x) or --fuzz-options.";
+  if (!view.bugs.empty())
+    return "Read the first bug's report.txt in the folder bugs. Fuzzing can go on meanwhile.";
+  return "Nothing is amiss. Let it run while the edges rise.";
+}
+
+std::string status_screen(const Status& status, const ScreenView& view, const Terminal& terminal) {
+  constexpr std::size_t kTrendWidth = 48;
   Canvas frame{terminal};
   add_title(frame, status);
   frame.add(campaign_panel(status), findings_panel(status));
   frame.add(coverage_panel(status), queue_panel(status));
-  frame.add({{" " + pad_right("schedule", kLabelWidth), Ink::kDim},
-             {printable(status.seed_scheduler + ", energy " + status.energy_scheduler)}});
-  if (const std::string checks = brief_checks(status); !checks.empty()) {
-    const std::string saved = status.saved_checked > 0 ? brief(status.saved_checked) + " saved; " : "";
-    frame.add({{" " + pad_right("checked", kLabelWidth), Ink::kDim}, {saved, Ink::kBad}, {checks}});
+  std::vector<Line> foot;
+  const auto add_to_foot = [&](const std::string& text, Ink ink) {
+    const std::vector<std::string> lines = wrap(text, frame.width());
+    for (std::size_t i = 0; i < std::min<std::size_t>(lines.size(), 2); ++i)
+      foot.push_back({{lines[i], ink}});
+  };
+  if (view.shows_schedulers) {
+    frame.add_field({"schedule", printable(status.seed_scheduler + ", energy " + status.energy_scheduler)});
+  } else {
+    frame.add_field({"trend", trend_text(view.trend, kTrendWidth, terminal.utf8), Ink::kAccent});
+    frame.add_field({"sanitizers", sanitizers_text(status, view)});
+    add_to_foot("Advice: " + advice_for(status, view), Ink::kPlain);
   }
-
-  std::vector<std::string> foot =
-      wrap(message.empty() ? "Ctrl-C stops; the same command resumes." : message, frame.width());
-  foot.resize(std::min<std::size_t>(foot.size(), 2));
-  if (frame.rows_left() > foot.size() + 1)
-    add_operator_mix(frame, status, frame.rows_left() - foot.size() - 1, terminal);
-  for (const std::string& line : foot) frame.add({{line, message.empty() ? Ink::kDim : Ink::kWarning}});
+  if (!view.message.empty()) add_to_foot(view.message, Ink::kWarning);
+  add_to_foot(std::string{view.shows_schedulers ? "S shows the bugs." : "S shows the schedulers."} +
+                  " Ctrl-C stops; the same command resumes.",
+              Ink::kDim);
+  if (frame.rows_left() > foot.size() + 1) {
+    const std::size_t rows = frame.rows_left() - foot.size() - 1;
+    view.shows_schedulers ? add_operator_mix(frame, status, rows, terminal)
+                          : add_bugs(frame, status, view, rows);
+  }
+  for (const Line& line : foot) frame.add(line);
   return frame.text();
 }
 

@@ -43,7 +43,7 @@ std::optional<fs::path> first_saved(const fs::path& folder) {
 
 std::string closing_summary(const CampaignOptions& options, const JobResult& job, const Terminal& terminal,
                             const std::string& about_bugs) {
-  const auto& [result, bugs, crashing_seeds, workers, failure] = job;
+  const auto& [result, bugs, crashing_seeds, change, workers, failure] = job;
   const fs::path place = workers.empty() ? options.output : workers;
   const Status& s = result.status;
   const auto saved_in = [&](const std::string& what, Shelf folder, Ink ink) {

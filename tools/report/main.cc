@@ -12,6 +12,7 @@
 #include "tools/cli/layout.h"
 #include "tools/cli/target_options.h"
 #include "tools/plot/whole_history.h"
+#include "tools/report/guards.h"
 #include "tools/report/report.h"
 #include "tools/triage/gate.h"
 
@@ -78,9 +79,9 @@ std::string coverage_summary(const SourceCoverage& coverage) {
                      tally_text(coverage.function_tally()) + ".\n";
   if (!coverage.guards.empty()) text += "The branches that guard the most unreached code:\n";
   for (const auto& guard : std::span{coverage.guards}.first(std::min(coverage.guards.size(), kGuardsShown))) {
-    text += format("  %s behind %s:%u in %s\n", count_of(guard.lines_behind, "line", "lines").c_str(),
+    text += format("  %s behind %s:%u in %s\n    %s\n", count_of(guard.lines_behind, "line", "lines").c_str(),
                    printable(fs::path{guard.file}.filename().native()).c_str(), guard.line,
-                   function_name(guard.function).c_str());
+                   function_name(guard.function).c_str(), advice_on(guard).c_str());
   }
   return text;
 }
@@ -89,7 +90,7 @@ int publish(Request& request, const CampaignReport& report, const BugHomes& home
   const bool wants_lcov = !request.lcov.empty();
   if (request.page.empty()) request.page = request.folder / "report.html";
   if (!wants_lcov) request.lcov = request.folder / "coverage.info";
-  write_file_atomically(request.page, as_bytes(report_page(report, request.gate.known)));
+  publish_file(request.page, as_bytes(report_page(report, request.gate)));
   std::string text = request.gate.summary(report.bugs, Terminal::of(STDOUT_FILENO), homes);
   if (report.bugs.bugs.empty() && !report.bugs.incomplete()) text += "No bugs.\n";
   if (!report.checks.empty()) text += report.checks + "\n";
@@ -99,7 +100,7 @@ int publish(Request& request, const CampaignReport& report, const BugHomes& home
                        duration_text(std::chrono::duration<double>{report.history.seconds}) + ".\n");
   }
   if (report.coverage) {
-    write_file_atomically(request.lcov, as_bytes(report.coverage->lcov()));
+    publish_file(request.lcov, as_bytes(report.coverage->lcov()));
     text += coverage_summary(*report.coverage);
   }
   for (const std::string& caveat : report.caveats) text += "Note: " + caveat + "\n";
@@ -152,7 +153,10 @@ int report_command(std::span<const std::string> arguments) {
                               latest->inherited->end());
   target.emulated |= request.typed.emulated;
   recall_sandbox(request.folder, target);
+  request.gate.change = ChangeReach::load(request.folder, campaigns);
   for (const fs::path& campaign : campaigns) {
+    if (const std::shared_ptr<const Invocation> build = Origins{}.latest(campaign))
+      report.builds.emplace_back((campaign / "").parent_path().filename(), *build);
     if (std::error_code error; fs::exists(campaign / kLearntOptionsFile, error))
       std::ranges::move(read_option_list(campaign / kLearntOptionsFile).added,
                         std::back_inserter(report.learnt_options));

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/elf_file.h"
@@ -10,7 +8,9 @@
 #include "tools/cli/layout.h"
 #include "tools/page/html.h"
 #include "tools/plot/plots.h"
+#include "tools/report/guards.h"
 #include "tools/report/report.h"
+#include "tools/report/source_texts.h"
 
 namespace beagle {
 namespace {
@@ -20,8 +20,6 @@ using namespace page;
 
 constexpr std::size_t kMostGuards = 20;
 constexpr std::size_t kInputBytesShown = 256;
-/// In bytes of text for all files together. A larger page would be slow to open.
-constexpr std::size_t kSourceBudget = 12U << 20;
 
 constexpr std::string_view kStyle = R"(
 body { max-width: 66rem; }
@@ -66,93 +64,13 @@ std::string table(const std::vector<std::string>& heads, const std::string& rows
   return scrolling(wrapped("table", row("th", heads) + rows));
 }
 
-/// The text of the source files, and the links to its lines.
-class SourceTexts {
- public:
-  explicit SourceTexts(const CampaignReport& report) {
-    if (!report.coverage) return;
-    for (const auto& [path, file] : report.coverage->files) {
-      const fs::path folder = fs::path{path}.parent_path();
-      if (files_.empty()) root_ = folder;
-      while (root_.has_relative_path() && !(folder / "").native().starts_with((root_ / "").native()))
-        root_ = root_.parent_path();
-      files_.emplace(path, Text{files_.size()});
-    }
-    for (const bool reached : {true, false}) {
-      for (const auto& [path, file] : report.coverage->files) {
-        if (!file.inputs_by_line.empty() && (file.line_tally().reached > 0) == reached) load(path);
-      }
-    }
-  }
-
-  /// Without the folder that all files share.
-  [[nodiscard]] std::string name(const std::string& path) const {
-    const fs::path relative = fs::path{path}.lexically_relative(root_);
-    return relative.empty() || *relative.begin() == ".." ? path : relative.native();
-  }
-
-  [[nodiscard]] std::string link(const std::string& path, std::uint32_t line, const std::string& text) const {
-    if (line_text(path, line) == nullptr) return escaped(text);
-    return format(R"(<a href="#f%zu-%u">%s</a>)", files_.at(path).number, line, escaped(text).c_str());
-  }
-
-  [[nodiscard]] const std::string* line_text(const std::string& path, std::uint32_t line) const {
-    const auto file = files_.find(path);
-    return file == files_.end() || line == 0 || line > file->second.lines.size()
-               ? nullptr
-               : &file->second.lines[line - 1];
-  }
-
-  [[nodiscard]] std::string listing(const std::string& path, const SourceCoverage::File& file) const {
-    const Text& text = files_.at(path);
-    if (text.lines.empty())
-      return element("p", "The text is missing, has no lines to mark, or did not fit the page.", "note");
-    std::string html = R"(<pre class="source">)";
-    for (std::uint32_t line = 1; line <= text.lines.size(); ++line) {
-      const auto code = file.inputs_by_line.find(line);
-      const bool marked = code != file.inputs_by_line.end();
-      html += format(R"(<span id="f%zu-%u"%s><i>%6u %7s  </i>%s</span>)", text.number, line,
-                     !marked            ? ""
-                     : code->second > 0 ? R"( class="hit")"
-                                        : R"( class="miss")",
-                     line, marked ? with_commas(code->second).c_str() : "",
-                     escaped(text.lines[line - 1]).c_str());
-    }
-    return html + "</pre>\n";
-  }
-
-  [[nodiscard]] const fs::path& root() const { return root_; }
-
- private:
-  struct Text {
-    std::size_t number;
-    std::vector<std::string> lines{};
-  };
-
-  void load(const std::string& path) {
-    std::error_code error;
-    if (fs::file_size(path, error) > room_ || ::access(path.c_str(), R_OK) != 0) return;
-    const Bytes contents = read_small_file(path, room_);
-    room_ -= contents.size();
-    std::vector<std::string>& lines = files_.at(path).lines = text_lines(contents);
-    for (std::string& line : lines) {
-      for (std::size_t tab = 0; (tab = line.find('\t', tab)) != std::string::npos;)
-        line.replace(tab, 1, 4 - tab % 4, ' ');
-    }
-  }
-
-  std::map<std::string, Text> files_;
-  fs::path root_;
-  std::size_t room_ = kSourceBudget;
-};
-
 std::string preformatted(const std::string& text) {
   std::string html;
   for (const std::string& line : text_lines(as_bytes(text))) html += escaped(line) + "\n";
   return html.empty() ? "" : wrapped("pre", html);
 }
 
-std::string bug_html(const Bug& bug, bool known, const SourceTexts& sources) {
+std::string bug_html(const Bug& bug, const Gate& gate, const SourceTexts& sources) {
   const Fault& fault = bug.fault;
   std::string fields;
   const auto field = [&](const char* name, const std::string& html) {
@@ -173,10 +91,10 @@ std::string bug_html(const Bug& bug, bool known, const SourceTexts& sources) {
   field(fault.sanitizer_report.empty() ? "Stack" : "The sanitizer's report",
         preformatted(evidence_text(fault)));
   field("The program's last output", preformatted(fault.output));
-  const std::string badge{bug.gone ? "gone" : known ? "known" : severity_of(fault)};
+  const std::string badge{bug.gone ? "gone" : gate.known.holds(bug) ? "known" : severity_of(fault)};
   const std::string summary =
       element("span", bug.id + ", " + count_of(bug.found_in.size(), "input", "inputs"), "figures") +
-      element("span", badge, "badge " + badge) + escaped(headline(fault)) +
+      element("span", badge, "badge " + badge) + escaped(headline(fault)) + gate.age_of(bug) +
       (bug.not_checked.empty() ? "" : " (not checked)");
   return R"(<details class="bug">)" + wrapped("summary", summary) + wrapped("dl", fields) + "</details>\n";
 }
@@ -192,15 +110,15 @@ std::string guards_html(const SourceCoverage& coverage, const SourceTexts& sourc
                        sources.link(guard.file, guard.line,
                                     sources.name(guard.file) + ":" + std::to_string(guard.line)),
                        escaped(function_name(guard.function)),
-                       element("code", clip(text.erase(0, text.find_first_not_of(' ')), kSourceWidth))});
+                       element("code", clip(text.erase(0, text.find_first_not_of(' ')), kSourceWidth)),
+                       escaped(advice_on(guard))});
   }
   return element("h2", "Branches that guard the most unreached code") +
          element(
              "p",
-             "Each was reached, but never went one of its ways. A seed, a token or an argument that takes "
-             "that way opens the lines behind it.",
+             "Each was reached, but never went one of its ways. Those that the input controls come first.",
              "note") +
-         table({"Lines behind", "Branch", "Function", "Source"}, rows);
+         table({"Lines behind", "Branch", "Function", "Source", "What would open it"}, rows);
 }
 
 std::string options_html(const std::vector<OpenedCode::Option>& options) {
@@ -264,6 +182,34 @@ std::string instances_html(const std::vector<History>& instances) {
          table({"Name", "Time", "Runs", "Coverage", "Queue", "Crashes", "Hangs"}, rows);
 }
 
+std::string change_html(const ChangeReach& change, const SourceTexts& sources) {
+  std::string rows;
+  for (const auto& [path, file] : change.files) {
+    const auto links = [&, path = path](const std::set<std::uint32_t>& lines) {
+      std::vector<std::string> all;
+      for (const LineRange range : ranges_of(lines))
+        all.push_back(sources.link(path, range.first, range.text()));
+      return join(all, ", ");
+    };
+    rows += row("td", {escaped(sources.name(path)), links(file.reached), links(file.missed)});
+  }
+  std::string html = R"(<h2 id="change">The change</h2>)" + element("p", change.headline(), "note");
+  return rows.empty() ? html : html + table({"File", "Reached", "Never reached"}, rows);
+}
+
+std::string builds_html(const CampaignReport& report) {
+  std::string rows;
+  for (const auto& [instance, build] : report.builds) {
+    std::vector<std::string> checks = build.checking.own_builds;
+    for (const auto& name : build.checking.wanted().names()) checks.emplace_back(name);
+    rows += row("td", {escaped(instance), element("code", shell_line(build.target.command)),
+                       escaped(join(build.build.sanitizers.names(), ", ")), escaped(join(checks, ", "))});
+  }
+  if (rows.empty()) return {};
+  return R"(<h2 id="builds">Builds</h2>)" +
+         table({"Campaign", "Command", "Its own sanitizers", "Checking builds asked for"}, rows);
+}
+
 std::string tiles_html(const CampaignReport& report) {
   const auto tile = [](const char* anchor, const char* name, const std::string& value) {
     return format(R"(<a href="#%s">%s<b>%s</b></a>)", anchor, name, value.c_str());
@@ -284,7 +230,7 @@ std::string tiles_html(const CampaignReport& report) {
 
 }  // namespace
 
-std::string report_page(const CampaignReport& report, const KnownBugs& known) {
+std::string report_page(const CampaignReport& report, const Gate& gate) {
   const std::vector<std::string>& command = report.bugs.usual.target.command;
   const SourceTexts sources{report};
   std::string html = begin(
@@ -297,10 +243,12 @@ std::string report_page(const CampaignReport& report, const KnownBugs& known) {
   for (const std::string& note : report.bugs.notes) html += element("p", note, "note");
   for (const std::string& gap : report.bugs.gaps()) html += element("p", gap, "caveat");
   if (report.bugs.bugs.empty()) html += element("p", "None is listed.");
-  for (const Bug* bug : report.bugs.by_severity()) html += bug_html(*bug, known.holds(*bug), sources);
+  for (const Bug* bug : report.bugs.by_severity()) html += bug_html(*bug, gate, sources);
+  if (gate.change) html += change_html(*gate.change, sources);
   if (report.coverage) html += coverage_html(report, *report.coverage, sources);
   html += R"(<h2 id="time">Over time</h2>)" + plots_html(report.history);
   if (report.instances.size() > 1) html += instances_html(report.instances);
+  html += builds_html(report);
   return html + element("p", "Made by Beagle " + std::string{kVersion} + ".", "note") + "</html>\n";
 }
 

@@ -1,74 +1,21 @@
 #include "tools/report/report.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "base/coprocess.h"
 #include "base/elf_file.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "engine/evaluation/evaluator.h"
-#include "engine/evaluation/queue_reader.h"
+#include "engine/source_coverage/edge_counts.h"
 #include "tools/cli/layout.h"
 #include "tools/cli/progress.h"
+#include "tools/report/guards.h"
 
 namespace beagle {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
-
-constexpr auto kTimeout = 5s;
-
-struct EdgeCounts {
-  std::vector<std::uint32_t> inputs_by_edge;
-  MapLayout layout;
-  std::size_t inputs = 0;
-};
-
-EdgeCounts count_edges(const TargetOptions& target, std::span<const fs::path> inputs,
-                       OpenedCode* opened = nullptr) {
-  Evaluator evaluator{{.target = target, .timeout = kTimeout}, {}};
-  QueueReader reader;
-  EdgeCounts counts;
-  ProgressBar bar;
-  Batch batch;
-  std::unordered_set<std::size_t> hashes;
-  for (std::size_t next = 0; next < inputs.size(); batch.clear()) {
-    bar.update(static_cast<double>(next) / static_cast<double>(inputs.size()), "Running the queue");
-    for (constexpr std::size_t kInputsPerStep = 64;
-         next < inputs.size() && batch.size() < kInputsPerStep && !batch.full(); ++next) {
-      std::error_code error;
-      if (fs::file_size(inputs[next], error) > wire::kMaxInputSize) continue;
-      const Bytes input = reader.read(inputs[next], wire::kMaxInputSize);
-      require_leave_for_options(input, target);
-      // Every instance has a copy of what it imported.
-      if (hashes.insert(std::hash<std::string_view>{}(as_text(input))).second) batch.add(input);
-    }
-    evaluator.replay(batch, Detail::kTrace);
-    counts.inputs_by_edge.resize(evaluator.edge_count());
-    for (const RunResult& result : batch.results()) {
-      for (const Hit hit : result.trace) ++counts.inputs_by_edge.at(edge_of(hit));
-    }
-    for (std::size_t i = 0; opened != nullptr && i < batch.results().size(); ++i)
-      opened->add(options_of(batch.input(i)), batch.results()[i].trace);
-    counts.inputs += batch.size();
-  }
-  counts.layout = evaluator.map_layout();
-  return counts;
-}
-
-/// What runs before the fork point, such as constructors and a harness's set-up, counts only in a process
-/// that is started for its input.
-void add_start_up(EdgeCounts& counts, TargetOptions target, std::span<const fs::path> inputs) {
-  target.mode = ExecMode::kSpawn;
-  const EdgeCounts whole = count_edges(target, inputs.first(std::min<std::size_t>(inputs.size(), 1)));
-  for (std::size_t edge = 0; edge < std::min(whole.inputs_by_edge.size(), counts.inputs_by_edge.size());
-       ++edge) {
-    if (counts.inputs_by_edge[edge] == 0) counts.inputs_by_edge[edge] = whole.inputs_by_edge[edge];
-  }
-}
 
 void check_sources(CampaignReport& report, const SourceCoverage& coverage, const fs::path& program) {
   std::error_code error;
@@ -109,7 +56,12 @@ void measure_coverage(CampaignReport& report, const TargetOptions& target,
   }
   try {
     OpenedCode opened{report.learnt_options};
-    EdgeCounts counts = count_edges(target, inputs, target.fuzz_options ? &opened : nullptr);
+    ProgressBar bar;
+    EdgeCounts counts = EdgeCounts::of(target, inputs, [&](const Batch& batch, double done) {
+      bar.update(done, "Running the queue");
+      for (std::size_t i = 0; target.fuzz_options && i < batch.results().size(); ++i)
+        opened.add(options_of(batch.input(i)), batch.results()[i].trace);
+    });
     const fs::path program = find_program(target.command.front()).value_or("");
     const SourceMap map = SourceMap::read(program, counts.layout);
     if (map.functions.empty()) {
@@ -117,10 +69,15 @@ void measure_coverage(CampaignReport& report, const TargetOptions& target,
                      " does not say which code its counters stand for. Build it with " +
                      "Beagle's afl-cc, do not strip it, and give the command after '--'.");
     }
-    add_start_up(counts, target, inputs);
+    counts.add_start_up(target, inputs);
     report.inputs = counts.inputs;
     report.options = opened.options(map);
-    check_sources(report, report.coverage.emplace(SourceCoverage::of(map, counts.inputs_by_edge)), program);
+    SourceCoverage& coverage = report.coverage.emplace(SourceCoverage::of(map, counts.inputs_by_edge));
+    check_sources(report, coverage, program);
+    study_guards(coverage.guards, map, target, inputs);
+    if (map.comparisons.empty() && !coverage.guards.empty())
+      report.caveats.emplace_back(
+          "The branches have no operands. If an earlier afl-cc built the target, build it again.");
   } catch (const UserError& error) {
     give_up(error.diagnosis().problem + " " + error.diagnosis().remedy);
   }

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "engine/bugs/bug_list.h"
-#include "engine/bugs/known_bugs.h"
 #include "engine/source_coverage/source_coverage.h"
 #include "tools/plot/history.h"
 #include "tools/report/opened_code.h"
+#include "tools/triage/gate.h"
 
 namespace beagle {
 
@@ -25,6 +25,8 @@ struct CampaignReport {
   std::vector<OpenedCode::Option> options{};
   /// How many inputs were run for it.
   std::size_t inputs = 0;
+  /// What each instance last ran, by its name.
+  std::vector<std::pair<std::string, Invocation>> builds{};
   /// As checks_text() gives it.
   std::string checks{};
   /// Sentences on what is missing or doubtful, safe to print.
@@ -36,7 +38,7 @@ struct CampaignReport {
 void measure_coverage(CampaignReport& report, const TargetOptions& target,
                       const std::vector<std::filesystem::path>& inputs);
 
-[[nodiscard]] std::string report_page(const CampaignReport& report, const KnownBugs& known);
+[[nodiscard]] std::string report_page(const CampaignReport& report, const Gate& gate);
 
 /// "1,200 of 1,500 (80.0%)".
 [[nodiscard]] std::string tally_text(const Tally& tally);

@@ -6,6 +6,7 @@
 #include <sys/un.h>
 
 #include <array>
+#include <cstring>
 #include <thread>
 
 #include "base/text.h"
@@ -75,9 +76,9 @@ bool listen_to(const UniqueFd& socket, const Address& address, std::chrono::mill
   constexpr int kMostReads = 64;
   std::array<std::uint8_t, 65536> reply{};
   pollfd readable{socket.get(), POLLIN, 0};
-  for (int reads = 0; reads<kMostReads&& ::poll(
-           &readable, 1, static_cast<int>((reads == 0 ? patience : patience / 20).count()))> 0;
-       ++reads) {
+  for (int reads = 0; reads < kMostReads; ++reads) {
+    const auto wait = static_cast<int>((reads == 0 ? patience : patience / 20).count());
+    if (check(::poll(&readable, 1, wait), "wait for the server") == 0) break;
     const ssize_t size = ::recv(socket.get(), reply.data(), reply.size(), 0);
     if (size < 0 || (size == 0 && address.type == SOCK_STREAM)) return false;
     tell("< ", ByteView{reply}.first(static_cast<std::size_t>(size)));

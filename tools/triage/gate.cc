@@ -24,6 +24,8 @@ std::vector<Option> Gate::options() {
   return {
       {"--fail-on-crash", "", "exit with status 2 for a bug that is not known, or anything not checked",
        [this](Value) { fail_on_crash = true; }},
+      {"--fail-on-new", "", "the same, but not for the bugs that the folder listed before the last campaign",
+       [this](Value) { fail_on_new = true; }},
       {.name = "--known-bugs",
        .value = "FILE",
        .help = "bugs to ignore, one a line: an id, or 'KIND in FUNCTION'",
@@ -39,6 +41,30 @@ std::string Gate::shown(const fs::path& path) const {
   return pasteable((relative.empty() || *relative.begin() == ".." ? path : relative).native());
 }
 
+std::string Gate::age_of(const Bug& bug) const {
+  if (bug.gone || (!change && !fail_on_new)) return {};
+  return bug.is_new ? " (new)" : " (from before)";
+}
+
+std::string Gate::change_text() const {
+  constexpr std::size_t kFilesShown = 10, kWidth = 100;
+  if (!change) return {};
+  std::string text = change->headline() + "\n";
+  for (const auto& [label, member] : {std::pair{"reached      ", &ChangeReach::File::reached},
+                                      {"never reached", &ChangeReach::File::missed}}) {
+    std::size_t files = 0;
+    for (const auto& [path, file] : change->files) {
+      std::vector<std::string> ranges;
+      std::ranges::transform(ranges_of(file.*member), std::back_inserter(ranges), &LineRange::text);
+      if (!ranges.empty() && ++files <= kFilesShown)
+        text += format("  %s  %s:%s\n", label, shown(path).c_str(), clip(join(ranges, ", "), kWidth).c_str());
+    }
+    if (files > kFilesShown)
+      text += format("  %s  more in %zu files; see afl-report\n", label, files - kFilesShown);
+  }
+  return text;
+}
+
 std::string bug_line(const Bug& bug) {
   return bug.id + "  " + pad_right(bug.gone ? "gone" : severity_of(bug.fault), 6) + "  " +
          headline(bug.fault);
@@ -51,12 +77,12 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
   for (const Bug* bug : list.by_severity()) {
     const bool ignored = !bug->gone && known.holds(*bug);
     const Ink ink = bug->gone ? Ink::kGood : ignored ? Ink::kDim : Ink::kBad;
-    lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "");
+    lines += "  " + terminal.paint(ink, bug_line(*bug)) + (ignored ? " (known)" : "") + age_of(*bug);
     if (!bug->gone && bug->invocation.known() && bug->invocation.target.command != list.usual.target.command)
       lines += " (by " + printable(shell_line(bug->invocation.target.command)) + ")";
     if (!bug->gone && !bug->invocation.through.empty())
       lines += " (" + join(bug->invocation.through.names(), "+") + " check)";
-    if (fail_on_crash && !bug->gone && !ignored && !list.counts(*bug))
+    if (can_fail() && !bug->gone && !ignored && !list.counts(*bug))
       notes.insert(
           "What only a check shows fails the gate if it is a bad access, or --sanitizers names the check.");
     if (!bug->also_at.empty())
@@ -70,7 +96,7 @@ std::string Gate::summary(const BugList& list, const Terminal& terminal, const B
     open += !bug->gone;
     if (!bug->gone && !bug->fault.missing.empty()) notes.insert(printable(bug->fault.missing));
   }
-  std::string text;
+  std::string text = change_text();
   for (const std::string& note : list.notes) text += note + "\n";
   if (open > 0) {
     text += count_of(open, "bug", "bugs") + ", with " + (open == 1 ? "its" : "each one's") +
@@ -90,10 +116,12 @@ int Gate::close(const BugList& list, const BugHomes& homes) const {
   if (sarif) {
     const CampaignBugs bugs{list, homes};
     const auto input_of = [&](const Bug& bug) { return bugs.input_of(bug); };
-    write_file_atomically(*sarif, as_bytes(sarif_log(list, known, root, input_of)));
+    publish_file(*sarif, as_bytes(sarif_log(list, known, root, input_of, change)));
   }
-  const auto fails = [&](const Bug& bug) { return !bug.gone && list.counts(bug) && !known.holds(bug); };
-  return fail_on_crash && (list.incomplete() || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
+  const auto fails = [&](const Bug& bug) {
+    return !bug.gone && list.counts(bug) && !known.holds(bug) && (fail_on_crash || bug.is_new);
+  };
+  return can_fail() && (list.incomplete() || std::ranges::any_of(list.bugs, fails)) ? kBugsFound : 0;
 }
 
 fs::path output_file(const OptionValue& value) {

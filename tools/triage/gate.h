@@ -8,6 +8,7 @@
 
 #include "engine/bugs/campaign_bugs.h"
 #include "engine/bugs/known_bugs.h"
+#include "engine/change/reach.h"
 #include "tools/cli/options.h"
 #include "tools/cli/terminal.h"
 
@@ -15,15 +16,22 @@ namespace beagle {
 
 /// What afl-fuzz, afl-triage and afl-report do with a list of bugs at their end.
 struct Gate {
-  bool fail_on_crash = false;
+  bool fail_on_crash = false, fail_on_new = false;
   KnownBugs known;
   std::optional<std::filesystem::path> sarif;
+  /// If the campaign had --diff.
+  std::optional<ChangeReach> change;
   /// Where the command was started.
   std::filesystem::path root = std::filesystem::current_path();
 
   /// They write to this object.
   [[nodiscard]] std::vector<Option> options();
 
+  [[nodiscard]] bool can_fail() const { return fail_on_crash || fail_on_new; }
+  /// " (new)" or " (from before)", where that matters.
+  [[nodiscard]] std::string age_of(const Bug& bug) const;
+  /// Lines on the changed lines. Empty without a `change`.
+  [[nodiscard]] std::string change_text() const;
   /// As short as it can be from `root`, and safe to print and paste.
   [[nodiscard]] std::string shown(const std::filesystem::path& path) const;
   /// A count, and a line for each bug. Empty if there is nothing to say.

@@ -33,6 +33,7 @@ class FreshExecutor : public Executor, public Inspector {
   [[nodiscard]] bool changes_files() const override {
     return (target_->channel().habits() & wire::kChangesFiles) != 0;
   }
+  void skip_unseen_output(bool on) override { target_->channel().orders().skips_output = on; }
   [[nodiscard]] ExecMode mode() const override { return mode_; }
   [[nodiscard]] std::uint32_t edge_count() const override { return target_->channel().edge_count(); }
 

@@ -48,6 +48,7 @@ Target::Target(const TargetOptions& options, TargetFile file, const SeenCoverage
   setup.crash_exit_code = file_.crash_exit_code;
   channel_.orders().input_is_public = InputFile::is_public();
   channel_.orders().takes_options = options.fuzz_options;
+  channel_.orders().shares_start_up = options.network.has_value();
   if (const std::optional<Sandbox>& sandbox = input_file_.sandbox())
     sandbox->scratch.native().copy(channel_.orders().scratch_folder, wire::kMaxPath - 1);
 }

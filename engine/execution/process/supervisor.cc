@@ -149,7 +149,8 @@ void end_children_except(pid_t spared) {
   or_exit(::sigprocmask(SIG_SETMASK, &all, nullptr));
   std::signal(SIGCHLD, SIG_DFL);
   or_exit(::setsid());
-  or_exit(::prctl(PR_SET_CHILD_SUBREAPER, 1));
+  // Only an emulator lacks this. What has left the target's process group then outlives it.
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 && errno != EINVAL) ::_exit(1);
   ::prctl(PR_SET_NAME, "afl-supervisor");
   arrange(descriptors);
 

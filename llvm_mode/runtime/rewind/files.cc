@@ -76,14 +76,15 @@ Destination Files::look_up(int folder, const char* path) {
 int Files::real_folder(int folder) { return folder == AT_FDCWD ? folder : real(folder); }
 
 int Files::real_to_change(int fd) {
-  leave_prefix();
+  leave_prefix_to_act();
   const OpenFile* const file = descriptors.find(fd);
   if (file != nullptr && file->kept) give_up();
   return real(fd);
 }
 
 void Files::will_change() {
-  leave_prefix();
+  leave_prefix_to_act();
+  if (in_prefix()) return;
   descriptors.make_all_real(paths);
   paths.files_will_change();
 }
@@ -218,7 +219,7 @@ long Files::write(const Call& call) {
         call.number == SYS_writev ? total_size(pointer<iovec>(call[1]), call.integer(2)) : call[2];
     if (is_ordinary_size(size)) return size;
   }
-  leave_prefix();
+  leave_prefix_to_act();
   return pass_on(call);
 }
 

@@ -130,7 +130,7 @@ const Rule& rule_for(long number) {
 
 long make_plain_call(Files& files, Call call) {
   const Rule& rule = rule_for(call.number);
-  if (rule.effect == kActs) leave_prefix();
+  if (rule.effect == kActs) leave_prefix_to_act();
   if (rule.effect == kChangesFiles) files.will_change();
   int folder = AT_FDCWD;
   for (int index = 0; index < 5; ++index) {

@@ -14,6 +14,7 @@
 #include "llvm_mode/runtime/rewind/process.h"
 #include "llvm_mode/runtime/rewind/run.h"
 #include "llvm_mode/runtime/rewind/scratch.h"
+#include "llvm_mode/runtime/rewind/unseen_output.h"
 
 namespace beagle::runtime {
 namespace {
@@ -132,6 +133,10 @@ void leave_prefix() {
   start_run();
 }
 
+void leave_prefix_to_act() {
+  if (!looper->fuzzer->orders->shares_start_up) leave_prefix();
+}
+
 void give_up() {
   leave_prefix();
   looper->fuzzer->report->obstacle = static_cast<std::int32_t>(looper->current->accumulator);
@@ -201,6 +206,9 @@ void beagle_handle_call(beagle::runtime::Registers* registers) {
   beagle::runtime::Process& process = looper->process;
   registers->accumulator = process.handle(
       {registers->accumulator, {given[0], given[1], given[2], given[3], given[4], given[5]}}, *registers);
+  // Every run begins with a call.
+  if (looper->has_snapshot)
+    name_unseen_streams(process.files.descriptors, looper->fuzzer->orders->skips_output);
   if (process.threads.any_started()) {
     looper->fuzzer->report->habits |= beagle::wire::kTakesTurns;
     process.threads.pass_turn(*registers, process.signals);

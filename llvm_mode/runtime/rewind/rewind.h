@@ -1,11 +1,12 @@
 #pragma once
 
+#include "llvm_mode/runtime/arch/arch.h"
 #include "llvm_mode/runtime/batch_cursor.h"
 #include "llvm_mode/runtime/connection.h"
 
 namespace beagle::runtime {
 
-#if defined(__x86_64__)
+#if defined(BEAGLE_CAN_REWIND)
 
 /// Sets aside the memory that rewinding needs, and says whether it can be done. Call it before forking.
 bool reserve_rewind();

@@ -32,6 +32,8 @@ struct Call {
 /// Returns at once in a run. In the prefix it takes the snapshot and handles the call again from the top, so
 /// it must come before any side effect.
 void leave_prefix();
+/// The same before a lasting effect, such as a write, which a server's prefix may have.
+void leave_prefix_to_act();
 
 /// Ends the run with no verdict: the fuzzer will give this input to a fresh process.
 [[noreturn]] void give_up();
