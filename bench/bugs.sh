@@ -1,5 +1,5 @@
 #!/bin/bash
-# Counts the bugs that Beagle, AFL++ and libFuzzer find in the judging set, and prints the tables of docs/bugs-found.md.
+# Counts the bugs that Beagle, AFL++ and libFuzzer find in the judging set, and prints the tables of docs/benchmarks.md.
 set -euo pipefail
 # shellcheck source=bench/suite.sh
 . "$(dirname "$0")/suite.sh"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Measures the code that Beagle, AFL++ and libFuzzer reach, and prints the tables of docs/coverage.md.
+# Measures the code that Beagle, AFL++ and libFuzzer reach, and prints the tables of docs/benchmarks.md.
 set -euo pipefail
 # shellcheck source=bench/suite.sh
 . "$(dirname "$0")/suite.sh"

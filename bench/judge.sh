@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Finds the distinct bugs in a fuzzer's output, by replaying it through builds that hold no fuzzer's code.
-# docs/bugs-found.md gives the rules.
+# docs/benchmarks.md gives the rules.
 
 readonly REPLAY_SECONDS=2
 

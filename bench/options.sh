@@ -22,7 +22,7 @@ declare -A ACTIONS=([readelf]=-a [objdump]=-d)
 # What the fuzzing user could have changed nearby.
 surroundings() { find . "$(seeds_of "$1")" -mindepth 1 -path ./out -prune -o -printf '%p %m %s %T@\n' | sort; }
 
-# trial PROGRAM SIDE NUMBER CORE SECONDS [FLAG]: writes its edges and its runs.
+# trial PROGRAM SIDE NUMBER CORE [OPTION...]: writes its edges and its runs a second.
 trial() (
   local result=$RESULTS/$1-$2-$3 arguments before action=${ACTIONS[$1]:-}
   [[ ! -s $result ]] || return 0
@@ -31,9 +31,9 @@ trial() (
   enter_scratch "$4"
   "${RUN[@]}" cp -r "$(seeds_of "$1")" bystanders
   before=$(surroundings "$1")
-  campaign "$BENCH_BEAGLE" "$1" "$5" --no-triage -s "$3" "${@:6}" -- "$BENCH_BIN/beagle/$1" "${arguments[@]}" >"$result.log"
+  campaign "$BENCH_BEAGLE" "$1" "$SECONDS_EACH" --no-triage -s "$3" "${@:5}" -- "$BENCH_BIN/beagle/$1" "${arguments[@]}" >"$result.log"
   [[ $(surroundings "$1") == "$before" ]] || die "$1 changed a file outside its folders."
-  echo "$(statistic edges_found) $(statistic execs_done)" >"$result"
+  echo "$(statistic edges_found) $(statistic execs_per_sec)" >"$result"
 )
 
 programs=("$@")
@@ -44,11 +44,12 @@ mkdir -p "$RESULTS"
 # The two sides of a trial run at once, and change cores from one trial to the next.
 for number in $(seq "${BENCH_TRIALS:-3}"); do
   for program in "${programs[@]}"; do
-    trial "$program" plain "$number" $((number % 2)) "$SECONDS_EACH" &
-    trial "$program" options "$number" $((1 - number % 2)) "$SECONDS_EACH" --fuzz-options
+    trial "$program" plain "$number" $((number % 2)) &
+    trial "$program" options "$number" $((1 - number % 2)) --fuzz-options
     wait $!
-    trial "$program" free "$number" $((number % 2)) $((SECONDS_EACH / 4)) &
-    trial "$program" confined "$number" $((1 - number % 2)) $((SECONDS_EACH / 4)) --sandbox
+    # With equal runs these two make the same inputs.
+    trial "$program" free "$number" $((number % 2)) -E 100000 &
+    trial "$program" confined "$number" $((1 - number % 2)) -E 100000 --sandbox
     wait $!
   done
 done

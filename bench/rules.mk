@@ -1,8 +1,4 @@
-# `make bench` measures speed against AFL++ and libFuzzer; docs/speed.md describes it and its ARGS.
-# `make bench-coverage` measures the code that they reach; see docs/coverage.md.
-# `make bench-bugs` counts the bugs that they find; see docs/bugs-found.md.
-# `make bench-swap` compares libBeagleFuzzer.a with libFuzzer; see docs/libfuzzer.md.
-# `make bench-walls BENCH_BEFORE=BUILD` compares two builds of Beagle; see docs/mutation.md.
+# docs/benchmarks.md describes each of these.
 
 $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 	$(link)
@@ -10,8 +6,9 @@ $(BUILD)/bench/replay: $(call objects,$(call sources,bench/replay)) $(LIBRARY)
 $(BUILD)/bench/restart: $(call objects,bench/restart.cc) $(LIBRARY)
 	$(link)
 
-.PHONY: bench-options bench-servers bench bench-bugs bench-coverage bench-memory bench-programs bench-swap bench-sync bench-tools bench-walls
-bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay $(BUILD)/bench/restart
+SCRIPTED := bugs diff memory options swap sync walls
+.PHONY: bench bench-coverage bench-programs bench-servers bench-study bench-tools $(SCRIPTED:%=bench-%)
+bench-tools: all $(BUILD)/bench/scheduler_scale $(BUILD)/bench/replay
 
 bench-programs: all
 	@BENCH_BEAGLE=$(BUILD) bench/build.sh $(ARGS)
@@ -22,23 +19,11 @@ bench: bench-tools
 bench-coverage: bench-tools
 	@BENCH_BEAGLE=$(BUILD) bench/coverage.sh $(ARGS)
 
-bench-bugs: all
-	@BENCH_BEAGLE=$(BUILD) bench/bugs.sh $(ARGS)
-
-bench-swap: all
-	@BENCH_BEAGLE=$(BUILD) bench/swap.sh $(ARGS)
-
-bench-walls: all
-	@BENCH_BEAGLE=$(BUILD) bench/walls.sh $(ARGS)
-
-bench-options: all
-	@BENCH_BEAGLE=$(BUILD) bench/options.sh $(ARGS)
-
 bench-servers: all $(BUILD)/bench/restart
 	@BENCH_BEAGLE=$(BUILD) bench/servers.sh $(ARGS)
 
-bench-memory: all
-	@BENCH_BEAGLE=$(BUILD) bench/memory.sh $(ARGS)
+bench-study: all
+	@BENCH_BEAGLE=$(BUILD) bench/schedulers.sh $(ARGS)
 
-bench-sync: all
-	@BENCH_BEAGLE=$(BUILD) bench/sync.sh $(ARGS)
+$(SCRIPTED:%=bench-%): bench-%: all
+	@BENCH_BEAGLE=$(BUILD) bench/$*.sh $(ARGS)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Measures Beagle beside AFL++ and libFuzzer, and prints the tables of docs/speed.md.
+# Measures Beagle beside AFL++ and libFuzzer, and prints the tables of docs/benchmarks.md.
 set -euo pipefail
 # shellcheck source=bench/suite.sh
 . "$(dirname "$0")/suite.sh"

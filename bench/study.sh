@@ -1,7 +1,7 @@
 #!/bin/bash
-# The study in docs/do-the-schedulers-help.md.
+# Studies the schedulers as published, under --classic. schedulers.sh studies the defaults.
 #
-#   bench/study.sh [classic] [defaults] [PROGRAM...]     (default: both parts, on all programs)
+#   bench/study.sh [PROGRAM...]     (default: all)
 #
 # It works from its own copy of the build and the programs, so `make` may go on meanwhile. The same command
 # continues after an interruption; delete the folder to study another build.
@@ -20,7 +20,7 @@ PAPERS_PROGRAMS=(readelf cxxfilt jhead bsdtar)
 # Trials have the random seeds 1 to TRIALS. The campaign that static learns from has this one.
 TRAINING_SEED=999
 # Fixed limits, since the automatic ones depend on the machine's load.
-COMMON=(-d -t 100)
+COMMON=(--classic -d -t 100)
 export AFL_HANG_TMOUT=100
 
 # Each changes one thing in the first, which is plain AFL.
@@ -45,10 +45,6 @@ CLASSIC=(
 )
 CLASSIC_TESTS=(darwin:afl darwin:random avg-norm:afl)
 
-# Without --classic: the default stages and operators, and the default order of a differential round.
-DEFAULTS=("afl=$AFL_SEEDS $UNIFORM" "avg-norm=$UNIFORM" "both=")
-DEFAULTS_TESTS=(avg-norm:afl both:afl)
-
 take_copies() {
   [[ -e $OUT/copied ]] && return
   mkdir -p "$OUT/build" "$OUT/seeds/planted"
@@ -61,48 +57,34 @@ take_copies() {
   touch "$OUT/copied"
 }
 
-# study PART PROGRAM
+# study PROGRAM
 study() (
-  local target=("$OUT/bin/beagle/$2") seeds=$OUT/seeds/$2 options=(--metric bugs) word
-  if [[ $2 != planted ]]; then
-    mapfile -t target < <(BENCH_BIN=$OUT/bin command_of beagle "$2")
+  local target=("$OUT/bin/beagle/$1") seeds=$OUT/seeds/$1 options=(--metric bugs) word
+  if [[ $1 != planted ]]; then
+    mapfile -t target < <(BENCH_BIN=$OUT/bin command_of beagle "$1")
     options=(--metric edges)
   fi
   [[ -z ${STUDY_JOBS:-} ]] || options+=(-j "$STUDY_JOBS")
-  mkdir -p "$OUT/$2"
-  cd "$OUT/$2"
-
-  local configurations=("${DEFAULTS[@]}") tests=("${DEFAULTS_TESTS[@]}") common=("${COMMON[@]}")
-  if [[ $1 == classic ]]; then
-    configurations=("${CLASSIC[@]}") tests=("${CLASSIC_TESTS[@]}") common=(--classic "${COMMON[@]}")
-    [[ -e trained ]] || "$OUT/build/bin/afl-fuzz" -i "$seeds" -o training --fresh -E "$RUNS" -s $TRAINING_SEED \
-      "${common[@]}" --seed-scheduler afl -- "${target[@]}" >training.log
-    touch trained
-  fi
-  for word in "${configurations[@]}"; do options+=(--config "$word"); done
-  for word in "${tests[@]}"; do options+=(--test "$word"); done
-  "$OUT/build/bin/afl-compare" -i "$seeds" -o "$1" -E "$RUNS" -n $TRIALS -t 100 --common "${common[*]}" \
+  mkdir -p "$OUT/$1"
+  cd "$OUT/$1"
+  [[ -e trained ]] || "$OUT/build/bin/afl-fuzz" -i "$seeds" -o training --fresh -E "$RUNS" -s $TRAINING_SEED \
+    "${COMMON[@]}" --seed-scheduler afl -- "${target[@]}" >training.log
+  touch trained
+  for word in "${CLASSIC[@]}"; do options+=(--config "$word"); done
+  for word in "${CLASSIC_TESTS[@]}"; do options+=(--test "$word"); done
+  "$OUT/build/bin/afl-compare" -i "$seeds" -o classic -E "$RUNS" -n $TRIALS -t 100 --common "${COMMON[*]}" \
     "${options[@]}" -- "${target[@]}"
 )
 
-parts=() programs=()
+programs=("$@")
 for word in "$@"; do
-  if [[ $word == classic || $word == defaults ]]; then
-    parts+=("$word")
-  elif [[ " ${PAPERS_PROGRAMS[*]} planted " == *" $word "* ]]; then
-    programs+=("$word")
-  else
-    die "The study has no '$word'. Choose from: classic defaults ${PAPERS_PROGRAMS[*]} planted."
-  fi
+  [[ " ${PAPERS_PROGRAMS[*]} planted " == *" $word "* ]] || die "The study has no '$word'. Choose from: ${PAPERS_PROGRAMS[*]} planted."
 done
-((${#parts[@]} > 0)) || parts=(classic defaults)
 ((${#programs[@]} > 0)) || programs=("${PAPERS_PROGRAMS[@]}" planted)
 [[ -x $BENCH_BEAGLE/bin/afl-compare ]] || die "There is no $BENCH_BEAGLE/bin/afl-compare. Run 'make' first."
 
 take_copies
-for part in "${parts[@]}"; do
-  for program in "${programs[@]}"; do
-    echo "== $part: $program"
-    study "$part" "$program"
-  done
+for program in "${programs[@]}"; do
+  echo "== $program"
+  study "$program"
 done

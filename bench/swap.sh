@@ -1,6 +1,6 @@
 #!/bin/bash
 # Links the same objects with libFuzzer and with libBeagleFuzzer.a, fuzzes both by one command line, and prints
-# the table of docs/libfuzzer.md. It takes up where an interrupted run stopped.
+# the table of docs/benchmarks.md. It takes up where an interrupted run stopped.
 #
 # Usage: bench/swap.sh [FLAVOUR/PROGRAM...]     (default: the group swap, in libfuzzer and libfuzzer-asan)
 # BENCH_SECONDS (30) and BENCH_TRIALS (3) set its length, and BENCH_RESULTS its folder.
