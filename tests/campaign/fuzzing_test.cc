@@ -167,7 +167,8 @@ TEST_F(Campaign, EveryCombinationOfSchedulersRunsOrIsRefusedWithAReason) {
       // Each pair of schedulers alone, and with the remaining options in rotation.
       for (const std::string& other :
            {std::string{"-d"}, others[turn++ % others.size()], others[turn++ % others.size()]}) {
-        std::string line = "rm -rf out; afl-fuzz -i seeds -o out -s 1 -E 1500 --no-triage --mutation-scheduler " + name;
+        std::string line =
+            "rm -rf out; afl-fuzz -i seeds -o out -s 1 -E 1500 --no-triage --mutation-scheduler " + name;
         line.append(" --seed-scheduler ").append(seed.name).append(" ").append(other).append(" ./target @@");
         const Finished finished = work_.shell(line);
         SCOPED_TRACE(line + "\n" + finished.output());
