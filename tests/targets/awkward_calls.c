@@ -76,10 +76,10 @@ static void call_on_memory(const unsigned char* bytes) {
       return;
     case 12:
     case 13:
-      note(brk(heap + (bytes[1] < 8 ? 800 : bytes[1] % 16) * kPage));
+      note(brk(heap + (bytes[1] < 8 ? 9000 : bytes[1] < 40 ? 800 : bytes[1] % 16) * kPage));
       return;
     case 14:
-      note(++*(volatile char*)(heap + bytes[1] % 10 * kPage));
+      note(++*(volatile char*)(heap + (bytes[1] < 32 ? 700 + bytes[1] % 3 : bytes[1] % 10) * kPage));
       return;
     default:
       if (bytes[1] < 128) {

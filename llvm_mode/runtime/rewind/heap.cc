@@ -8,8 +8,8 @@
 namespace beagle::runtime {
 namespace {
 
-/// A run that grows the heap further has probably touched little of it, so zeroing it all would not pay.
-constexpr std::uintptr_t kLargestKeptGrowth = 2U << 20;
+/// What is kept counts against a limit on address space, where a fresh process would have room.
+constexpr std::uintptr_t kLargestGrowthUnderLimit = 2U << 20;
 
 constexpr std::uintptr_t kFirstPiece = 132U << 10;
 constexpr int kReadWrite = PROT_READ | PROT_WRITE;
@@ -19,6 +19,7 @@ bool set_kernel_break(std::uintptr_t address) { return sys(SYS_brk, address) == 
 }  // namespace
 
 void Heap::remember(const Regions& regions) {
+  largest_kept_growth_ = is_address_space_limited() ? kLargestGrowthUnderLimit : Sweeper::kLargest;
   first_break_ = break_ = static_cast<std::uintptr_t>(sys(SYS_brk, 0));
   kept_start_ = snapshot_end_ = reachable_end_ = mapped_end_ = page_ceiling(break_);
   const Region* const below = regions.containing(break_ - 1);
@@ -63,11 +64,11 @@ bool Heap::grow(Snapshot& snapshot, std::uintptr_t end) {
 
 bool Heap::shrink(std::uintptr_t end) {
   const std::uintptr_t growth_start = end > snapshot_end_ ? end : snapshot_end_;
-  if (reachable_end_ > growth_start + kLargestKeptGrowth) {
+  if (reachable_end_ > growth_start + largest_kept_growth_) {
     if (!set_kernel_break(growth_start)) return false;
     reachable_end_ = mapped_end_ = growth_start;
-  } else if (reachable_end_ > growth_start) {
-    zero_bytes(pointer(growth_start), reachable_end_ - growth_start);
+  } else if (reachable_end_ > growth_start && !sweeper_.clear({growth_start, reachable_end_})) {
+    return false;
   }
   if (end < reachable_end_ && sys(SYS_mprotect, end, reachable_end_ - end, PROT_NONE) != 0) return false;
   reachable_end_ = end;

@@ -4,6 +4,7 @@
 
 #include "llvm_mode/runtime/rewind/regions.h"
 #include "llvm_mode/runtime/rewind/snapshot.h"
+#include "llvm_mode/runtime/rewind/sweeper.h"
 
 namespace beagle::runtime {
 
@@ -43,6 +44,8 @@ class Heap {
   /// How far this run can reach, and the kernel's break. Between them, what is not the snapshot's is zero.
   std::uintptr_t reachable_end_;
   std::uintptr_t mapped_end_;
+  std::uintptr_t largest_kept_growth_;
+  Sweeper sweeper_;
 };
 
 }  // namespace beagle::runtime

@@ -1,7 +1,6 @@
 #include "llvm_mode/runtime/rewind/mappings.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <cerrno>
 
@@ -27,8 +26,7 @@ void discard(const Call& call) {
 }  // namespace
 
 void Mappings::remember(const Regions& regions, std::uintptr_t own_memory) {
-  rlimit limit{};
-  address_space_is_limited_ = sys(SYS_getrlimit, RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+  address_space_is_limited_ = is_address_space_limited();
   parking_ = find_parking(regions, own_memory);
   absences_.use(spares_.use(parking_));
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "llvm_mode/runtime/system.h"
 
@@ -78,6 +79,11 @@ const Region* Regions::overlapping(std::uintptr_t start, std::uintptr_t end) con
     }
   }
   return low < count_ && regions_[low].start < end ? &regions_[low] : nullptr;
+}
+
+bool is_address_space_limited() {
+  rlimit limit{};
+  return sys(SYS_getrlimit, RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
 }
 
 }  // namespace beagle::runtime

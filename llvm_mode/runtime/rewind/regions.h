@@ -45,4 +45,6 @@ class Regions {
   char text_[kTextCapacity];
 };
 
+[[nodiscard]] bool is_address_space_limited();
+
 }  // namespace beagle::runtime

@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "llvm_mode/runtime/rewind/snapshot.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -11,28 +10,8 @@ namespace {
 /// From the size at which malloc starts to map blocks.
 constexpr std::uintptr_t kSmallest = 128U << 10;
 constexpr std::uintptr_t kLargest = 16U << 20;
+static_assert(kLargest <= Sweeper::kLargest);
 constexpr int kMove = MREMAP_MAYMOVE | MREMAP_FIXED;
-
-/// Zeroes the pages that are in memory, and discards the rest, since some may be in swap.
-bool clear(std::uintptr_t start, std::uintptr_t size) {
-  std::uint8_t resident[kLargest / kPageSize];
-  if (sys(SYS_mincore, start, size, resident) != 0) return false;
-  const std::uintptr_t pages = size / kPageSize;
-  for (std::uintptr_t first = 0, end = 0; first < pages; first = end) {
-    while (end < pages && (resident[end] & 1) == (resident[first] & 1)) ++end;
-    if ((resident[first] & 1) != 0) {
-      zero_pages(start + first * kPageSize, start + end * kPageSize);
-    } else if (sys(SYS_madvise, start + first * kPageSize, (end - first) * kPageSize, MADV_DONTNEED) != 0) {
-      return false;
-    }
-  }
-  return true;
-}
-
-bool open_cleared(Range block) {
-  return sys(SYS_mprotect, block.start, block.size(), PROT_READ | PROT_WRITE) == 0 &&
-         clear(block.start, block.size());
-}
 
 }  // namespace
 
@@ -45,6 +24,10 @@ Range SpareBlocks::use(Range parking) {
 }
 
 std::uintptr_t SpareBlocks::place(std::uint32_t index) const { return first_place_ + index * kLargest; }
+
+bool SpareBlocks::open_cleared(Range block) {
+  return sys(SYS_mprotect, block.start, block.size(), PROT_READ | PROT_WRITE) == 0 && sweeper_.clear(block);
+}
 
 std::uintptr_t SpareBlocks::wake(std::uint64_t history, std::uintptr_t size) {
   for (Spare& spare : spares_) {

@@ -3,11 +3,11 @@
 #include <cstdint>
 
 #include "llvm_mode/runtime/rewind/parking.h"
+#include "llvm_mode/runtime/rewind/sweeper.h"
 
 namespace beagle::runtime {
 
-/// The pages of large blocks that runs have unmapped, kept for later ones. Zeroing a page again costs a small
-/// part of what the kernel takes to supply a new one.
+/// The pages of large blocks that runs have unmapped, kept for later ones.
 ///
 /// A spare rests where it was, out of reach, since the next run will probably ask for it after the same
 /// history of mappings, and the kernel would then choose the same address. Before the kernel is asked
@@ -44,10 +44,12 @@ class SpareBlocks {
   };
 
   [[nodiscard]] std::uintptr_t place(std::uint32_t index) const;
+  [[nodiscard]] bool open_cleared(Range block);
 
   /// 0 if there is no parking.
   std::uintptr_t first_place_;
   Spare spares_[kCapacity];
+  Sweeper sweeper_;
 };
 
 }  // namespace beagle::runtime
