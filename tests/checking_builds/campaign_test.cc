@@ -86,6 +86,33 @@ TEST(CheckedCampaign, FindsEveryKindOfBugInAPlainBuild) {
   EXPECT_EQ(project.shell("ls out/checked out/bugs").out, files);
 }
 
+TEST(CheckedCampaign, FindsARaceThatNoSeedShows) {
+  const Project project;
+  project.write("race.c", R"(#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+static char input[16];
+static volatile int total;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void* add(void* unused) {
+  const int careless = memcmp(input, "RACE", 4) == 0;
+  if (!careless) pthread_mutex_lock(&lock);
+  ++total;
+  if (!careless) pthread_mutex_unlock(&lock);
+  return unused;
+}
+int main(int count, char** words) {
+  if (fread(input, 1, sizeof input, fopen(words[1], "r")) == 0) return 0;
+  pthread_t threads[2];
+  for (int index = 0; index < 2; ++index) pthread_create(&threads[index], 0, add, 0);
+  for (int index = 0; index < 2; ++index) pthread_join(threads[index], 0);
+})");
+  project.must("afl-cc race.c -o program; mkdir seeds; echo hello >seeds/a");
+  const Finished campaign = fuzz(project, "", "--sanitizers thread");
+  EXPECT_THAT(bugs_of(project), ElementsAre("data-race in add")) << campaign.output();
+  EXPECT_THAT(read_text(project / "out/fuzzer_stats"), ContainsRegex("exec_mode +: rewind"));
+}
+
 TEST(CheckedCampaign, LeavesTheQueueAsItWouldBe) {
   const Project& project = prepared();
   ASSERT_EQ(fuzz(project, "OWUv").status, 0);
