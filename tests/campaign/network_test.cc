@@ -94,11 +94,12 @@ TEST_F(Network, ThreadsAreRewoundAndAClosedConnectionIsMadeAgain) {
   EXPECT_EQ(work_.statistic("abandoned_runs"), "0");
 }
 
-TEST_F(Network, AStartUpThatWritesAFileStillRunsOnce) {
+TEST_F(Network, AStartUpThatWritesAFileStillRunsOnceAndTheClockStands) {
   const Finished fuzzed = work_.shell(
       "PID_FILE=pid afl-fuzz --network -i seeds -o out -s 1 -E 500 -t 10 --no-triage -- ./target udp 1");
   EXPECT_THAT(fuzzed.output(), HasSubstr("/s in rewind mode"));
   EXPECT_LT(std::stoi(work_.statistic("total_tmouts")), 10);
+  EXPECT_EQ(work_.statistic("total_crashes"), "0");
 }
 
 TEST_F(Network, TheUserChoosesAmongPortsAndHearsWhyThereIsNone) {

@@ -13,11 +13,21 @@
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 static int state;
+/// If set, the server fails once its start is 10 ms ago.
+static long long started_ms;
+
+static long long now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
 
 static const char* answer(const char* line) {
+  if (started_ms != 0 && now_ms() - started_ms > 10) abort();
   if (state == 0 && strncmp(line, "HELLO", 5) == 0) {
     state = 1;
   } else if (state == 1 && strncmp(line, "LOGIN guest", 11) == 0) {
@@ -132,6 +142,7 @@ int main(int argc, char** argv) {
   const char* style = argv[1];
   // As a daemon writes its process id. The loop would make a run that repeats it time out.
   if (getenv("PID_FILE") != NULL) {
+    started_ms = now_ms();
     FILE* file = fopen(getenv("PID_FILE"), "w");
     if (file == NULL || fclose(file) != 0) return 1;
     for (volatile int step = 0; step < 20000000; ++step) {
