@@ -119,6 +119,10 @@ class Evaluator {
   [[nodiscard]] bool harness_crosses_over() const {
     return executor_->harness() != nullptr && executor_->harness()->has_cross_over();
   }
+  /// See Harness::lend_room().
+  void lend_room(Batch& batch) {
+    if (Harness* const harness = executor_->harness()) harness->lend_room(batch);
+  }
   void mutate_in_harness(Batch& batch, MutationRequest request) {
     request.max_length = options_.max_length;
     executor_->harness()->mutate(batch, request);

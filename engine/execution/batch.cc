@@ -9,12 +9,13 @@ void make_ascii(std::span<std::uint8_t> bytes) {
   }
 }
 
-Batch::Batch() : bytes_{new std::uint8_t[kByteBudget + wire::kMaxInputSize]} {
+Batch::Batch() : own_room_{new std::uint8_t[kRoom]} {
   ends_.reserve(wire::kMaxBatchInputs);
   results_.reserve(wire::kMaxBatchInputs);
 }
 
 void Batch::clear() {
+  bytes_ = own_room_.get();
   ends_.clear();
   clear_results();
 }

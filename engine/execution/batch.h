@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -69,10 +70,16 @@ void make_ascii(std::span<std::uint8_t> bytes);
 /// Inputs for one Executor::run(), and then their results. Reuse one: after warming up it allocates nothing.
 class Batch {
  public:
+  /// Inputs that stay in the second-level cache reach the target sooner.
+  static constexpr std::uint32_t kByteBudget = 256U << 10;
+  static constexpr std::uint32_t kRoom = kByteBudget + wire::kMaxInputSize;
+
   Batch();
 
   /// Forgets the inputs and results, and with them every view into the batch.
   void clear();
+  /// Until the next clear(), inputs go into the kRoom bytes at `room`. Needs empty().
+  void build_in(std::uint8_t* room) { bytes_ = room; }
 
   [[nodiscard]] std::size_t size() const { return ends_.size(); }
   [[nodiscard]] bool empty() const { return ends_.empty(); }
@@ -115,6 +122,9 @@ class Batch {
 
   /// Inputs lie end to end; this is where one starts, or for size() where the last ends.
   [[nodiscard]] std::uint32_t offset(std::size_t index) const { return index == 0 ? 0 : ends_[index - 1]; }
+  [[nodiscard]] bool lies_in(ByteView memory) const {
+    return std::less_equal{}(memory.data(), bytes_) && std::less{}(bytes_, memory.data() + memory.size());
+  }
   void clear_results();
   /// Appends the next input's result, with a copy of its trace.
   void add_result(const RunResult& result) {
@@ -123,16 +133,14 @@ class Batch {
   }
 
  private:
-  /// Inputs that stay in the second-level cache reach the target sooner.
-  static constexpr std::uint32_t kByteBudget = 256U << 10;
-
   [[nodiscard]] std::uint32_t used() const { return offset(size()); }
   void keep_last_hits();
 
   std::uint32_t min_length_ = 0;
   std::uint32_t max_length_ = wire::kMaxInputSize;
   bool only_ascii_ = false;
-  std::unique_ptr<std::uint8_t[]> bytes_;
+  std::unique_ptr<std::uint8_t[]> own_room_;
+  std::uint8_t* bytes_ = own_room_.get();
   std::vector<std::uint32_t> ends_;
   std::vector<RunResult> results_;
   std::vector<Hit> hits_;

@@ -145,6 +145,10 @@ class Harness {
   [[nodiscard]] virtual std::vector<Bytes> crash_sequence(std::size_t index,
                                                           std::chrono::milliseconds timeout) = 0;
 
+  /// Lets an empty batch be built where crash_sequence() will look for it, which saves a copy. Its inputs
+  /// last until the next call, so only one batch may borrow.
+  virtual void lend_room(Batch& /*batch*/) {}
+
   /// Whether the target is a harness with LLVMFuzzerCustomMutator, and mutate() can reach it.
   [[nodiscard]] virtual bool has_mutator() const = 0;
   /// The same for LLVMFuzzerCustomCrossOver.

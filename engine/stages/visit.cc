@@ -49,6 +49,7 @@ void Visit::begin(const Operation& operation) {
 
 void Visit::begin_batch() {
   batch_.clear();
+  evaluator_.lend_room(batch_);
   batch_limit_ = std::clamp<std::uint64_t>(evaluator_.runs_left(), 1, pace_);
 }
 

@@ -235,6 +235,28 @@ TEST(Harness, GivesTheFewestInputsThatRepeatACrash) {
   EXPECT_THAT(rig.executor->harness()->crash_sequence(0, kAmple), IsEmpty());
 }
 
+TEST(Harness, RemembersBatchesBuiltInItsOwnRoomAmongOthers) {
+  Rig rig{{harness()}};
+  Harness& lender = *rig.executor->harness();
+  Batch borrower;
+  const auto run_in_place = [&](const std::vector<std::string>& inputs, const std::string& meanwhile = "") {
+    borrower.clear();
+    const std::uint8_t* const own = borrower.next_input().data();
+    lender.lend_room(borrower);
+    EXPECT_NE(borrower.next_input().data(), own);
+    for (const std::string& input : inputs) borrower.add(as_bytes(input));
+    if (!meanwhile.empty()) rig.run({"x", meanwhile});
+    rig.executor->run(borrower, Detail::kNovelty, kAmple);
+    return borrower.results().back().outcome;
+  };
+  // The room fills up once.
+  for (int round = 0; round < 40; ++round)
+    ASSERT_EQ(run_in_place({std::string(wire::kMaxInputSize, 'x')}), Outcome::kOk);
+  ASSERT_EQ(run_in_place({"xx", "A", "x"}), Outcome::kOk);
+  ASSERT_EQ(run_in_place({"", "xxx", "C"}, "B"), Outcome::kCrash);
+  EXPECT_THAT(lender.crash_sequence(2, kAmple), ElementsAre(Bytes{'A'}, Bytes{'B'}, Bytes{'C'}));
+}
+
 TEST(Harness, ShowsAOneByteOverReadToAddressSanitizer) {
   for (const std::string program : {build_target("stateful_harness.c", {"-O1", "-fsanitize=fuzzer,address"}),
                                     build_target("loop.c", {"-O1", "-DSHARED", "-fsanitize=address"})}) {

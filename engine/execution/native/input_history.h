@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "base/bytes.h"
@@ -9,42 +10,36 @@
 
 namespace beagle {
 
-/// Inputs in the order they ran, kept in case a later one crashes because of them.
+/// Inputs in the order they ran, kept in case a later one crashes because of them. Most are not copied here:
+/// their batch is built in place. The target still gets a copy, which costs less than mapping all this memory
+/// into each new process.
 class InputHistory {
  public:
-  InputHistory() { bytes_.reserve(kBudget + 2 * wire::kMaxInputSize); }
+  InputHistory();
 
   [[nodiscard]] std::size_t size() const { return ends_.size(); }
-  [[nodiscard]] bool full() const { return bytes_.size() + size() * sizeof ends_[0] >= kBudget; }
-  [[nodiscard]] ByteView input(std::size_t index) const {
-    return {bytes_.data() + offset(index), ends_[index] - offset(index)};
-  }
+  [[nodiscard]] bool full() const;
+  [[nodiscard]] ByteView input(std::size_t index) const;
 
-  /// Needs a batch that is not empty.
-  void append(const Batch& batch) {
-    const std::uint32_t base = offset(size());
-    const std::uint8_t* const start = batch.input(0).data();
-    bytes_.insert(bytes_.end(), start, start + batch.offset(batch.size()));
-    for (std::size_t index = 1; index <= batch.size(); ++index) ends_.push_back(base + batch.offset(index));
-  }
-
-  /// The input at `index` becomes the first.
-  void drop_before(std::size_t index) {
-    if (index == 0) return;
-    const std::uint32_t dropped = offset(index);
-    bytes_.erase(bytes_.begin(), bytes_.begin() + dropped);
-    ends_.erase(ends_.begin(), ends_.begin() + static_cast<std::ptrdiff_t>(index));
-    for (std::uint32_t& end : ends_) end -= dropped;
-  }
+  /// See Harness::lend_room(). Needs !full().
+  void lend_room(Batch& batch) { batch.build_in(&room_[room_used_]); }
+  /// Needs !full(), and a batch that is not empty.
+  void append(const Batch& batch);
+  void clear();
 
  private:
-  /// Thousands of large inputs or a million small ones: enough that starting a new process then costs
-  /// nothing.
-  static constexpr std::size_t kBudget = 32U << 20;
+  /// One batch.
+  struct Stretch {
+    std::size_t first_input;
+    const std::uint8_t* bytes;
+  };
 
-  [[nodiscard]] std::uint32_t offset(std::size_t index) const { return index == 0 ? 0 : ends_[index - 1]; }
-
-  Bytes bytes_;
+  std::unique_ptr<std::uint8_t[]> room_;
+  std::size_t room_used_ = 0;
+  /// Of the batches that were built elsewhere. It never outgrows its first capacity.
+  Bytes copies_;
+  std::vector<Stretch> stretches_;
+  /// Each counts from the start of its stretch.
   std::vector<std::uint32_t> ends_;
 };
 

@@ -29,6 +29,17 @@ void PersistentExecutor::prepare_looper(const Batch& batch) {
   target().channel().load(batch);
 }
 
+void PersistentExecutor::make_room_in_history() {
+  crashes_.clear();
+  if (history_.full()) looper_.retire();
+  if (!looper_.alive()) history_.clear();
+}
+
+void PersistentExecutor::lend_room(Batch& batch) {
+  make_room_in_history();
+  history_.lend_room(batch);
+}
+
 void PersistentExecutor::run(Batch& batch, Detail detail, std::chrono::milliseconds timeout) {
   run_as(task_for(detail), batch, detail, timeout);
 }
@@ -39,9 +50,7 @@ void PersistentExecutor::run_as(wire::Task task, Batch& batch, Detail detail,
   crashes_.clear();
   if (batch.empty()) return;
   if (warm_up_.wants_first_trial()) warm_up_.try_out(batch.input(0), timeout);
-  if (history_.full()) looper_.retire();
-  history_.drop_before(looper_.alive() ? looper_start_ : history_.size());
-  looper_start_ = 0;
+  make_room_in_history();
   batch_start_ = history_.size();
   history_.append(batch);
   target().channel().load(batch);

@@ -26,6 +26,7 @@ class PersistentExecutor final : public FreshExecutor, public Harness {
   [[nodiscard]] std::vector<Bytes> crash_sequence(std::size_t index,
                                                   std::chrono::milliseconds timeout) override;
   [[nodiscard]] Harness* harness() override { return this; }
+  void lend_room(Batch& batch) override;
   [[nodiscard]] bool has_mutator() const override {
     return target().has(wire::kHasMutator) && !mutator_health_.given_up();
   }
@@ -51,6 +52,7 @@ class PersistentExecutor final : public FreshExecutor, public Harness {
   void prepare_looper(const Batch& batch);
   [[nodiscard]] bool cold_run_due();
   void note_idle_looper();
+  void make_room_in_history();
 
   void run_as(wire::Task task, Batch& batch, Detail detail, std::chrono::milliseconds timeout);
   /// Gives false if interrupted.
