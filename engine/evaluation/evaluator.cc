@@ -85,7 +85,7 @@ void Evaluator::execute(Batch& batch, Detail detail, std::string_view operation)
   const Clock::time_point start = Clock::now();
   // These inputs may be far slower than the last were.
   piece_ends_ = start + patience_ * std::max(timeout_, 250ms);
-  executor_->run(batch, std::max(detail, watched_detail_), timeout_);
+  executor_->run(batch, std::max(detail, watched_detail_), timeout_ * (scoring_ ? kScoringSlowdown : 1));
   piece_ends_ = Clock::time_point::max();
   const Clock::duration time = Clock::now() - start;
   const std::span<const RunResult> results = batch.results();
@@ -130,8 +130,12 @@ std::optional<RunResult> Evaluator::confirm(ByteView bytes, const RunResult& obs
   const bool may_start = keep_going();
   const Clock::time_point start = Clock::now();
   awaiting_hang_ = options_.awaits_hangs && observed.outcome != Outcome::kOk;
+  // Only a run at its usual speed tells a hang.
+  const bool pauses_scoring = scoring_ && observed.outcome == Outcome::kTimeout;
+  if (pauses_scoring) score(false);
   const std::optional<RunResult> result =
       may_start ? executor_->confirm(bytes, observed, hang_timeout()) : std::nullopt;
+  if (pauses_scoring) score(true);
   confirming_ = awaiting_hang_ = false;
   if (observed.outcome == Outcome::kTimeout)
     slowest_timeout_ = std::max(slowest_timeout_, Clock::now() - start);
@@ -208,12 +212,26 @@ std::chrono::milliseconds automatic_timeout(std::chrono::nanoseconds mean, std::
 
 std::span<const Comparison> Evaluator::comparisons(ByteView input, std::string_view operation) {
   const ByteView bytes = as_run(input);
-  if (bytes.empty() || executor_->inspector() == nullptr || runs_left() == 0) return {};
+  if (bytes.empty() || executor_->inspector() == nullptr || (runs_left() == 0 && !confirming_)) return {};
   const std::span<const Comparison> logged = executor_->inspector()->comparisons(bytes, hang_timeout());
   // A program that cannot log has not been run.
   if (!logged.empty()) count(1, operation);
   poll();
   return logged;
+}
+
+std::span<const Comparison> Evaluator::comparisons_of_find(ByteView input, std::string_view operation) {
+  confirming_ = true;
+  const std::span<const Comparison> logged =
+      keep_going() ? comparisons(input, operation) : std::span<const Comparison>{};
+  confirming_ = false;
+  return logged;
+}
+
+bool Evaluator::score(bool on) {
+  const bool able = executor_->inspector() != nullptr && executor_->inspector()->score(on);
+  scoring_ = on && able;
+  return able;
 }
 
 std::vector<Bytes> Evaluator::crash_sequence(std::size_t index) {

@@ -29,6 +29,9 @@ inline constexpr std::string_view kCalibrate = "calibrate";
 /// That of the runs that import other fuzzers' inputs.
 inline constexpr std::string_view kSync = "sync";
 
+/// See Inspector::score().
+inline constexpr int kScoringSlowdown = 4;
+
 /// What repeated runs of one input showed.
 struct Calibration {
   /// The first run that the objective explores, with its trace, which is valid until the next calibration.
@@ -97,6 +100,8 @@ class Evaluator {
 
   // These are as in Executor and its abilities, and give nothing if it lacks one.
   [[nodiscard]] std::span<const Comparison> comparisons(ByteView input, std::string_view operation);
+  /// The same for an input that may have to be saved: like confirm(), it goes on past a limit.
+  [[nodiscard]] std::span<const Comparison> comparisons_of_find(ByteView input, std::string_view operation);
   [[nodiscard]] std::vector<Bytes> crash_sequence(std::size_t index);
   [[nodiscard]] std::vector<StackFrame> crash_stack(ByteView bytes) {
     return executor_->inspector() != nullptr ? executor_->inspector()->crash_stack(bytes, timeout_)
@@ -112,7 +117,8 @@ class Evaluator {
   void force(std::span<const std::uint32_t> sites) {
     if (executor_->inspector() != nullptr) executor_->inspector()->force(sites);
   }
-  bool score(bool on) { return executor_->inspector() != nullptr && executor_->inspector()->score(on); }
+  /// Meanwhile the timeout is kScoringSlowdown times as long.
+  bool score(bool on);
   [[nodiscard]] bool harness_mutates() const {
     return executor_->harness() != nullptr && executor_->harness()->has_mutator();
   }
@@ -245,7 +251,7 @@ class Evaluator {
   /// When the piece under way has to make way, and in how many timeouts that is.
   Clock::time_point piece_ends_ = Clock::time_point::max();
   int patience_ = 4;
-  bool confirming_ = false, awaiting_hang_ = false;
+  bool confirming_ = false, awaiting_hang_ = false, scoring_ = false;
 
   /// Part of a batch, or its post-processed inputs. `sources_` gives each one's place in the caller's batch,
   /// and is empty if that ran as it was.

@@ -68,7 +68,27 @@ void Assessor::assess_forced(const Batch& batch, const OriginOf& origin_of, std:
     assess(
         repaired_, [&](std::size_t) { return origin_of(i); }, repaired_gains_);
     if (!repaired_gains_.empty()) gains.back() = repaired_gains_.front();
+    if (repairs && result.outcome == Outcome::kCrash)
+      gains.back().unique_crash |= follow_up({batch.input(i), result, origin_of(i), evaluator_.runs()});
   }
+}
+
+bool Assessor::follow_up(const Candidate& forced) {
+  const auto run_fresh = [&](ByteView input) {
+    return evaluator_.confirm(evaluator_.as_run(input), {.outcome = Outcome::kCrash, .trace = {}});
+  };
+  const ByteView repaired = repaired_.input(0);
+  if (repaired_.results().empty()) {  // The campaign is over, and only a confirmation may still run.
+    const std::optional<RunResult> fresh = run_fresh(repaired);
+    return fresh && findings_.record_fresh({evaluator_.as_run(repaired), *fresh, forced.origin, forced.run});
+  }
+  if (repaired_.results()[0].outcome != Outcome::kOk) return false;
+  // If the same force shows nothing in a fresh process, then it was not the force that made it crash.
+  if (const Checksums::Forcing forcing{checksums_};
+      run_fresh(forced.input).value_or(forced.result).outcome == Outcome::kCrash) {
+    return false;
+  }
+  return findings_.judge({repaired, forced.result, forced.origin, forced.run}, 0);
 }
 
 Gain Assessor::assess_novel(const Candidate& candidate) {

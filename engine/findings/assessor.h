@@ -41,6 +41,9 @@ class Assessor {
  private:
   Gain assess_novel(const Candidate& candidate);
   [[nodiscard]] bool deserves_repair(const RunResult& forced);
+  /// For a forced crash whose repaired input is in repaired_, if that has not crashed. Gives whether a crash
+  /// was saved.
+  [[nodiscard]] bool follow_up(const Candidate& forced);
 
   Evaluator& evaluator_;
   Corpus& corpus_;

@@ -43,7 +43,7 @@ Checksums::Audit Checksums::audit(Bytes input) {
   --audits_left_;
   const Forcing forcing{*this};
   Audit audit{std::move(input)};
-  const std::span<const Comparison> tests = evaluator_.comparisons(audit.input, kChecksum);
+  const std::span<const Comparison> tests = evaluator_.comparisons_of_find(audit.input, kChecksum);
   audit.comparisons = tests.size();
   for (const Comparison& test : tests) {
     if (!test.can_be_forced || std::ranges::count(forced_, test.site) == 0) continue;

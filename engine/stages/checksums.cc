@@ -115,7 +115,8 @@ class ChecksumStage : public Stage {
 
 std::unique_ptr<Stage> checksum_stage(Visit& visit, const CampaignOptions& options) {
   // A post-processor is the user's own repair, and hides where the sums are stored.
-  const bool repairable = !options.crash_exploration && !visit.evaluator().mutators().post_processes();
+  const bool repairable =
+      !options.crash_exploration && !options.only_ascii && !visit.evaluator().mutators().post_processes();
   return std::make_unique<ChecksumStage>(
       visit, options.techniques.checksums && repairable && studies_entries(visit, options));
 }

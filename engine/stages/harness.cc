@@ -102,7 +102,9 @@ class HarnessStage : public Stage {
                          .applied = recipe.applied,
                          .find = gain.find,
                          .new_edge = gain.new_edge,
-                         .unique_crash = gain.unique_crash},
+                         .unique_crash = gain.unique_crash,
+                         .work = work_of(visit_.batch().results()[recipe.index]),
+                         .growth = gain.find ? visit_.growth_of(recipe.index) : 1},
                         visit_.rng());
       if (gain.find) depths_.report_find(recipe.depth, gain.new_edge);
     }

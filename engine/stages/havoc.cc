@@ -94,7 +94,6 @@ class Havoc : public Stage {
   void fill_batch();
   [[nodiscard]] ByteView pick_donor(ByteView fallback);
   void focus(Mutant& mutant) const;
-  [[nodiscard]] double growth_of(std::size_t index) const;
   void report(std::span<const Gain> gains);
   void credit_find(const Recipe& recipe, bool new_edge);
 
@@ -236,12 +235,6 @@ void Havoc::fill_batch() {
   }
 }
 
-double Havoc::growth_of(std::size_t index) const {
-  const Batch& batch = visit_.batch();
-  return static_cast<double>(batch.input(index).size() * work_of(batch.results()[index])) /
-         static_cast<double>(visit_.entry().bytes.size() * work_of_run(visit_.entry().cost));
-}
-
 void Havoc::report(std::span<const Gain> gains) {
   if (gains.empty()) return;
   runs_since_find_ += gains.size();
@@ -256,7 +249,7 @@ void Havoc::report(std::span<const Gain> gains) {
                        .new_edge = gain.new_edge,
                        .unique_crash = gain.unique_crash,
                        .work = work_of(results[i]),
-                       .growth = gain.find ? growth_of(i) : 1},
+                       .growth = gain.find ? visit_.growth_of(i) : 1},
                       rng_);
     if (gain.find) credit_find(recipe, gain.new_edge);
   }

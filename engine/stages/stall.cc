@@ -39,6 +39,12 @@ class StallStage : public Stage {
     last_turn_run_ = evaluator_.runs();
   }
 
+  void save(StateWriter& out) const override { FieldWriter{out}(edges_.value_or(0), last_edge_run_); }
+  void load(StateReader& in) override {
+    edges_ = in.get<std::uint32_t>();
+    last_edge_run_ = std::min(in.get<std::uint64_t>(), evaluator_.runs());
+  }
+
   void describe(Status& status) const override {
     if (!instrumented_ || !edges_ || edges_ != evaluator_.seen().edges_seen()) return;
     const std::uint64_t drought = evaluator_.runs() - last_edge_run_;

@@ -34,7 +34,7 @@ class Trimmer {
       std::vector<ByteView> fewer = kept;
       fewer.erase(fewer.begin() + index);
       Bytes shorter = input_with(fewer);
-      const std::optional<RunResult> result = visit_.explore_one(shorter);
+      const std::optional<RunResult> result = visit_.probe_one(shorter);
       if (!result || !visit_.takes_path(*result, whole_.path_hash) ||
           !visit_.evaluator().fits(shorter.size()))
         continue;

@@ -124,6 +124,11 @@ std::optional<RunResult> Visit::run_one(ByteView input, Manner manner) {
   return batch_.results()[0];
 }
 
+double Visit::growth_of(std::size_t index) const {
+  return static_cast<double>(batch_.input(index).size() * work_of(batch_.results()[index])) /
+         static_cast<double>(entry_->bytes.size() * work_of_run(entry_->cost));
+}
+
 void Visit::report_paths() {
   path_hashes_.clear();
   for (const RunResult& result : batch_.results()) path_hashes_.push_back(result.path_hash);

@@ -86,6 +86,10 @@ class Visit {
   [[nodiscard]] std::optional<RunResult> explore_one(ByteView input);
   /// Runs the batch as the unmodified program would, and unheard of. Unless `assessed`, nothing is kept.
   void probe(Detail detail, bool assessed);
+  /// As explore_one(), but as the unmodified program would.
+  [[nodiscard]] std::optional<RunResult> probe_one(ByteView input) { return run_one(input, {}); }
+  /// How many times the entry's size and work those of the batch's input at `index` are, multiplied.
+  [[nodiscard]] double growth_of(std::size_t index) const;
   /// Runs the entry itself, as it runs now. The result has its trace, and is valid until the next batch.
   [[nodiscard]] std::optional<RunResult> run_unchanged();
   /// Whether `result` is one that the objective explores, with that path.

@@ -54,6 +54,12 @@ TEST_F(CompiledPuzzle, NestedChecksumsAreRepairedInAllThatIsSaved) {
   EXPECT_EQ(run({{"env", "PUZZLE=nested_sums", options.target.command[0], crash}}).status, 128 + SIGABRT);
 }
 
+TEST_F(CompiledPuzzle, ACrashBehindASumThatNeedsEarlierInputsIsKept) {
+  add_seed("a", "thirty-two bytes with no sum yet");
+  EXPECT_EQ(solve("armed_behind_sum", {}, 1), "");
+  EXPECT_THAT(files("unconfirmed"), Contains(Pair(_, HasSubstr("licorice"))));
+}
+
 TEST_F(CompiledPuzzle, NestedFramesGrow) {
   add_seed("a", "\0\x0c\x06\0\xe1\xe2\xe3\xe4\xe5\xe6\x94\x93\x92\x91\x84\x83\x82\x81"s);
   options.max_runs = 100'000;
@@ -131,6 +137,11 @@ TEST_F(CompiledPuzzle, TacticsWaitForAStallAndDifferBetweenWorkers) {
   EXPECT_THAT(runs_by_tactic(70'000, 0), ElementsAre(Ne("0"), "0", "0"));
   EXPECT_THAT(runs_by_tactic(70'000, 1), ElementsAre("0", Ne("0"), "0"));
   EXPECT_THAT(runs_by_tactic(250'000, 0), Each(Ne("0")));
+
+  const std::uint64_t stalled = std::stoull(stat("stalled_execs"));
+  options.fresh = false;
+  runs_by_tactic(1'000, 0);
+  EXPECT_GT(std::stoull(stat("stalled_execs")), stalled) << "a resume remembers the stall";
 }
 
 }  // namespace

@@ -129,6 +129,14 @@ static bool nested_sums(const uint8_t* data, size_t size) {
   return memcmp(data + 16, "marzipan", 8) == 0;
 }
 
+// Behind a sum, one word is fatal only after another.
+static bool armed_behind_sum(const uint8_t* data, size_t size) {
+  static bool armed;
+  if (size < 32 || big_endian(data, 4) != hash(data + 4, 28)) return false;
+  if (memcmp(data + 16, "marzipan", 8) == 0) armed = true;
+  return memcmp(data + 16, "licorice", 8) == 0 && armed;
+}
+
 // A frame is a length, that many bytes and a fixed end. The inner one has to grow.
 static bool nested_frames(const uint8_t* data, size_t size) {
   if (size < 8) return false;
@@ -216,14 +224,17 @@ static bool dotted_name(const uint8_t* data, size_t size) {
 static const struct {
   const char* name;
   bool (*solved)(const uint8_t*, size_t);
-} kPuzzles[] = {
-    {"little_magic", little_magic}, {"big_magic", big_magic},         {"keywords", keywords},
-    {"wide_switch", wide_switch},   {"length_field", length_field},   {"decimal", decimal},
-    {"hexadecimal", hexadecimal},   {"checksum", checksum},           {"haystack", haystack},
-    {"long_input", long_input},     {"real_range", real_range},       {"wide_magic", wide_magic},
-    {"nested_sums", nested_sums},   {"nested_frames", nested_frames}, {"hashed_words", hashed_words},
-    {"deep_calls", deep_calls},     {"table_walk", table_walk},       {"masked_magic", masked_magic},
-    {"other_key", other_key},       {"many_records", many_records},   {"dotted_name", dotted_name}};
+} kPuzzles[] = {{"little_magic", little_magic}, {"big_magic", big_magic},
+                {"keywords", keywords},         {"wide_switch", wide_switch},
+                {"length_field", length_field}, {"decimal", decimal},
+                {"hexadecimal", hexadecimal},   {"checksum", checksum},
+                {"haystack", haystack},         {"long_input", long_input},
+                {"real_range", real_range},     {"wide_magic", wide_magic},
+                {"nested_sums", nested_sums},   {"nested_frames", nested_frames},
+                {"hashed_words", hashed_words}, {"deep_calls", deep_calls},
+                {"table_walk", table_walk},     {"masked_magic", masked_magic},
+                {"other_key", other_key},       {"many_records", many_records},
+                {"dotted_name", dotted_name},   {"armed_behind_sum", armed_behind_sum}};
 
 static bool (*solved)(const uint8_t*, size_t);
 

@@ -66,7 +66,8 @@ std::string closing_summary(const CampaignOptions& options, const JobResult& job
   }
   if (s.checksums > 0)
     text += "It fuzzed past " + count_of(s.checksums, "checksum", "checksums") +
-            ", and repaired what it saved.\n";
+            ", and repaired what it saved." +
+            (s.checked_runs > 0 ? " Sanitizers saw no other run past that point.\n" : "\n");
   if (s.stalled_runs > 0) {
     text += terminal.paint(Ink::kWarning, "It has stalled: no new edge in the last " +
                                               with_commas(s.stalled_runs) + " runs.") +

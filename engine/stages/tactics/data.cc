@@ -22,7 +22,7 @@ class DataTactic : public Tactic {
 
   bool begin_turn() override { return visit_.evaluator().score(true); }
   void end_turn() override { visit_.evaluator().score(false); }
-  [[nodiscard]] uint32_t slowness() const override { return 4; }
+  [[nodiscard]] uint32_t slowness() const override { return kScoringSlowdown; }
 
   void step() override {
     for (const SeedId id : visit_.corpus().favoured()) {
