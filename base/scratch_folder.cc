@@ -21,13 +21,13 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Whatever their modes.
-void remove_contents(const fs::path& folder, std::error_code& error) {
+void remove_contents(const fs::path& folder, const std::set<fs::path>& spared, std::error_code& error) {
   for (fs::directory_iterator entry{folder, error}, end; !error && entry != end; entry.increment(error)) {
     if (!entry->is_symlink(error) && entry->is_directory(error)) {
       fs::permissions(*entry, fs::perms::owner_all, error);
-      remove_contents(*entry, error);
+      remove_contents(*entry, spared, error);
     }
-    if (error || !fs::remove(*entry, error)) return;
+    if (error || (!spared.contains(entry->path()) && !fs::remove(*entry, error))) return;
   }
 }
 
@@ -73,7 +73,7 @@ ScratchFolder::ScratchFolder(const fs::path& parent) {
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  remove_contents(path_, ignored);
+  remove_contents(path_, {}, ignored);
   fs::remove_all(path_, ignored);
   dismiss_janitor();
 }
@@ -87,9 +87,9 @@ void ScratchFolder::share() const {
   if (::geteuid() == 0) check(::chmod(path_.c_str(), 01733), "share " + quote(path_.native()));
 }
 
-void ScratchFolder::empty() const {
+void ScratchFolder::empty(const std::set<fs::path>& spared) const {
   std::error_code error;
-  remove_contents(path_, error);
+  remove_contents(path_, spared, error);
   // A child that the run left may be at work in it, until it is ended too.
   if (error && error != std::errc::directory_not_empty && error != std::errc::no_such_file_or_directory)
     throw system_failure("empty " + quote(path_.native()), error.value());

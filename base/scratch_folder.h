@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/unique_fd.h"
 
@@ -23,8 +24,8 @@ class ScratchFolder {
 
   /// Under root, lets the others write in it too, though not list it.
   void share() const;
-  /// Removes all that it holds. Throws a UserError if it cannot.
-  void empty() const;
+  /// Removes all that it holds but `spared`. Throws a UserError if it cannot.
+  void empty(const std::set<std::filesystem::path>& spared) const;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -39,11 +39,12 @@ JobOptions confined_as_before(JobOptions options, CampaignObserver& observer) {
   for (const std::filesystem::path& path :
        {campaign.fresh ? "" : campaign.output, campaign.seeds.value_or("")}) {
     if (!recall_sandbox(path, campaign.target)) continue;
-    observer.notice(format("Running with %s, as the inputs in %s were.",
-                           campaign.target.network        ? "--network"
-                           : campaign.target.fuzz_options ? "--fuzz-options"
-                                                          : "--sandbox",
-                           quote(path.native()).c_str()));
+    observer.notice(
+        format("Running with %s, as the inputs in %s were. Copies of them in another folder run without it.",
+               campaign.target.network        ? "--network"
+               : campaign.target.fuzz_options ? "--fuzz-options"
+                                              : "--sandbox",
+               quote(path.native()).c_str()));
   }
   if (campaign.target.network) campaign.target.network = find_socket_to_fuzz(campaign.target, observer);
   return options;

@@ -50,7 +50,8 @@ std::string find_socket_to_fuzz(const TargetOptions& target, CampaignObserver& o
   observer.notice(
       "Fuzzing " + printable(chosen) + ", which is emulated." +
       (sockets.empty() ? "" : " It also listens on " + join(sockets, ", ") + "; --port chooses."));
-  return chosen;
+  // A path may hold the scratch folder's name or the process id.
+  return target.network == wire::kFirstPort && chosen.starts_with("unix:") ? wire::kFirstPort : chosen;
 }
 
 }  // namespace beagle

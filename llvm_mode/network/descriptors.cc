@@ -61,6 +61,18 @@ BEAGLE_STAND_IN(int, close, int fd) {
   return int_for_libc(sys(SYS_close, fd));
 }
 
+BEAGLE_STAND_IN(int, close_range, unsigned first, unsigned last, int flags) {
+  for (; flags == 0 && client::is_on() && first <= last && first < kMaxDescriptors; ++first) {
+    own_close(static_cast<int>(first));
+    if (first == last) return 0;
+  }
+  return int_for_libc(sys(SYS_close_range, first, last, flags));
+}
+
+BEAGLE_STAND_IN(void, closefrom, int first) {
+  own_close_range(first < 0 ? 0 : static_cast<unsigned>(first), ~0U, 0);
+}
+
 BEAGLE_STAND_IN(int, dup, int fd) { return duplicated(fd, sys(SYS_dup, fd)); }
 
 BEAGLE_STAND_IN(int, dup3, int fd, int copy, int flags) {

@@ -102,6 +102,14 @@ TEST_F(Network, AStartUpThatWritesAFileStillRunsOnceAndTheClockStands) {
   EXPECT_EQ(work_.statistic("total_crashes"), "0");
 }
 
+TEST_F(Network, ADaemonClosesAllAndKeepsItsSpoolButNotItsMail) {
+  const Finished fuzzed =
+      work_.shell("SPOOL=1 afl-fuzz --network -i seeds -o out -s 1 -E 1500 --no-triage -- ./target unix 1");
+  EXPECT_THAT(fuzzed.output(), AllOf(HasSubstr("Fuzzing unix:/"), HasSubstr("/s in rewind mode")));
+  EXPECT_GT(std::stoi(work_.statistic("corpus_count")), 1);
+  EXPECT_EQ(work_.statistic("total_crashes"), "0");
+}
+
 TEST_F(Network, TheUserChoosesAmongPortsAndHearsWhyThereIsNone) {
   const auto output = [&](const std::string& rest) {
     return work_.shell("afl-fuzz -i seeds -o out --fresh -E 10 --sanitizers none " + rest).output();

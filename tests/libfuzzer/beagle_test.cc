@@ -158,6 +158,16 @@ TEST_P(UnderAflFuzz, TheMutatorHasTheComparedValuesAndTheCrossOverIsCalled) {
 
 INSTANTIATE_TEST_SUITE_P(, UnderAflFuzz, ::testing::Values(Engine::kArchive, Engine::kAflCc));
 
+TEST(UnderAflFuzzAlone, WhatAHarnessSetsUpInTheSandboxStays) {
+  const HarnessFolder folder{Engine::kAflCc, ""};
+  const std::string output = folder
+                                 .shell(R"(printf a >corpus/a
+      FAULTS=HOME "$BIN"/afl-fuzz --sandbox -i corpus -o out -s 1 -E 400 --sanitizers none -- ./h)")
+                                 .output();
+  if (output.find("cannot confine") != std::string::npos) GTEST_SKIP() << output;
+  EXPECT_THAT(output, AllOf(HasSubstr("in persistent mode"), Not(HasSubstr("explode"))));
+}
+
 TEST(UnderAflFuzzAlone, ALeakWithoutAnEdgeOfItsOwnIsFound) {
   const HarnessFolder folder{Engine::kAflCc, "address", "slot_leak.c"};
   const std::string fuzz =

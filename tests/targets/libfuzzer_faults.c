@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char* faults;
@@ -12,6 +13,7 @@ static volatile int sink;
 
 int LLVMFuzzerInitialize(int* argc, char*** argv) {
   faults = getenv("FAULTS") != NULL ? getenv("FAULTS") : "";
+  if (strcmp(faults, "HOME") == 0) mkdir("home", 0700);
   for (int index = 1; index < *argc; ++index) {
     if (strcmp((*argv)[index], "--boom") == 0) faults = "BOOM";
   }
@@ -34,7 +36,7 @@ static void misuse_memory(const uint8_t* data, size_t size) {
   if (SHOWS("OVER")) sink = data[size];
   if (SHOWS("WILD")) sink = *(int*)block;
   if (SHOWS("EDIT")) ((volatile uint8_t*)data)[0] = 0;
-  if (SHOWS("LEAK")) lose_block();
+  if (SHOWS("LEAK") || (size == 0 && has("VOID"))) lose_block();
   if (SHOWS("HUGE")) free(block = malloc(300 << 20));
   if (SHOWS("RAWW")) {
     block = malloc(4);
@@ -49,6 +51,7 @@ static void misuse_memory(const uint8_t* data, size_t size) {
 
 static void check_promises(const uint8_t* data, size_t size) {
   if (size == 0 && has("NONE")) explode();
+  if (has("HOME") && access("home", F_OK) != 0) explode();
   if (size > 10 && has("LONG")) explode();
   for (size_t at = 0; at < size && has("HIGH"); ++at) {
     if (data[at] > '~' || data[at] == 0) explode();

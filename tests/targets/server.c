@@ -12,11 +12,12 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
-static int state;
+static int state, answers;
 /// If set, the server fails once its start is 10 ms ago.
 static long long started_ms;
 
@@ -28,6 +29,9 @@ static long long now_ms(void) {
 
 static const char* answer(const char* line) {
   if (started_ms != 0 && now_ms() - started_ms > 10) abort();
+  if (getenv("SPOOL") != NULL && answers++ == 0 &&
+      close(open("spool/mail", O_WRONLY | O_CREAT | O_EXCL, 0600)) != 0)
+    abort();
   if (state == 0 && strncmp(line, "HELLO", 5) == 0) {
     state = 1;
   } else if (state == 1 && strncmp(line, "LOGIN guest", 11) == 0) {
@@ -73,7 +77,8 @@ static int bound(int type, int port) {
 }
 
 static int bound_by_name(void) {
-  const struct sockaddr_un address = {AF_UNIX, "server.socket"};
+  struct sockaddr_un address = {AF_UNIX, "server.socket"};
+  if (getenv("SPOOL") != NULL) snprintf(address.sun_path, sizeof address.sun_path, "%s/s", getenv("TMPDIR"));
   const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
   if (bind(fd, (const struct sockaddr*)&address, sizeof address) != 0 || listen(fd, 4) != 0) exit(1);
   return fd;
@@ -147,6 +152,10 @@ int main(int argc, char** argv) {
     if (file == NULL || fclose(file) != 0) return 1;
     for (volatile int step = 0; step < 20000000; ++step) {
     }
+  }
+  if (getenv("SPOOL") != NULL) {
+    closefrom(3);
+    if (mkdir("spool", 0700) != 0) abort();
   }
   const int port = (int)strtol(argv[2], NULL, 10);
   const int listener = strcmp(style, "unix") == 0

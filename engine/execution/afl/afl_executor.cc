@@ -31,8 +31,9 @@ AflExecutor::AflExecutor(const TargetOptions& options, TargetFile file, const Se
   edge_count_ = traits_.map_size.value_or(
       std::clamp(options.map_size.value_or(0), afl::kClassicMapSize, wire::kMaxEdges));
   if (options.mode == ExecMode::kFork || options.mode == ExecMode::kSpawn) mode_ = *options.mode;
+  if (options.network) mode_ = ExecMode::kSpawn;  // The emulation would take its fork server for a daemon.
   if (mode_ == ExecMode::kSpawn) start();
-  if (options.mode && options.mode != ExecMode::kRewind) return;
+  if (options.mode == mode_ || (options.mode == ExecMode::kPersistent && !options.network)) return;
   hooks_.notice(quote(options.command.front()) + " was built by another fuzzer's compiler, so it runs in " +
                 std::string{name_of(mode_)} +
                 " mode. Built with Beagle's afl-cc, it would run several times faster.");
@@ -66,6 +67,8 @@ Reply AflExecutor::launch(int stderr_fd) {
 
   processes_.reset();
   processes_ = std::make_unique<Processes>(options.resident_limit);
+  std::optional<WorkingFolder>& scratch = input_file_.scratch();
+  if (scratch) scratch->forget_start_up();
   input_file_.write({});
   ServerLink& server = processes_->server;
   const StandardStreams streams{options, input_file_, stderr_fd};
@@ -76,6 +79,7 @@ Reply AflExecutor::launch(int stderr_fd) {
   server.handed_over();
   const Reply hello = await_hello(server, options, hooks_);
   processes_->supervisor->release_descriptors();
+  if (scratch) scratch->keep_start_up();
   return hello;
 }
 

@@ -109,6 +109,8 @@ Reply Target::launch(int stderr_fd) {
   channel_.reset_habits();
   processes_ = std::make_unique<Processes>(options_.resident_limit);
   ++generation_;
+  std::optional<WorkingFolder>& scratch = input_file_.scratch();
+  if (scratch) scratch->forget_start_up();
   input_file_.write(as_bytes("\n"));  // Not empty, so that reading it shows.
   input_file_.watch();
   const StandardStreams streams{options_, input_file_, stderr_fd};
@@ -138,6 +140,7 @@ Reply Target::launch(int stderr_fd) {
 
   const Reply hello = await_hello(fresh, options_, hooks_);
   supervisor->release_descriptors();
+  if (scratch) scratch->keep_start_up();
   return hello;
 }
 
@@ -183,13 +186,16 @@ std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseco
   std::copy(input.begin(), input.end(), channel_.orders().fresh_input);
   channel_.orders().fresh_size = static_cast<std::uint32_t>(input.size());
   channel_.orders().spawning_looper = false;
+  std::optional<WorkingFolder>& scratch = input_file_.scratch();
+  std::optional<WorkingFolder::Vacancy> vacancy;
+  if (scratch && options_.network) vacancy.emplace(*scratch);
   Reply reply{Reply::Kind::kServerGone};
   for (int attempt = 0; attempt < kAttemptsAtARun && reply.kind == Reply::Kind::kServerGone; ++attempt) {
     reply = attempt_fresh(input, timeout);
   }
   if (binding_ == Binding::kEarly && checkup_.ignored_input(reply)) reply = attempt_lazily(input, timeout);
   if (!takes_input_from_memory() || reply.kind == Reply::Kind::kServerGone) checkup_.after_run(reply);
-  input_file_.empty_scratch_folder();  // A looper may run next.
+  if (scratch) scratch->clean();  // A looper may run next.
   const RunResult result = result_of(reply);
   return reply.kind != Reply::Kind::kInterrupted ? std::optional{result} : std::nullopt;
 }

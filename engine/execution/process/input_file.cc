@@ -45,7 +45,6 @@ InputFile::InputFile(const TargetOptions& options) {
     sandbox_ = {scratch_.emplace(memory_backed_folder()).path(),
                 {folder_ ? folder_->path() : path_},
                 !options.fuzz_options};
-    scratch_->share();
   }
   if (reads_stdin(options)) {
     writer_ = open_for_writing();
@@ -79,7 +78,7 @@ UniqueFd InputFile::open_for_writing() const {
 
 void InputFile::write(ByteView test) {
   const ByteView input = input_of(test);
-  empty_scratch_folder();
+  if (scratch_) scratch_->clean();
   const UniqueFd reopened = writer_ ? UniqueFd{} : open_for_writing();
   const int fd = writer_ ? writer_.get() : reopened.get();
   if (writer_ && (::lseek(fd, 0, SEEK_SET) < 0 || ::lseek(reader_.get(), 0, SEEK_SET) < 0)) {

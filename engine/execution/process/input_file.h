@@ -10,6 +10,7 @@
 #include "base/unique_fd.h"
 #include "engine/execution/executor.h"
 #include "engine/execution/process/sandbox.h"
+#include "engine/execution/process/working_folder.h"
 
 namespace beagle {
 
@@ -27,9 +28,7 @@ class InputFile {
 
   /// Nothing without --sandbox.
   [[nodiscard]] const std::optional<Sandbox>& sandbox() const { return sandbox_; }
-  void empty_scratch_folder() const {
-    if (scratch_) scratch_->empty();
-  }
+  [[nodiscard]] std::optional<WorkingFolder>& scratch() { return scratch_; }
 
   /// Absolute.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -49,7 +48,8 @@ class InputFile {
   [[nodiscard]] UniqueFd open_for_writing() const;
 
  private:
-  std::optional<ScratchFolder> folder_, scratch_;
+  std::optional<ScratchFolder> folder_;
+  std::optional<WorkingFolder> scratch_;
   std::optional<Sandbox> sandbox_;
   std::filesystem::path path_;
   UniqueFd reader_;

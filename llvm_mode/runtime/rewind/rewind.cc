@@ -34,6 +34,7 @@ struct Looper {
   Input head;
   Patcher patcher;
   Process process;
+  ScratchFiles scratch_files;
 };
 
 /// Set before the fork and never changed, so it does no harm that the pointer is in the snapshot.
@@ -53,8 +54,8 @@ Looper* looper;
   const Files& files = looper->process.files;
   if (files.changed_another()) looper->fuzzer->report->habits |= wire::kChangesFiles;
   const char* const scratch = looper->fuzzer->orders->scratch_folder;
-  const bool undone =
-      looper->process.undo() && (*scratch == '\0' || !files.paths.have_changed() || empty_folder(scratch));
+  const bool undone = looper->process.undo() && (*scratch == '\0' || !files.paths.have_changed() ||
+                                                 looper->scratch_files.undo(scratch));
   looper->cursor.finish_run(*looper->fuzzer, ending, signal);
   if (undone) start_run();
   looper->cursor.retire();
@@ -123,6 +124,9 @@ void leave_prefix() {
   looper->floating_point.save();
   copy_bytes(&looper->first_call, looper->current, sizeof(Registers));
   looper->cursor.keep_prefix_coverage(*looper->fuzzer);
+  // What cannot be listed is not spared.
+  if (const char* const scratch = looper->fuzzer->orders->scratch_folder; *scratch != '\0')
+    static_cast<void>(looper->scratch_files.remember(scratch));
   if (!looper->process.remember(address_of(looper), looper->first_call.stack_pointer)) exit_process(1);
   // Now, since a later patch could overwrite the instruction that every run returns to.
   Registers& first = looper->first_call;

@@ -11,27 +11,43 @@ namespace {
 /// The fuzzer sees to anything deeper.
 constexpr int kDeepest = 32;
 
-bool empty_below(long parent, const char* name, int depth) {
+}  // namespace
+
+bool ScratchFiles::remember(const char* folder) { return walk(AT_FDCWD, folder, 0, false); }
+
+bool ScratchFiles::undo(const char* folder) { return walk(AT_FDCWD, folder, 0, true); }
+
+bool ScratchFiles::is_kept(std::uint64_t inode) const {
+  for (std::uint32_t index = 0; index < count_; ++index) {
+    if (inodes_[index] == inode) return true;
+  }
+  return false;
+}
+
+bool ScratchFiles::walk(long parent, const char* name, int depth, bool removing) {
   const long folder =
       depth < kDeepest ? sys(SYS_openat, parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) : -1;
   if (failed(folder)) return false;
+  const auto visit = [&](const dirent64& entry) {
+    if (same_text(entry.d_name, ".") || same_text(entry.d_name, "..")) return true;
+    const bool is_folder = entry.d_type == DT_DIR;
+    if (is_folder && !walk(folder, entry.d_name, depth + 1, removing)) return false;
+    if (removing)
+      return is_kept(entry.d_ino) ||
+             sys(SYS_unlinkat, folder, entry.d_name, is_folder ? AT_REMOVEDIR : 0) == 0;
+    if (count_ == kCapacity) return false;
+    inodes_[count_++] = entry.d_ino;
+    return true;
+  };
   alignas(dirent64) char entries[1024];
   long size = 0;
-  bool removed = true;
-  while (removed && (size = sys(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
-    for (long at = 0; removed && at < size; at += pointer<dirent64>(entries + at)->d_reclen) {
-      const char* const entry = pointer<dirent64>(entries + at)->d_name;
-      removed =
-          same_text(entry, ".") || same_text(entry, "..") || sys(SYS_unlinkat, folder, entry, 0) == 0 ||
-          (empty_below(folder, entry, depth + 1) && sys(SYS_unlinkat, folder, entry, AT_REMOVEDIR) == 0);
-    }
+  bool done = true;
+  while (done && (size = sys(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
+    for (long at = 0; done && at < size; at += pointer<dirent64>(entries + at)->d_reclen)
+      done = visit(*pointer<dirent64>(entries + at));
   }
   sys(SYS_close, folder);
-  return removed && size == 0;
+  return done && size == 0;
 }
-
-}  // namespace
-
-bool empty_folder(const char* path) { return empty_below(AT_FDCWD, path, 0); }
 
 }  // namespace beagle::runtime

@@ -1,8 +1,25 @@
 #pragma once
 
+#include <cstdint>
+
 namespace beagle::runtime {
 
-/// Removes all that the folder holds, and follows no link. Gives false if something is left.
-[[nodiscard]] bool empty_folder(const char* path);
+/// The sandbox's scratch folder. No link in it is followed. Both functions give false on failure.
+class ScratchFiles {
+ public:
+  /// What is there at the snapshot belongs to the program's start-up.
+  [[nodiscard]] bool remember(const char* folder);
+  /// Removes the rest.
+  [[nodiscard]] bool undo(const char* folder);
+
+ private:
+  static constexpr std::uint32_t kCapacity = 4096;
+
+  bool walk(long parent, const char* name, int depth, bool removing);
+  [[nodiscard]] bool is_kept(std::uint64_t inode) const;
+
+  std::uint32_t count_;
+  std::uint64_t inodes_[kCapacity];
+};
 
 }  // namespace beagle::runtime
