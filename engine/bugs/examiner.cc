@@ -122,7 +122,7 @@ Examination Examiner::examine(ByteView input, std::chrono::milliseconds limit) {
                            (reads_stdin(target_) ? "reading its standard input." : "opening its input.") +
                            last_words(replay)};
   }
-  if (!fault) return {};
+  if (!fault) return {.before_input = !replay.took_input};
   if (replay.ending == Replay::Ending::kSignalled) fault->signal = replay.code;
   if (target_.emulated) {
     fault->stack = faulting_blocks(replay);

@@ -24,7 +24,7 @@ struct Examination {
   /// Why the run says nothing about its input, as a sentence. Empty if there is a fault or the run was clean.
   std::string not_checked{};
   /// The fault came before the program had opened or read its input, so it does not show that another is
-  /// gone.
+  /// gone. Or there was none, and it ended before that, as its options or an empty input may excuse.
   bool before_input = false;
 
   /// The other faults of a build that goes on after each. `fault` is the one that ended the run, or the

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/unique_fd.h"
 #include "base/wire/limits.h"
+#include "engine/storage/test_files.h"
 
 namespace beagle {
 namespace {
@@ -72,7 +73,13 @@ Inbox::Reading Inbox::read(Item& item, Bytes& bytes) const {
   const bool all =
       retry_on_signal([&] { return ::read(file.get(), bytes.data(), bytes.size()); }) == status.st_size &&
       ::fstat(file.get(), &status) == 0 && Stamp::of(status) == item.stamp;
-  return all ? Reading::kDone : Reading::kLater;
+  if (!all) return Reading::kLater;
+  try {
+    bytes = with_stored_options(path, std::move(bytes));
+  } catch (const UserError&) {
+    return Reading::kLater;  // Its owner may be replacing them.
+  }
+  return Reading::kDone;
 }
 
 }  // namespace beagle

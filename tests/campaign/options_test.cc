@@ -96,6 +96,32 @@ TEST_F(FuzzedOptions, WorkersShareOptionsAndAListLeavesOneOut) {
   EXPECT_THAT(succeed("cat out/*/queue/.options/*"), AllOf(HasSubstr("fancy"), Not(HasSubstr("--w"))));
 }
 
+TEST_F(FuzzedOptions, AnImportBringsItsOptions) {
+  fuzz("-S first --fuzz-options");
+  succeed("afl-fuzz -i seeds -o out -S second -s 2 -E 3000 --sanitizers none --fuzz-options -- ./target @@");
+  EXPECT_THAT(succeed("cat out/second/queue/.options/*sync:first*"), HasSubstr("fancy"));
+}
+
+TEST_F(FuzzedOptions, ComparedCampaignsAreReplayedWithTheirOptions) {
+  succeed(
+      "afl-compare -i seeds -o out -E 30000 -n 1 --config plain --config options=--fuzz-options -- ./target "
+      "@@");
+  EXPECT_EQ(succeed("awk -F, '$2 == \"bugs\" { print $1, $6 + 0 }' out/summary.csv"), "plain 0\noptions 1\n");
+}
+
+TEST_F(FuzzedOptions, ABugIsNotGoneBecauseTheProgramStopsEarly) {
+  const auto rebuild = [&](const std::string& edit) {
+    succeed("rm target; sed '" + edit +
+            R"(' "$SOURCE/tests/targets/optioned.c" >own.c; afl-cc -O1 own.c -o target)");
+  };
+  rebuild("");
+  fuzz("--fuzz-options");
+  rebuild("s/first == argc - 1/first == -1/");
+  EXPECT_THAT(work_.shell("afl-triage out --fail-on-crash").output(), HasSubstr("without opening its input"));
+  rebuild("s/is_fancy = true/exit(1)/");
+  EXPECT_THAT(succeed("afl-triage out --fail-on-crash"), HasSubstr("gone"));
+}
+
 TEST_F(FuzzedOptions, OptionsAreNeverRunOutsideTheSandbox) {
   write_text(work_ / "deep/er/input", "x");
   write_text(work_ / "deep/er/.options/input", "-o\r\nvictim\r\n");

@@ -174,7 +174,8 @@ void check_command(const Plan& plan, const std::string& command) {
   }
 }
 
-void check_own_options(const Plan& plan, std::size_t index) {
+/// What it finds is replayed as confined as it ran.
+void check_own_options(Plan& plan, std::size_t index) {
   for (const std::string& word : plan.configurations[index].options) {
     if (word != "-i" && word != "-o" && word != "-s" && word != "-V" && word != "-E") continue;
     throw UserError{{.problem = word + " cannot differ between configurations.",
@@ -189,9 +190,13 @@ void check_own_options(const Plan& plan, std::size_t index) {
          .remedy = "Keep to options such as '--seed-scheduler afl', or use --command."}};
   }
   static_cast<void>(make_schedulers(fuzz.schedulers));
+  const TargetOptions& own = fuzz.campaign.target;
+  plan.target.sandbox |= own.sandbox;
+  plan.target.fuzz_options |= own.fuzz_options;
+  if (own.network) plan.target.network = own.network;
 }
 
-void check_configuration(const Plan& plan, std::size_t index) {
+void check_configuration(Plan& plan, std::size_t index) {
   const Configuration& configuration = plan.configurations[index];
   try {
     configuration.command ? check_command(plan, *configuration.command) : check_own_options(plan, index);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "engine/storage/test_files.h"
 #include "tools/cli/command.h"
 
 namespace beagle::compare {
@@ -15,8 +16,9 @@ Measurer::Measurer(const Plan& plan)
 std::span<const RunResult> Measurer::run(std::span<const Find> inputs) {
   batch_.clear();
   for (std::size_t i = 0; i < inputs.size() && !batch_.full(); ++i) {
-    const Bytes input = read_file(inputs[i].path);
-    batch_.add(ByteView{input}.first(std::min<std::size_t>(input.size(), wire::kMaxInputSize)));
+    Bytes test = read_file(inputs[i].path);
+    if (plan_.target.fuzz_options) test = with_stored_options(inputs[i].path, std::move(test));
+    batch_.add(ByteView{test}.first(std::min<std::size_t>(test.size(), wire::kMaxInputSize)));
   }
   evaluator_.run(batch_, Detail::kTrace);
   return batch_.results();
