@@ -102,7 +102,9 @@ Status Fuzzer::run(const SavedState& state, std::vector<SeedFile> seeds) {
 void Fuzzer::try_empty_input() {
   Batch batch;
   batch.add({});
-  evaluator_.run(batch, Detail::kNovelty);
+  evaluator_.run(batch, Detail::kTrace);
+  if (std::ranges::any_of(batch.results(), &RunResult::left_unfreed_blocks))
+    observer_.empty_input_left_blocks();
   std::vector<Gain> gains;
   assessor_.assess(
       batch, [](std::size_t) { return Origin{.operation = "empty"}; }, gains);

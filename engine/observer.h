@@ -45,6 +45,8 @@ class CampaignObserver {
   /// `entry` has joined the queue, or has been made shorter, and its run gave `result`. `runs` are those of
   /// mutants.
   virtual void queued(const Entry& /*entry*/, const RunResult& /*result*/, std::uint64_t /*runs*/) {}
+  /// See RunResult::left_unfreed_blocks(). The empty input is never queued.
+  virtual void empty_input_left_blocks() {}
   /// `path` has just been saved.
   virtual void finding(FindingKind /*kind*/, const std::filesystem::path& /*path*/) {}
   /// A bug is new, has come back or is gone.

@@ -96,6 +96,8 @@ TEST_P(Contract, FindsALeakUnlessToldNotTo) {
       AllOf(HasSubstr("ERROR: LeakSanitizer: detected memory leaks"), HasSubstr("written to ./leak-")));
   out("! grep -q ^LEAK corpus/* && printf LEAK >corpus/seed &&"
       "FAULTS=LEAK ASAN_OPTIONS=leak_check_at_exit=0 ./h -runs=100 -detect_leaks=0 corpus");
+  EXPECT_THAT(shell("FAULTS=VOID ASAN_OPTIONS=symbolize=0 ./h -runs=100").err,
+              HasSubstr("detected memory leaks"));
 }
 
 TEST_P(Contract, KeepsToItsLengthAlphabetAndDictionary) {

@@ -63,6 +63,11 @@ class Session : public CampaignObserver, public BugKeeper {
     }
   }
 
+  void empty_input_left_blocks() override {
+    unfreed_.emplace_back();
+    to_save_.emplace_back();
+  }
+
   void progress(const Status& status) override {
     if (status_) return;
     finds_.tally.runs = first_runs_ + status.mutant_runs;
