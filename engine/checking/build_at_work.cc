@@ -44,14 +44,16 @@ BuildAtWork::BuildAtWork(std::string name, Sanitizers sanitizers, const TargetOp
   evaluator_.seen().ignore_features();
 }
 
-void BuildAtWork::recall(ByteView input) {
+bool BuildAtWork::recall(ByteView input) {
   batch_.clear();
   batch_.add(input);
   evaluator_.replay(batch_, Detail::kNovelty);
-  if (batch_.results().empty()) return;
+  if (batch_.results().empty()) return false;
+  const RunResult& result = batch_.results()[0];
   crashes_since_new_ = 0;
-  if (recovers_) sites_.add(batch_.results()[0].trace);
-  static_cast<void>(is_new(input, batch_.results()[0]));
+  const bool new_site = recovers_ && sites_.is_new(result.trace);
+  if (new_site) sites_.add(result.trace);
+  return is_new(input, result) || new_site;
 }
 
 std::size_t BuildAtWork::take_turn(Corpus& corpus, const Keep& keep) {

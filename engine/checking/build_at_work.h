@@ -22,8 +22,8 @@ class BuildAtWork {
   BuildAtWork(std::string name, Sanitizers sanitizers, const TargetOptions& target, Evaluator& main,
               Shortlist shortlist);
 
-  /// Runs an input that was kept earlier, so that its faults are not new.
-  void recall(ByteView input);
+  /// Runs an input that was kept earlier, so that its faults are not new. Gives whether they were.
+  [[nodiscard]] bool recall(ByteView input);
   [[nodiscard]] Shortlist& shortlist() { return shortlist_; }
   [[nodiscard]] bool has_urgent_runs() const { return shortlist_.has_urgent(); }
   /// Runs for some milliseconds: what is urgent, entries of the queue until it has had all, and then the

@@ -87,8 +87,12 @@ void Checks::start(const std::string& name, Sanitizers sanitizers, const std::st
   members_.push_back({{name, sanitizers, target, evaluator_, backlog_.value_or(Shortlist{})}, used});
   for (const fs::path& path : archive_.folder().list(Shelf::kChecked)) {
     std::error_code error;
-    if (parse_build(path.filename().native()) == name && fs::file_size(path, error) <= wire::kMaxInputSize)
-      members_.back().build.recall(read_test(path));
+    if (parse_build(path.filename().native()) != name || fs::file_size(path, error) > wire::kMaxInputSize)
+      continue;
+    // In a newer build it may show another bug than it is listed for, and no later run would.
+    if (members_.back().build.recall(read_test(path)) &&
+        fs::last_write_time(require_program(program), error) > fs::last_write_time(path, error))
+      bugs_.finding_saved(path);
   }
 }
 

@@ -193,6 +193,27 @@ TEST(CheckedCampaign, TriageChecksAFixWithNewBuilds) {
   expect_commands_to_show_their_bugs(project);
 }
 
+TEST(CheckedCampaign, ANewFaultThatAnOldFindingTripsIsListed) {
+  const Project project;
+  project.write("two.c", R"(#include <stdio.h>
+#include <stdlib.h>
+static volatile int sink;
+static void old_fault(int first) { sink = first * 0x7fffffff; }
+static void new_fault(int at) { sink = ((volatile char*)malloc(1))[at]; }
+int main(int count, char** words) {
+  FILE* file = fopen(words[1], "r");
+  old_fault(getc(file));
+  const int second = getc(file);
+  if (CHANGED) new_fault(second / 64);
+})");
+  const std::string options = "--sanitizers address,undefined";
+  project.must("afl-cc -DCHANGED=0 two.c -o program; mkdir seeds; echo hello >seeds/a");
+  fuzz(project, "", options);
+  project.must("afl-cc -DCHANGED=1 two.c -o program");
+  fuzz(project, "", options);
+  EXPECT_THAT(bugs_of(project), testing::Contains("heap-buffer-overflow in new_fault"));
+}
+
 TEST(CheckedCampaign, WorkersShareOneListOfBugs) {
   const Project& project = prepared();
   EXPECT_THAT(fuzz(project, "OULC", "-j 2").out, ContainsRegex("sanitizers: address [0-9]"));
