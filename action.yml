@@ -34,6 +34,8 @@ runs:
   steps:
     - id: prepare
       shell: bash
+      env:
+        BEAGLE_NAME: ${{ inputs.name }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" prepare'
     - id: beagle
       uses: actions/cache/restore@v4
@@ -54,6 +56,7 @@ runs:
         restore-keys: 'beagle-campaign-${{ inputs.name }}:'
     - shell: bash
       env:
+        BEAGLE_NAME: ${{ inputs.name }}
         BEAGLE_BUILD: ${{ inputs.build }}
         BEAGLE_TARGET: ${{ inputs.target }}
         BEAGLE_SEEDS: ${{ inputs.seeds }}

@@ -66,13 +66,14 @@ Bytes read_small_file(const fs::path& path, std::size_t limit) {
                    .remedy = "Check the path, or shorten the file."}};
 }
 
-std::vector<std::string> text_lines(ByteView contents) {
+std::vector<std::string> text_lines(ByteView contents, bool lone_cr_is_text) {
   const std::string text = decode(contents);
   std::vector<std::string> lines;
   for (std::string_view rest = text; !rest.empty();) {
     // Files that were joined have a mark where each began.
     if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
-    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+    std::size_t end = std::min(rest.find_first_of(lone_cr_is_text ? "\n" : "\r\n"), rest.size());
+    if (end > 0 && rest[end - 1] == '\r') --end;
     lines.emplace_back(rest.substr(0, end));
     rest.remove_prefix(end);
     if (rest.starts_with('\r')) rest.remove_prefix(1);

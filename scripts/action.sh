@@ -6,8 +6,10 @@ set -euo pipefail
 
 source=$(cd "$(dirname "$0")/.." && pwd)
 prefix=$RUNNER_TEMP/beagle
-out=$RUNNER_TEMP/beagle-campaign
-results=$RUNNER_TEMP/beagle-results
+name=${BEAGLE_NAME:-fuzz}
+name=${name//[^[:alnum:]._-]/_}
+out=$RUNNER_TEMP/beagle-campaign-$name
+results=$RUNNER_TEMP/beagle-results-$name
 
 # A build serves as long as its sources and its clang are the same.
 build_key() {

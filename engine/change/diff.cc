@@ -1,9 +1,11 @@
 #include "engine/change/diff.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <iostream>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "base/text_file.h"
 
@@ -14,6 +16,7 @@ constexpr std::size_t kLargestDiff = 64U << 20;
 
 /// What follows "+++ ". Git writes unusual names as C strings, and diff(1) adds a tab and a date.
 std::string file_named(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
   if (!text.starts_with('"')) return std::string{text.substr(0, text.find('\t'))};
   std::string name;
   for (std::size_t at = 1; at < text.size() && text[at] != '"'; ++at) {
@@ -70,6 +73,13 @@ class Hunk {
   bool removed_ = false;
 };
 
+/// A build may be of a copy of the sources, or have been made elsewhere.
+bool differ(const std::filesystem::path& one, const std::filesystem::path& other) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(one, error) && std::filesystem::is_regular_file(other, error) &&
+         read_file(one) != read_file(other);
+}
+
 /// Those of `sources`, which are by their last names, that a diff may mean by `name`.
 std::vector<std::string> sources_meant(const std::filesystem::path& name,
                                        const std::multimap<std::string, std::string>& sources) {
@@ -79,7 +89,8 @@ std::vector<std::string> sources_meant(const std::filesystem::path& name,
     const std::string here = std::filesystem::absolute(tail).lexically_normal();
     for (auto [each, end] = sources.equal_range(name.filename()); each != end; ++each) {
       if (each->second == here) return {here};
-      if (("/" + each->second).ends_with("/" + tail.native())) found.push_back(each->second);
+      if (("/" + each->second).ends_with("/" + tail.native()) && !differ(here, each->second))
+        found.push_back(each->second);
     }
     if (!found.empty()) break;
   }
@@ -99,7 +110,8 @@ ChangedLines parse_diff(ByteView text, const std::string& name) {
   Hunk hunk;
   bool has_text = false, has_heading = false;
   std::size_t number = 0;
-  for (const std::string& line : text_lines(text)) {
+  // Its counts are of line feeds.
+  for (const std::string& line : text_lines(text, std::ranges::count(text, '\n') > 0)) {
     ++number;
     has_text |= line.find_first_not_of(" \t") != std::string::npos;
     has_heading |= line.starts_with("diff --git ");

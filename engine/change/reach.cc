@@ -40,13 +40,15 @@ std::vector<LineRange> ranges_of(const std::set<std::uint32_t>& lines) {
 
 ChangeReach ChangeReach::measure(const ChangedLines& diff, const TargetOptions& target,
                                  const fs::path& folder) {
-  std::vector<fs::path> inputs;
-  for (const Shelf shelf : {Shelf::kQueue, Shelf::kCrashes}) {
+  std::vector<fs::path> inputs, hangs;
+  for (const Shelf shelf : {Shelf::kQueue, Shelf::kCrashes, Shelf::kHangs}) {
     for (const fs::path& campaign : campaign_folders(folder))
-      std::ranges::move(inputs_at(campaign / shelf), std::back_inserter(inputs));
+      std::ranges::move(inputs_at(campaign / shelf),
+                        std::back_inserter(shelf == Shelf::kHangs ? hangs : inputs));
   }
   EdgeCounts counts = EdgeCounts::of(target, inputs);
   counts.add_start_up(target, inputs);
+  counts.add_hangs(target, hangs);
   const SourceMap map = SourceMap::read(require_program(target.command.front()), counts.layout);
   SourceCoverage coverage = SourceCoverage::of(map, counts.inputs_by_edge);
   ChangeReach reach;

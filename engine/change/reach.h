@@ -25,7 +25,7 @@ struct ChangeReach {
     std::set<std::uint32_t> reached, missed;
   };
 
-  /// Runs the queues and the crashes of the campaign in `folder`. Throws a UserError.
+  /// Runs the queues, the crashes and the latest hangs of the campaign in `folder`. Throws a UserError.
   [[nodiscard]] static ChangeReach measure(const ChangedLines& diff, const TargetOptions& target,
                                            const std::filesystem::path& folder);
   /// From `folder`, or else from the first of its `instances` that has one.

@@ -9,9 +9,9 @@
 namespace beagle {
 
 EdgeCounts EdgeCounts::of(const TargetOptions& target, std::span<const std::filesystem::path> files,
-                          const Listener& listener) {
+                          const Listener& listener, std::chrono::milliseconds timeout) {
   constexpr std::size_t kInputsPerStep = 64;
-  Evaluator evaluator{{.target = target, .timeout = std::chrono::seconds{5}}, {}};
+  Evaluator evaluator{{.target = target, .timeout = timeout}, {}};
   QueueReader reader;
   EdgeCounts counts;
   Batch batch;
@@ -39,9 +39,18 @@ EdgeCounts EdgeCounts::of(const TargetOptions& target, std::span<const std::file
 
 void EdgeCounts::add_start_up(TargetOptions target, std::span<const std::filesystem::path> files) {
   target.mode = ExecMode::kSpawn;
-  const EdgeCounts whole = of(target, files.first(std::min<std::size_t>(files.size(), 1)));
-  for (std::size_t edge = 0; edge < std::min(whole.inputs_by_edge.size(), inputs_by_edge.size()); ++edge) {
-    if (inputs_by_edge[edge] == 0) inputs_by_edge[edge] = whole.inputs_by_edge[edge];
+  add_missing(of(target, files.first(std::min<std::size_t>(files.size(), 1))));
+}
+
+void EdgeCounts::add_hangs(const TargetOptions& target, std::span<const std::filesystem::path> files) {
+  if (files.empty()) return;
+  add_missing(
+      of(target, files.last(std::min<std::size_t>(files.size(), 16)), {}, std::chrono::milliseconds{50}));
+}
+
+void EdgeCounts::add_missing(const EdgeCounts& other) {
+  for (std::size_t edge = 0; edge < std::min(other.inputs_by_edge.size(), inputs_by_edge.size()); ++edge) {
+    if (inputs_by_edge[edge] == 0) inputs_by_edge[edge] = other.inputs_by_edge[edge];
   }
 }
 

@@ -52,7 +52,7 @@ struct SourceCoverage {
     /// The unreached lines that lie that way, through direct calls too.
     std::size_t lines_behind;
     /// Whether what it compares is up to the input, and those operands, safe to print. See study_guards().
-    enum class Control { kInput, kNotLogged, kFixed } control = Control::kNotLogged;
+    enum class Control { kInput, kSeenOnce, kNotLogged, kFixed } control = Control::kNotLogged;
     std::string operands{};
   };
 

@@ -22,6 +22,9 @@ TEST(Diff, GivesTheNewNumbersOfWhatChanged) {
       parsed(
           "\xef\xbb\xbf+++ \"b/\\303\\251 x.c\"\r\n@@ -7,2 +6,0 @@\r\n-a\r\n-b\r\n@@ -9 +7 @@\r\n-a\r\n+b"),
       (ChangedLines{{"b/é x.c", {6, 7}}}));
+  EXPECT_EQ(parsed("+++ b/x.c  \n@@ -1 +1 @@  \n-a  \n+b  \n"), (ChangedLines{{"b/x.c", {1}}}));
+  EXPECT_EQ(parsed("+++ x\n@@ -1 +1,2 @@\n-a\n+b\rc\n+d\n"), (ChangedLines{{"x", {1, 2}}}));
+  EXPECT_EQ(parsed("+++ x\r@@ -1 +1 @@\r-a\r+b\r"), (ChangedLines{{"x", {1}}}));
   EXPECT_THAT(parsed("+++ /dev/null\n@@ -1 +0,0 @@\n-a\n"), IsEmpty());
   EXPECT_THAT(parsed("diff --git a/x b/y\nrename from x\nrename to y\n"), IsEmpty());
   EXPECT_THAT(parsed(""), IsEmpty());
@@ -83,7 +86,18 @@ TEST_F(Change, ADiffThatCannotGuideIsNamed) {
   const std::string fuzz = " | afl-fuzz -i seeds -o out -E 100 --diff - ./parts";
   EXPECT_THAT(work_.shell(R"(printf '+++ b/README\n@@ -1 +1 @@\n-a\n+b\n')" + fuzz).out,
               AllOf(HasSubstr("Warning: The diff changes no line"), HasSubstr("Not in the target: README.")));
+  const std::string elsewhere = "mkdir lib; cp parts.c lib; afl-cc -O1 lib/parts.c -o parts; ";
+  EXPECT_THAT(work_.shell(kEdit + elsewhere + "echo >>parts.c; git diff" + fuzz).out,
+              HasSubstr("Not in the target: parts.c."));
+  EXPECT_THAT(work_.shell("cp parts.c lib; git diff" + fuzz).out, HasSubstr("changed lines with code"));
   EXPECT_THAT(work_.shell("afl-cc -g0 parts.c -o parts; true" + fuzz).err, HasSubstr("afl-cc and -g"));
+}
+
+TEST_F(Change, ALineThatOnlyAHangReachesIsReached) {
+  const Finished aimed = work_.shell(
+      R"(sed -i 's|/\* fault \*/|if (in[1] == 7)\n for (;;) sink = 1;|' parts.c; afl-cc -O1 parts.c -o parts
+      git diff | AFL_HANG_TMOUT=50 afl-fuzz -i seeds -o out -s 1 -E 3000 --no-triage --diff - ./parts)");
+  EXPECT_THAT(aimed.out, HasSubstr("Reached 2 of 2 changed lines"));
 }
 
 // The runner's caches are stood in for by a link to this build, and by the folder that stays.
@@ -98,6 +112,7 @@ TEST_F(Change, TheActionsStepsPassOldBugsAndFailANewOne) {
       exit $status)sh");
   EXPECT_EQ(work_.shell("bash job.sh").status, 2);
   EXPECT_EQ(work_.shell("bash job.sh").status, 0);
+  EXPECT_EQ(work_.shell("BEAGLE_NAME=a/b bash job.sh").status, 2) << "another name has another campaign";
   const Finished request = work_.shell(
       std::string{"git clone -q --bare . origin.git; git remote add origin origin.git; base=$(git rev-parse "
                   "HEAD); "} +

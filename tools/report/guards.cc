@@ -39,6 +39,7 @@ class Operands {
     for (const auto& [operand, shown] : {std::pair{comparison.left, &left_}, {comparison.right, &right_}}) {
       if (shown->size() <= kOperandsShown) shown->insert(operand_text(comparison.kind, operand));
     }
+    has_second_run_ |= !is_first_run_;
     if (from_input_) return;
     const bool is_new = pairs_.insert(fnv1a(comparison.right, fnv1a(comparison.left))).second;
     from_input_ = is_first_run_ ? is_copied_from(input, comparison.left) ||
@@ -49,7 +50,11 @@ class Operands {
   /// A loop may give it many pairs in one run, whatever the input.
   void end_run() { is_first_run_ = false; }
 
-  [[nodiscard]] bool from_input() const { return from_input_; }
+  [[nodiscard]] Guard::Control control() const {
+    return from_input_       ? Guard::Control::kInput
+           : has_second_run_ ? Guard::Control::kFixed
+                             : Guard::Control::kSeenOnce;
+  }
   [[nodiscard]] std::string text() const {
     const auto list = [](const std::set<std::string>& all) {
       std::vector<std::string> some{all.begin(), all.end()};
@@ -63,7 +68,7 @@ class Operands {
   std::set<std::string> left_, right_;
   /// Hashes of the pairs of operands.
   std::set<std::uint64_t> pairs_;
-  bool is_first_run_ = true, from_input_ = false;
+  bool is_first_run_ = true, has_second_run_ = false, from_input_ = false;
 };
 
 }  // namespace
@@ -93,17 +98,19 @@ void study_guards(std::vector<Guard>& guards, const SourceMap& map, const Target
   for (const auto& [site, operands] : seen) {
     Guard& guard = *by_site[site];
     if (guard.control == Guard::Control::kInput) continue;
-    guard.control = operands.from_input() ? Guard::Control::kInput : Guard::Control::kFixed;
+    guard.control = operands.control();
     guard.operands = operands.text();
   }
-  std::stable_partition(guards.begin(), guards.end(),
-                        [](const Guard& guard) { return guard.control == Guard::Control::kInput; });
+  std::ranges::stable_sort(
+      guards, {}, [](const Guard& guard) { return std::min(guard.control, Guard::Control::kNotLogged); });
 }
 
 std::string advice_on(const Guard& guard) {
   switch (guard.control) {
     case Guard::Control::kInput:
       return "It compares " + guard.operands + ". The input controls that: add a seed or a token.";
+    case Guard::Control::kSeenOnce:
+      return "It compares " + guard.operands + " for the one input that got there. Another may change that.";
     case Guard::Control::kFixed:
       return "It compares " + guard.operands + ", whatever the input. An option or the harness must change.";
     case Guard::Control::kNotLogged:
