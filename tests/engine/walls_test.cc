@@ -54,9 +54,11 @@ TEST_F(CompiledPuzzle, NestedChecksumsAreRepairedInAllThatIsSaved) {
   EXPECT_EQ(run({{"env", "PUZZLE=nested_sums", options.target.command[0], crash}}).status, 128 + SIGABRT);
 }
 
-TEST_F(CompiledPuzzle, ACrashBehindASumThatNeedsEarlierInputsIsKept) {
+TEST_F(CompiledPuzzle, ACrashBehindASumThatDoesNotRepeatIsKept) {
   add_seed("a", "thirty-two bytes with no sum yet");
-  EXPECT_EQ(solve("armed_behind_sum", {}, 1), "");
+  const TemporaryDirectory folder;
+  ASSERT_EQ(::setenv("MARK", (folder.path() / "mark").c_str(), 1), 0);
+  EXPECT_EQ(solve("once_behind_sum", {}, 1), "");
   EXPECT_THAT(files("unconfirmed"), Contains(Pair(_, HasSubstr("licorice"))));
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { kMaxText = 64 };
 
@@ -129,12 +130,10 @@ static bool nested_sums(const uint8_t* data, size_t size) {
   return memcmp(data + 16, "marzipan", 8) == 0;
 }
 
-// Behind a sum, one word is fatal only after another.
-static bool armed_behind_sum(const uint8_t* data, size_t size) {
-  static bool armed;
+// Behind a sum, a word that is fatal only once, as a race might be. MARK names the folder that says so.
+static bool once_behind_sum(const uint8_t* data, size_t size) {
   if (size < 32 || big_endian(data, 4) != hash(data + 4, 28)) return false;
-  if (memcmp(data + 16, "marzipan", 8) == 0) armed = true;
-  return memcmp(data + 16, "licorice", 8) == 0 && armed;
+  return memcmp(data + 16, "licorice", 8) == 0 && mkdir(getenv("MARK"), 0700) == 0;
 }
 
 // A frame is a length, that many bytes and a fixed end. The inner one has to grow.
@@ -234,7 +233,7 @@ static const struct {
                 {"hashed_words", hashed_words}, {"deep_calls", deep_calls},
                 {"table_walk", table_walk},     {"masked_magic", masked_magic},
                 {"other_key", other_key},       {"many_records", many_records},
-                {"dotted_name", dotted_name},   {"armed_behind_sum", armed_behind_sum}};
+                {"dotted_name", dotted_name},   {"once_behind_sum", once_behind_sum}};
 
 static bool (*solved)(const uint8_t*, size_t);
 
