@@ -9,9 +9,10 @@
 namespace beagle::wire {
 
 /// A hidden array of two words in each program and library. Each is a stream's address with kUnseenMark
-/// flipped, so that the zeroes which a library keeps match no stream, and not a null one either.
+/// flipped, so that the zeroes which a library keeps match only an address of the kernel's that no slip would
+/// give.
 inline constexpr const char* kUnseenStreams = "__beagle_unseen_streams";
-inline constexpr std::uintptr_t kUnseenMark = 1;
+inline constexpr std::uintptr_t kUnseenMark = 0xffff'ffff'bea6'1e01;
 
 }  // namespace beagle::wire
 

@@ -108,6 +108,12 @@ TEST_F(Network, ADaemonClosesAllAndKeepsItsSpoolButNotItsMail) {
   EXPECT_THAT(fuzzed.output(), AllOf(HasSubstr("Fuzzing unix:/"), HasSubstr("/s in rewind mode")));
   EXPECT_GT(std::stoi(work_.statistic("corpus_count")), 1);
   EXPECT_EQ(work_.statistic("total_crashes"), "0");
+
+  for (const std::string name : {"D1", "D2", "D3", "D4"}) write_text(work_ / "deleters" / name, name);
+  const Finished deleted = work_.shell(
+      "SPOOL=1 afl-showmap --network -i deleters -o maps -- ./target unix 1 && cat maps/* | sort | uniq -c | "
+      "awk '{ print $1 }' | sort -u");
+  EXPECT_THAT(deleted.out, AnyOf("4\n", EndsWith(".\n4\n"))) << "each run has what start-up made";
 }
 
 TEST_F(Network, TheUserChoosesAmongPortsAndHearsWhyThereIsNone) {

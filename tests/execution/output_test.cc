@@ -22,6 +22,7 @@ TEST(UnseenOutput, IsSkippedOnlyWhenAskedAndWhereNothingCouldTell) {
     return signals.at(4);
   };
   EXPECT_EQ(signal_of("p"), 0);
+  EXPECT_EQ(signal_of("1"), SIGSEGV);
   evaluator.skip_unseen_output(true);
   for (const char* way : {"n", "u", "f"}) EXPECT_EQ(signal_of(way), 0) << way;
   for (const char* way : {"w", "s"}) EXPECT_EQ(signal_of(way), SIGSEGV) << way;

@@ -271,6 +271,13 @@ TEST(Rewind, GivesWayToForkForThreadsThatSpin) {
   EXPECT_THAT(rig.notices, HasSubstr("because its threads wait for each other by spinning"));
 }
 
+TEST(Rewind, WhatWasLearntOrBegunBeforeTheInputIsNotStale) {
+  const std::string program = build_target("early_habits.c", {"-O1", "-pthread"});
+  EXPECT_EQ((Rig{{program, "lstat", "@@"}}).endings({"a", "abc", "ab"}), "ok ok ok");
+  EXPECT_THAT((Rig{{program, "watchdog", "@@"}}).endings(std::vector<std::string>(100, "a")),
+              testing::Not(HasSubstr("6")));
+}
+
 TEST(Rewind, WhatComesBetweenOpeningTheInputAndReadingItRunsOnce) {
   // That takes twice the timeout.
   Rig rig{{awkward(), "counter", "@@", "slowly"}};

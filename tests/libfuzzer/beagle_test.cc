@@ -53,6 +53,15 @@ TEST(Archive, WorksUnderEachSanitizer) {
               HasSubstr("written to ./leak-"));
 }
 
+TEST(Archive, KeepsItsCoverageWhenRewound) {
+  const HarnessFolder folder{Engine::kArchive, ""};
+  const auto map = [&](const std::string& mode) {
+    return folder.out(R"(printf a >input; "$BIN"/afl-showmap -q -e -A input -o map --exec )" + mode +
+                      " -- ./h; cat map");
+  };
+  EXPECT_THAT(map("rewind"), AllOf(HasSubstr(":1\n"), testing::Eq(map("fork"))));
+}
+
 TEST(Archive, StopsAtUndefinedBehaviourOnlyWhereLibFuzzerDoes) {
   for (const Engine engine : {Engine::kLibFuzzer, Engine::kArchive}) {
     const HarnessFolder folder{engine, "undefined"};

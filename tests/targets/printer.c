@@ -13,6 +13,8 @@ int main(void) {
   if (way == 'w') printf("%d %s\n", way, wild);
   if (way == '0') printf("%d %s\n", way, null);
   if (way == 's') puts(null);
+  FILE* volatile number = (FILE*)1;
+  if (way == '1') fprintf(number, "%d", way);
   if (way == 'n') printf("abc%n", &count);
   if (way == 'u') count = printf("%d", way);
   if (way == 'f' && freopen("/dev/zero", "w", stdout) != NULL) printf("%d", way);

@@ -32,6 +32,7 @@ static const char* answer(const char* line) {
   if (getenv("SPOOL") != NULL && answers++ == 0 &&
       close(open("spool/mail", O_WRONLY | O_CREAT | O_EXCL, 0600)) != 0)
     abort();
+  if (getenv("SPOOL") != NULL && answers == 1 && line[0] == 'D' && rmdir("spool/once") != 0) abort();
   if (state == 0 && strncmp(line, "HELLO", 5) == 0) {
     state = 1;
   } else if (state == 1 && strncmp(line, "LOGIN guest", 11) == 0) {
@@ -155,7 +156,7 @@ int main(int argc, char** argv) {
   }
   if (getenv("SPOOL") != NULL) {
     closefrom(3);
-    if (mkdir("spool", 0700) != 0) abort();
+    if (mkdir("spool", 0700) != 0 || mkdir("spool/once", 0700) != 0) abort();
   }
   const int port = (int)strtol(argv[2], NULL, 10);
   const int listener = strcmp(style, "unix") == 0

@@ -188,7 +188,8 @@ std::optional<RunResult> Target::run_fresh(ByteView input, std::chrono::nanoseco
   channel_.orders().spawning_looper = false;
   std::optional<WorkingFolder>& scratch = input_file_.scratch();
   std::optional<WorkingFolder::Vacancy> vacancy;
-  if (scratch && options_.network) vacancy.emplace(*scratch);
+  if (scratch && (options_.network || channel_.orders().setup.looper == wire::LooperKind::kPersistent))
+    vacancy.emplace(*scratch);
   Reply reply{Reply::Kind::kServerGone};
   for (int attempt = 0; attempt < kAttemptsAtARun && reply.kind == Reply::Kind::kServerGone; ++attempt) {
     reply = attempt_fresh(input, timeout);

@@ -157,6 +157,7 @@ long Files::status(int folder, const char* path, struct stat* result, int flags)
       leave_prefix();
       return copy_status(result, destination.file->status);
     }
+    if (destination.file == &paths.input()) paths.write_out_input();  // It may be no link after all.
   }
   prepare_for_kernel(address_of(result), sizeof *result);
   return sys(SYS_newfstatat, real_folder(folder), path, result, flags);

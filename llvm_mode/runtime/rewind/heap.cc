@@ -64,7 +64,7 @@ bool Heap::grow(Snapshot& snapshot, std::uintptr_t end) {
 
 bool Heap::shrink(std::uintptr_t end) {
   const std::uintptr_t growth_start = end > snapshot_end_ ? end : snapshot_end_;
-  if (reachable_end_ > growth_start + largest_kept_growth_) {
+  if (mapped_end_ > growth_start + largest_kept_growth_) {
     if (!set_kernel_break(growth_start)) return false;
     reachable_end_ = mapped_end_ = growth_start;
   } else if (reachable_end_ > growth_start && !sweeper_.clear({growth_start, reachable_end_})) {

@@ -8,6 +8,7 @@
 
 #include "base/wire/options.h"
 #include "llvm_mode/runtime/batch_cursor.h"
+#include "llvm_mode/runtime/features.h"
 #include "llvm_mode/runtime/rewind/entry.h"
 #include "llvm_mode/runtime/rewind/guard.h"
 #include "llvm_mode/runtime/rewind/patcher.h"
@@ -53,6 +54,8 @@ Looper* looper;
 [[noreturn]] void end_run(wire::Ending ending, int signal) {
   const Files& files = looper->process.files;
   if (files.changed_another()) looper->fuzzer->report->habits |= wire::kChangesFiles;
+  // Some counters are in the program's own memory.
+  if (ending != wire::Ending::kGaveUp && publish_features != nullptr) publish_features(*looper->fuzzer);
   const char* const scratch = looper->fuzzer->orders->scratch_folder;
   const bool undone = looper->process.undo() && (*scratch == '\0' || !files.paths.have_changed() ||
                                                  looper->scratch_files.undo(scratch));

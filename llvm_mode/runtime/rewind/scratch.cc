@@ -11,15 +11,28 @@ namespace {
 /// The fuzzer sees to anything deeper.
 constexpr int kDeepest = 32;
 
+/// Changes when a file is replaced or renamed.
+std::uint64_t key_of(const dirent64& entry) {
+  std::uint64_t key = entry.d_ino;
+  for (const char* at = entry.d_name; *at != '\0'; ++at)
+    key = key * 0x100000001b3 + static_cast<std::uint8_t>(*at);
+  return key;
+}
+
 }  // namespace
 
 bool ScratchFiles::remember(const char* folder) { return walk(AT_FDCWD, folder, 0, false); }
 
-bool ScratchFiles::undo(const char* folder) { return walk(AT_FDCWD, folder, 0, true); }
+bool ScratchFiles::undo(const char* folder) {
+  met_ = 0;
+  return walk(AT_FDCWD, folder, 0, true) && met_ == count_;
+}
 
-bool ScratchFiles::is_kept(std::uint64_t inode) const {
+bool ScratchFiles::is_kept(std::uint64_t key) {
   for (std::uint32_t index = 0; index < count_; ++index) {
-    if (inodes_[index] == inode) return true;
+    if (keys_[index] != key) continue;
+    ++met_;
+    return true;
   }
   return false;
 }
@@ -33,10 +46,10 @@ bool ScratchFiles::walk(long parent, const char* name, int depth, bool removing)
     const bool is_folder = entry.d_type == DT_DIR;
     if (is_folder && !walk(folder, entry.d_name, depth + 1, removing)) return false;
     if (removing)
-      return is_kept(entry.d_ino) ||
+      return is_kept(key_of(entry)) ||
              sys(SYS_unlinkat, folder, entry.d_name, is_folder ? AT_REMOVEDIR : 0) == 0;
     if (count_ == kCapacity) return false;
-    inodes_[count_++] = entry.d_ino;
+    keys_[count_++] = key_of(entry);
     return true;
   };
   alignas(dirent64) char entries[1024];

@@ -48,10 +48,21 @@ void Threads::copy(Table& to, const Table& from) {
   copy_bytes(&to, &from, address_of(&from.threads[from.count]) - address_of(&from));
 }
 
+void Threads::remember() {
+  copy(remembered_, now_);
+  remembered_at_ = time_on(CLOCK_MONOTONIC);
+}
+
 bool Threads::undo() {
   if (!any_started()) return true;
   const std::uintptr_t left = now_.threads[now_.current].thread_pointer;
   copy(now_, remembered_);
+  // A wait that the prefix began has as long to go in every run.
+  for (std::uint32_t index = 0; index < now_.count; ++index) {
+    Thread& thread = now_.threads[index];
+    if (thread.state == State::kWaiting && thread.deadline != 0)
+      thread.deadline += time_on(CLOCK_MONOTONIC) - remembered_at_;
+  }
   turn_is_over_ = false;
   const std::uintptr_t wanted = now_.threads[now_.current].thread_pointer;
   return left == wanted || sys(SYS_arch_prctl, ARCH_SET_FS, wanted) == 0;

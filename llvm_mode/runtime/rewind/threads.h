@@ -14,7 +14,7 @@ class Threads {
  public:
   /// `id` is the process's.
   void start(long id);
-  void remember() { copy(remembered_, now_); }
+  void remember();
   [[nodiscard]] bool undo();
 
   /// Each stands in for its system call. One that ends the thread's turn leaves the result to pass_turn().
@@ -76,6 +76,7 @@ class Threads {
 
   bool turn_is_over_;
   Table now_, remembered_;
+  std::int64_t remembered_at_;
 };
 
 }  // namespace beagle::runtime
