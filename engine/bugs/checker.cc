@@ -212,6 +212,13 @@ std::string Checker::blind_spot(const Invocation& own, const fs::path& file) {
          " Build the program again, and run afl-triage.";
 }
 
+std::string Checker::doubt_behind_options(const Invocation& own, ByteView test) {
+  if (head_of(test).empty()) return {};
+  Invocation heir = heir_of(adjusted(own));
+  const Examination seen = examine(heir, test, heir.hang_limit);
+  return seen.before_input ? examine(heir, input_of(test), heir.hang_limit).not_checked : seen.not_checked;
+}
+
 bool Checker::rebuilt(const Invocation& own, fs::file_time_type time) {
   const Invocation heir = heir_of(adjusted(own));
   if (own.build.hash != 0) return laboratory_.program(heir).likeness().hash != own.build.hash;

@@ -66,6 +66,9 @@ class Checker {
   [[nodiscard]] std::optional<Invocation> checked_by(Sanitizer sanitizer, Invocation own);
   /// Why the clean runs of `own` say nothing of a fault in the source `file`. Empty if they do.
   [[nodiscard]] std::string blind_spot(const Invocation& own, const std::filesystem::path& file);
+  /// The same for a test with options. A program may rightly stop at those; but if it does not get to its
+  /// input without them either, something else stops it.
+  [[nodiscard]] std::string doubt_behind_options(const Invocation& own, ByteView test);
 
   /// Makes the usual program answer for `earlier` from now on, if it is a rebuild of it.
   void succeed(const Invocation& earlier);

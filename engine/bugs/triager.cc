@@ -223,18 +223,6 @@ Check Triager::look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>&
   return check;
 }
 
-/// A program may rightly stop at a bug's options. But if it does not get to its input without them either,
-/// something else stops it.
-std::string Triager::doubt_behind_options(const Bug& bug) {
-  const Invocation own = checker_.adjusted(bug.invocation);
-  const auto examine = [&](ByteView test) {
-    return checker_.laboratory().examine(own, test, own.hang_limit);
-  };
-  return !head_of(bug.input).empty() && examine(bug.input).before_input
-             ? examine(input_of(bug.input)).not_checked
-             : "";
-}
-
 void Triager::recheck(std::size_t place) {
   Bug& bug = list_.bugs[place];
   std::vector<std::pair<Sighting, Bytes>> others;
@@ -266,7 +254,7 @@ void Triager::recheck(std::size_t place) {
         (bug.reproduced < bug.tries || bug.fault.kind == kUnreproduced) && !explained && !rebuilt(bug);
     bug.not_checked = check.not_checked.empty() ? checker_.blind_spot(bug.invocation, bug.fault.site.file)
                                                 : check.not_checked;
-    if (bug.not_checked.empty()) bug.not_checked = doubt_behind_options(bug);
+    if (bug.not_checked.empty()) bug.not_checked = checker_.doubt_behind_options(bug.invocation, bug.input);
     bug.gone = bug.not_checked.empty() && !by_chance;
     list_.save_report(bug);
   }

@@ -90,7 +90,6 @@ class Triager {
   [[nodiscard]] Invocation origin_of(const std::filesystem::path& file);
   /// The program, or a library on its stack, has changed since the bug last showed.
   [[nodiscard]] bool rebuilt(const Bug& bug);
-  [[nodiscard]] std::string doubt_behind_options(const Bug& bug);
   void recheck(std::size_t place);
   [[nodiscard]] Check look_for(const Bug& bug, std::vector<std::pair<Sighting, Bytes>>& others, Bytes& input);
   void group(const Suspect& suspect, Work work);

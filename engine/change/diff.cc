@@ -73,11 +73,12 @@ class Hunk {
   bool removed_ = false;
 };
 
-/// A build may be of a copy of the sources, or have been made elsewhere.
-bool differ(const std::filesystem::path& one, const std::filesystem::path& other) {
+/// Whether `other` is another file of this tree. A copy of `here` is not, nor is a file of another checkout.
+bool is_namesake(const std::filesystem::path& here, const std::string& other) {
   std::error_code error;
-  return std::filesystem::is_regular_file(one, error) && std::filesystem::is_regular_file(other, error) &&
-         read_file(one) != read_file(other);
+  return other.starts_with((std::filesystem::current_path(error) / "").native()) &&
+         std::filesystem::is_regular_file(here, error) && std::filesystem::is_regular_file(other, error) &&
+         read_file(here) != read_file(other);
 }
 
 /// Those of `sources`, which are by their last names, that a diff may mean by `name`.
@@ -89,7 +90,7 @@ std::vector<std::string> sources_meant(const std::filesystem::path& name,
     const std::string here = std::filesystem::absolute(tail).lexically_normal();
     for (auto [each, end] = sources.equal_range(name.filename()); each != end; ++each) {
       if (each->second == here) return {here};
-      if (("/" + each->second).ends_with("/" + tail.native()) && !differ(here, each->second))
+      if (("/" + each->second).ends_with("/" + tail.native()) && !is_namesake(here, each->second))
         found.push_back(each->second);
     }
     if (!found.empty()) break;

@@ -85,7 +85,7 @@ void Evaluator::execute(Batch& batch, Detail detail, std::string_view operation)
   const Clock::time_point start = Clock::now();
   // These inputs may be far slower than the last were.
   piece_ends_ = start + patience_ * std::max(timeout_, 250ms);
-  executor_->run(batch, std::max(detail, watched_detail_), timeout_ * (scoring_ ? kScoringSlowdown : 1));
+  executor_->run(batch, std::max(detail, watched_detail_), timeout_ * slowdown());
   piece_ends_ = Clock::time_point::max();
   const Clock::duration time = Clock::now() - start;
   const std::span<const RunResult> results = batch.results();
@@ -134,7 +134,7 @@ std::optional<RunResult> Evaluator::confirm(ByteView bytes, const RunResult& obs
   const bool pauses_scoring = scoring_ && observed.outcome == Outcome::kTimeout;
   if (pauses_scoring) score(false);
   const std::optional<RunResult> result =
-      may_start ? executor_->confirm(bytes, observed, hang_timeout()) : std::nullopt;
+      may_start ? executor_->confirm(bytes, observed, hang_timeout() * slowdown()) : std::nullopt;
   if (pauses_scoring) score(true);
   confirming_ = awaiting_hang_ = false;
   if (observed.outcome == Outcome::kTimeout)

@@ -212,6 +212,7 @@ class Evaluator {
  private:
   void run_piece(Batch& batch, Detail detail, std::string_view operation, bool post_process);
   void execute(Batch& batch, Detail detail, std::string_view operation);
+  [[nodiscard]] int slowdown() const { return scoring_ ? kScoringSlowdown : 1; }
   void count(std::uint64_t runs, std::string_view operation);
 
   const EvaluatorOptions options_;

@@ -41,6 +41,7 @@ class StallStage : public Stage {
 
   void save(StateWriter& out) const override { FieldWriter{out}(edges_.value_or(0), last_edge_run_); }
   void load(StateReader& in) override {
+    if (in.at_end()) return;
     edges_ = in.get<std::uint32_t>();
     last_edge_run_ = std::min(in.get<std::uint64_t>(), evaluator_.runs());
   }

@@ -110,15 +110,15 @@ TEST_F(FuzzedOptions, ComparedCampaignsAreReplayedWithTheirOptions) {
 }
 
 TEST_F(FuzzedOptions, ABugIsNotGoneBecauseTheProgramStopsEarly) {
-  const auto rebuild = [&](const std::string& edit) {
-    succeed("rm target; sed '" + edit +
-            R"(' "$SOURCE/tests/targets/optioned.c" >own.c; afl-cc -O1 own.c -o target)");
+  const auto build = [&](const std::string& name, const std::string& edit) {
+    succeed("sed '" + edit + R"(' "$SOURCE/tests/targets/optioned.c" >own.c; afl-cc -O1 own.c -o )" + name);
   };
-  rebuild("");
+  fs::remove(work_ / "target");
+  build("target", "");
   fuzz("--fuzz-options");
-  rebuild("s/first == argc - 1/first == -1/");
-  EXPECT_THAT(work_.shell("afl-triage out --fail-on-crash").output(), HasSubstr("without opening its input"));
-  rebuild("s/is_fancy = true/exit(1)/");
+  build("other", "s/first == argc - 1/first == -1/");
+  EXPECT_THAT(work_.shell("afl-triage out -- ./other @@").output(), HasSubstr("without opening its input"));
+  build("other", "s/is_fancy = true/exit(1)/");
   EXPECT_THAT(succeed("afl-triage out --fail-on-crash"), HasSubstr("gone"));
 }
 
