@@ -67,19 +67,6 @@ keep_build() {
   mv "$RESULTS"/beagle{.new,}
 }
 
-# Like the peers' sanitizer builds, they are made before the trials. Leaves each one's CPU seconds in PROGRAM.making.
-make_checking_builds() {
-  local program file TIMEFORMAT='%U %S'
-  for program in "${programs[@]}"; do
-    file=$BENCH_BIN/bugs-beagle/$program
-    [[ ! $file.making -nt $file ]] || continue
-    echo "Making the checking builds of $program"
-    { time XDG_CACHE_HOME=$RESULTS/cache "$BENCH_BEAGLE/bin/afl-cc" --checking-builds "$file" 2>&3; } 3>&2 2>"$file.making.new"
-    chmod -R a+rX "$file.checks"
-    mv "$file.making"{.new,}
-  done
-}
-
 build_all() {
   local fuzzer flavours
   for fuzzer in "${rows[@]}"; do
@@ -87,7 +74,7 @@ build_all() {
     BENCH_BIN=$([[ $fuzzer == beagle* ]] && echo "$BENCH_BIN" || echo "$BENCH_WORK/bin") \
       "$BENCH_SOURCE/build.sh" "${flavours[@]}" "${programs[@]}"
   done
-  ! among beagle "${rows[@]}" || make_checking_builds
+  ! among beagle "${rows[@]}" || make_checking_builds "${programs[@]}"
   BENCH_BIN=$BENCH_WORK/bin "$BENCH_SOURCE/build.sh" judge-{address,undefined,memory} "${programs[@]}"
 }
 

@@ -4,16 +4,6 @@
 
 readonly REPLAY_SECONDS=2
 
-# Words to put before a command that runs a target.
-UNPRIVILEGED=()
-((EUID != 0)) || UNPRIVILEGED=(setpriv --reuid="$(id -u nobody)" --regid="$(id -g nobody)" --clear-groups --no-new-privs)
-
-# make_writable FOLDER...: makes folders that an unprivileged command can write in.
-make_writable() {
-  mkdir -p "$@"
-  ((EUID != 0)) || chown nobody: "$@"
-}
-
 # replay SANITIZER INPUT LOG [OPTIONS]: runs judge's program once. A report goes to LOG.PID.
 replay() {
   local options=symbolize=0:halt_on_error=0:log_path=$3 largest_file=$((256 << 20)) status=0

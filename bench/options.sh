@@ -7,8 +7,6 @@
 set -euo pipefail
 # shellcheck source=bench/programs.sh
 . "$(dirname "$0")/programs.sh"
-# shellcheck source=bench/judge.sh
-. "$BENCH_SOURCE/judge.sh"
 # shellcheck source=bench/trial.sh
 . "$BENCH_SOURCE/trial.sh"
 

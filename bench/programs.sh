@@ -10,7 +10,7 @@ BENCH_BIN=$(realpath -m "${BENCH_BIN:-$BENCH_WORK/bin}")
 BENCH_BEAGLE=$(realpath -m "${BENCH_BEAGLE:-$BENCH_SOURCE/../build}")
 # Debian's AFL++ has commands with our names, so both sides are always called by path.
 BENCH_AFLPP=${BENCH_AFLPP:-/usr/bin}
-# Speed and coverage are compared between like builds. The trials of bugs.sh inherit no variable.
+# Unless a row asks for checking builds, like builds are compared. The trials of bugs.sh inherit no variable.
 export AFL_SANITIZERS=none
 
 # Name, Debian source package, groups, seeds, arguments. The groups: nine (the papers' programs), asan (also
@@ -18,8 +18,8 @@ export AFL_SANITIZERS=none
 # writer (writes files, so it checks rewind and is not timed), harness, and swap, walls, options and servers
 # (for the scripts of those names). The arguments are the DARWIN paper's,
 # except that archives are listed, not extracted, and that output files are real ones. Without @@ a program
-# reads stdin. The group judging is for bugs.sh alone, and nothing is tuned on it; those of it in msan call no
-# library that MemorySanitizer cannot follow.
+# reads stdin. Nothing is tuned on the group judging; those of it in msan call no library that MemorySanitizer
+# cannot follow.
 BENCH_TABLE='
 readelf          binutils      nine,fork,workers      elf     -a @@
 objdump          binutils      nine,fork              elf     -d @@
@@ -62,6 +62,17 @@ die() {
   exit 1
 }
 
+# Words to put before a command that runs a target.
+UNPRIVILEGED=()
+# shellcheck disable=SC2034 # For the scripts that source this.
+((EUID != 0)) || UNPRIVILEGED=(setpriv --reuid="$(id -u nobody)" --regid="$(id -g nobody)" --clear-groups --no-new-privs)
+
+# make_writable FOLDER...: makes folders that an unprivileged command can write in.
+make_writable() {
+  mkdir -p "$@"
+  ((EUID != 0)) || chown nobody: "$@"
+}
+
 # programs_in GROUP: its programs, one a line.
 programs_in() { awk -v group="$1" 'index("," $3 ",", "," group ",") { print $1 }' <<<"$BENCH_TABLE"; }
 
@@ -77,6 +88,9 @@ command_of() {
   awk -v name="$2" '$1 == name { for (i = 5; i <= NF; i++) print $i }' <<<"$BENCH_TABLE"
 }
 
+# plain_flavour FUZZER PROGRAM: the flavour of its build without sanitizers, for beagle or aflpp.
+plain_flavour() { if grep -qx "$2" <<<"$(programs_in judging)"; then echo "bugs-$1"; else echo "$1"; fi; }
+
 # programs_for FLAVOUR: the programs that are built in it.
 programs_for() {
   case $1 in
@@ -86,13 +100,13 @@ programs_for() {
     beagle-asan | aflpp-asan) programs_in asan ;;
     libfuzzer) programs_in harness && programs_in swap ;;
     libfuzzer-asan) programs_in swap ;;
-    bugs-beagle | bugs-beagle-asan | bugs-aflpp-asan | bugs-aflpp-cmplog) programs_in judging ;;
+    bugs-beagle | bugs-beagle-asan | bugs-aflpp | bugs-aflpp-asan | bugs-aflpp-cmplog) programs_in judging ;;
     bugs-libfuzzer) programs_in judging | grep '_harness$' ;;
     judge-address | judge-undefined) programs_in judging ;;
     judge-memory) programs_in msan ;;
     *)
       die "There is no flavour '$1'. Choose from beagle, aflpp, aflpp-cmplog, beagle-asan, aflpp-asan, libfuzzer, libfuzzer-asan and neutral," \
-        "or for the judging set from bugs-{beagle,beagle-asan,aflpp-asan,aflpp-cmplog,libfuzzer} and judge-{address,undefined,memory}."
+        "or for the judging set from bugs-{beagle,beagle-asan,aflpp,aflpp-asan,aflpp-cmplog,libfuzzer} and judge-{address,undefined,memory}."
       ;;
   esac
 }

@@ -3,7 +3,8 @@
 
 programs_of_row() {
   case $1 in
-    campaign | fork | replay | shares | workers) programs_in nine ;;
+    campaign | checked) programs_in nine && programs_in judging ;;
+    fork | replay | shares | workers) programs_in nine ;;
     maps) programs_in nine && programs_in writer ;;
     schedulers | qemu) echo readelf ;;
     libc) printf '%s\n' jhead readelf ;;
@@ -15,7 +16,8 @@ programs_of_row() {
 flavours_of_row() {
   case $1 in
     scale | qemu) ;;
-    workers | libc) echo beagle ;;
+    campaign | checked) echo beagle aflpp bugs-beagle bugs-aflpp ;;
+    workers | libc | shares) echo beagle ;;
     asan) echo beagle-asan aflpp-asan ;;
     harness) echo beagle libfuzzer ;;
     *) echo beagle aflpp ;;
@@ -36,8 +38,9 @@ statistic() { awk -v key="$2" '$1 == key { print $3 }' "$1/fuzzer_stats"; }
 race() {
   local target
   mapfile -t target < <(command_of "$2" "$3")
-  "$BENCH_BEAGLE/bin/afl-compare" -i "$(seeds_of "$3")" -o "$1" -V "$TRIAL_SECONDS" -n "$TRIALS" -j 1 \
-    --metric speed --command "peer=$4" --config beagle "${@:5}" -- "${target[@]}" >&2
+  make_writable . "$1" "$AFL_INPUTS/$3"
+  "${UNPRIVILEGED[@]}" env HOME="$PWD" "$BENCH_BEAGLE/bin/afl-compare" -i "$(seeds_of "$3")" -o "$1" \
+    -V "$TRIAL_SECONDS" -n "$TRIALS" -j 1 --metric speed --command "peer=$4" --config beagle "${@:5}" -- "${target[@]}" >&2
 }
 
 # race_figures FOLDER CONFIGURATION: its median speed, the peer's, and the modes that its trials ended in.
@@ -50,16 +53,27 @@ race_figures() {
 
 readonly AFLPP_TRIAL='-i {seeds} -o {out} -s {seed} -V {seconds}'
 
-# The campaign and fork rows share AFL++'s trials, so they run as one comparison.
+# The campaign, checked and fork rows share AFL++'s trials, so they run as one comparison.
 race_aflpp() {
-  local fork=()
-  if wanted fork "$1"; then fork=(--config 'fork=--exec fork'); fi
-  race "$RESULTS/campaign/$1" beagle "$1" "$(aflpp_line aflpp "$1" "$AFLPP_TRIAL")" "${fork[@]}"
+  local others=()
+  if wanted checked "$1"; then others+=(--config 'checked=--sanitizers auto'); fi
+  if wanted fork "$1"; then others+=(--config 'fork=--exec fork'); fi
+  race "$RESULTS/campaign/$1" "$(plain_flavour beagle "$1")" "$1" \
+    "$(aflpp_line "$(plain_flavour aflpp "$1")" "$1" "$AFLPP_TRIAL")" "${others[@]}"
 }
 
 row_campaign() {
   race_aflpp "$1"
   race_figures "$RESULTS/campaign/$1" beagle
+}
+
+row_checked() {
+  local trial
+  race_aflpp "$1"
+  for trial in "$RESULTS/campaign/$1"/trials/checked/*/out; do
+    (($(statistic "$trial" checked_execs) > 0)) || die "No checking build was at work in $trial."
+  done
+  race_figures "$RESULTS/campaign/$1" checked
 }
 
 row_fork() {

@@ -13,6 +13,6 @@ set -euo pipefail
 . "$BENCH_SOURCE/tables.sh"
 
 GOAL=bench TRIALS=3 TRIAL_SECONDS=10
-ALL_ROWS=(campaign fork replay maps shares asan harness qemu libc schedulers scale workers)
+ALL_ROWS=(campaign checked fork replay maps shares asan harness qemu libc schedulers scale workers)
 SOLO_ROWS=(workers)
 run_suite "$@"

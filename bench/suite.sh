@@ -112,7 +112,7 @@ copy_build() {
   RESULTS=$(realpath -m "${RESULTS:-$BENCH_WORK/results/$GOAL-${build:0:10}-$settings}")
   if [[ ! -e $RESULTS/settings ]]; then
     mkdir -p "$RESULTS"/{beagle,figures}
-    cp -a "$BENCH_BEAGLE"/{bin,lib,bench} "$RESULTS/beagle"
+    cp -a "$BENCH_BEAGLE"/{bin,include,lib,bench} "$RESULTS/beagle"
     echo "$settings" >"$RESULTS/settings"
   fi
   [[ $(<"$RESULTS/settings") == "$settings" ]] ||
@@ -135,6 +135,20 @@ chosen() {
 
 wanted() { grep -qx "$2" <<<"$(chosen "$1")"; }
 
+# make_checking_builds PROGRAM...: before the trials, like the peers' builds. Leaves each one's CPU seconds in
+# PROGRAM.making.
+make_checking_builds() {
+  local program file TIMEFORMAT='%U %S'
+  for program; do
+    file=$BENCH_BIN/$(plain_flavour beagle "$program")/$program
+    [[ ! $file.making -nt $file ]] || continue
+    echo "Making the checking builds of $program"
+    { time XDG_CACHE_HOME=$RESULTS/cache "$BENCH_BEAGLE/bin/afl-cc" --checking-builds "$file" 2>&3; } 3>&2 2>"$file.making.new"
+    chmod -R a+rX "$file.checks"
+    mv "$file.making"{.new,}
+  done
+}
+
 build_programs() {
   local row words flavours
   for row in "${rows[@]}"; do
@@ -142,6 +156,7 @@ build_programs() {
     read -ra flavours <<<"$(flavours_of_row "$row")"
     ((${#words[@]} && ${#flavours[@]})) || continue
     "$BENCH_SOURCE/build.sh" "${flavours[@]}" "${words[@]}" >&2
+    [[ $row != checked ]] || make_checking_builds "${words[@]}" >&2
   done
 }
 
@@ -190,7 +205,7 @@ run_workers() {
   local core workers=()
   SCRATCH=$(mktemp -d)
   AFL_INPUTS=$(mktemp -d -p /dev/shm)
-  chmod a+x "$AFL_INPUTS" # A fuzzer may run as another user.
+  chmod a+x "$SCRATCH" "$AFL_INPUTS" # A fuzzer may run as another user.
   export AFL_INPUTS
   trap 'rm -rf "$SCRATCH" "$AFL_INPUTS"' EXIT
   trap 'kill -- "${workers[@]/#/-}" 2>/dev/null; wait; die "Stopped. The same command continues."' INT TERM HUP

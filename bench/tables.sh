@@ -13,9 +13,22 @@ ratio_table() {
 # ratios TITLE PEER: the same for our speed and the peer's.
 ratios() { ratio_table "$1" 'Beagle, runs/s' "$2, runs/s"; }
 
+# campaign_table TITLE GROUP
+campaign_table() {
+  local program kept=$RESULTS/figures
+  for program in $(programs_in "$2"); do
+    [[ ! -e $kept/campaign.$program ]] || echo "$program $(<"$kept/campaign.$program")" "$(grep -so '^[0-9]*' "$kept/checked.$program")"
+  done | awk '
+    { printf "%s\t%s\t%d\t%.1f\t%s\n", $1, $4, $3, $2 / $3, $5 ? sprintf("%.1f", $5 / $3) : ""; plain += log($2 / $3) }
+    $5 { checked += log($5 / $3); count++ }
+    END { if (NR > 1) printf "**Geometric mean**\t\t\t**%.1f**\t%s\n", exp(plain / NR), count == NR ? sprintf("**%.1f**", exp(checked / NR)) : "" }' |
+    table "$1" Program Mode 'AFL++, runs/s' "Times that, with \`--sanitizers none\`" 'With the defaults'
+}
+
 print_tables() {
   describe_machine
-  figures campaign | ratios Campaigns AFL++
+  campaign_table 'The tuning set' nine
+  campaign_table 'The judging set' judging
   figures replay | ratios 'Fixed replay' AFL++
   figures asan | ratios 'Campaigns under AddressSanitizer' AFL++
   figures harness | ratios Harnesses libFuzzer

@@ -7,8 +7,6 @@
 set -euo pipefail
 # shellcheck source=bench/programs.sh
 . "$(dirname "$0")/programs.sh"
-# shellcheck source=bench/judge.sh
-. "$BENCH_SOURCE/judge.sh"
 # shellcheck source=bench/trial.sh
 . "$BENCH_SOURCE/trial.sh"
 
@@ -16,8 +14,6 @@ set -euo pipefail
 SECONDS_EACH=${BENCH_SECONDS:-180}
 RESULTS=$(realpath -m "${BENCH_RESULTS:-$BENCH_WORK/results/walls}")
 BEFORE=$(realpath "$BENCH_BEFORE")
-
-flavour_of() { if programs_in judging | grep -x "$1" >/dev/null; then echo bugs-beagle; else echo beagle; fi; }
 
 rival_of() { programs_in walls | grep -x "$1_unsummed" || echo "$1"; }
 
@@ -27,7 +23,7 @@ trial() (
   [[ ! -s $result ]] || return 0
   [[ $2 == now ]] || program=$(rival_of "$1")
   [[ $2 == now || $program != "$1" ]] || build=$BEFORE
-  mapfile -t target < <(command_of "$(flavour_of "$1")" "$program")
+  mapfile -t target < <(command_of "$(plain_flavour beagle "$1")" "$program")
   enter_scratch "$4"
   campaign "$build" "$1" "$SECONDS_EACH" -s "$3" -- "${target[@]}" >"$result.log"
   cp out/fuzzer_stats "$result.stats"
@@ -38,7 +34,7 @@ trial() (
 programs=("$@")
 ((${#programs[@]})) || mapfile -t programs < <(programs_in walls | grep -v _unsummed && programs_in judging)
 for program in "${programs[@]}"; do
-  "$BENCH_SOURCE/build.sh" "$(flavour_of "$program")" "$program" "$(rival_of "$program")" >&2
+  "$BENCH_SOURCE/build.sh" "$(plain_flavour beagle "$program")" "$program" "$(rival_of "$program")" >&2
 done
 mkdir -p "$RESULTS"
 
