@@ -28,7 +28,8 @@ aflpp_line() {
   mapfile -t target < <(command_of "$1" "$2")
   mkdir -p "$AFL_INPUTS/$2"
   # Left for the line's own shell to expand: a continued run has another folder, and must give the same line.
-  printf '%s' "env AFL_TMPDIR=\"\$AFL_INPUTS\"/$2 "
+  # After a harness AFL++ leaves its input file, and will not start beside one.
+  printf '%s' "rm -f \"\$AFL_INPUTS\"/$2/.cur_input && exec env AFL_TMPDIR=\"\$AFL_INPUTS\"/$2 "
   shell_line AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
     AFL_NO_AFFINITY=1 AFL_NO_UI=1 "$BENCH_AFLPP/afl-fuzz"
   echo "${*:3} -- $(shell_line "${target[@]}")"
