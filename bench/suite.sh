@@ -61,7 +61,7 @@ describe_hardware() {
     "$("$BENCH_AFLPP/afl-fuzz" -h | grep -m1 -oP 'afl-fuzz\+\+\K[0-9.a-z]+')"
 }
 
-describe_machine() { echo "$(describe_hardware) Medians of $TRIALS trials of $TRIAL_SECONDS s."; }
+describe_machine() { describe_hardware && echo "Medians of $TRIALS trials of $TRIAL_SECONDS s."; }
 
 usage() {
   cat <<END
