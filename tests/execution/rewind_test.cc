@@ -2,6 +2,8 @@
 
 #include <csignal>
 #include <iterator>
+#include <sstream>
+#include <thread>
 
 #include "base/files.h"
 #include "base/rng.h"
@@ -25,6 +27,7 @@ struct Footprint {
   long descriptors = 0;
   long private_kb = 0;
   long address_space_kb = 0;
+  long page_faults = 0;
 };
 
 Footprint footprint() {
@@ -37,6 +40,9 @@ Footprint footprint() {
     sum.descriptors += std::distance(std::filesystem::directory_iterator{folder / "fd"}, {});
     sum.private_kb += std::stol(status.substr(status.find("RssAnon:") + 8));
     sum.address_space_kb += std::stol(status.substr(status.find("VmSize:") + 7));
+    const std::string figures = read_text(folder / "stat");
+    std::istringstream after_name{figures.substr(figures.rfind(')') + 1)};
+    sum.page_faults += std::stol(*std::next(std::istream_iterator<std::string>{after_name}, 7));
   }
   return sum;
 }
@@ -217,6 +223,37 @@ TEST(Rewind, AgreesWithForkOnRandomCallsOnMemory) {
   const Comparisons found = compare_with_fork({"memory"});
   EXPECT_GT(found.crashes, 150);
   EXPECT_LT(found.abandoned, 150U);
+}
+
+TEST(Rewind, AgreesWithForkOnRandomCallsOnLibrariesAndMappedFiles) {
+  const Comparisons found = compare_with_fork({"files"});
+  EXPECT_GT(found.crashes, 100);
+  EXPECT_LT(found.abandoned, 50U);
+}
+
+TEST(Rewind, KeepsThePagesOfWhatEveryRunLoads) {
+  Rig rig{{awkward(), "load_modules", "@@"}};
+  Rng rng{8};
+  expect_only_planted_crashes(rig, 500, SIGSEGV, rng);
+  const Footprint before = footprint();
+  expect_only_planted_crashes(rig, 2000, SIGSEGV, rng);
+  const Footprint after = footprint();
+  EXPECT_LT(after.page_faults, before.page_faults + 2000);
+  EXPECT_EQ(after.address_space_kb, before.address_space_kb);
+  EXPECT_EQ(rig.executor->rewind_losses().abandoned_runs, 0U);
+}
+
+TEST(Rewind, LoadsALibraryAfreshOnceItHasBeenReplaced) {
+  const TemporaryDirectory folder;
+  const std::filesystem::path library = folder.path() / "library.so", other = folder.path() / "other.so";
+  std::filesystem::copy_file(build_target("reloaded.c", {"-shared", "-fPIC", "-DACT=getpid"}), library);
+  std::filesystem::copy_file(build_target("reloaded.c", {"-shared", "-fPIC", "-DACT=abort"}), other);
+  Rig rig{{build_target("reloaded.c", {"-ldl"}), library}};
+  std::this_thread::sleep_for(2s);  // Newer files are never kept.
+  EXPECT_EQ(rig.endings({"a", "a", "a"}), "ok ok ok");
+  std::filesystem::rename(other, library);
+  std::this_thread::sleep_for(2s);
+  EXPECT_EQ(rig.endings({"a", "a"}), "6 6");
 }
 
 TEST(Rewind, AgreesWithForkOnRandomCallsOnDescriptors) {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
+#include <iconv.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <locale.h>
@@ -321,6 +322,10 @@ static void free_start_up_block(void) {
   free(input[3] < 64 ? realloc(start_up_heap, 1 << 20) : start_up_heap);
 }
 
+static void load_modules(void) {
+  expect(setlocale(LC_CTYPE, "C.UTF-8") != NULL && iconv_open("UTF-16", "ISO-8859-2") != (iconv_t)-1);
+}
+
 static char large_static[100 << 20];
 
 static void large_state(void) {
@@ -362,6 +367,7 @@ static const struct {
     HABIT(rewrite_input),
     HABIT(delete_input),
     HABIT(large_state),
+    HABIT(load_modules),
     HABIT(print),
     HABIT(random_bytes),
     HABIT(own_system_calls),

@@ -1,9 +1,10 @@
-// Usage: awkward_calls memory|descriptors [LIMIT]. Each four bytes of stdin make one call, and the coverage
-// spells out a digest of all that the calls gave, addresses included. LIMIT is on descriptors.
+// Usage: awkward_calls memory|files|descriptors [LIMIT]. Each four bytes of stdin make one call, and the
+// coverage spells out a digest of all that the calls gave, addresses included. LIMIT is on descriptors.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +92,55 @@ static void call_on_memory(const unsigned char* bytes) {
   }
 }
 
+/// Few calls change what is mapped, so that runs often repeat each other's. Pointers stay after they are
+/// stale.
+static void call_on_files(const unsigned char* bytes) {
+  static int* variable;
+  static char* file;
+  switch (bytes[0] % 16) {
+    case 0:
+    case 1:
+    case 2:
+    case 3:
+      if (library == NULL) library = dlopen("libm.so.6", RTLD_NOW);
+      variable = (int*)note((long)dlsym(library, "signgam"));
+      library_code = (char*)note((long)dlsym(library, "sin"));
+      return;
+    case 4:
+      if (library != NULL) note(dlclose(library));
+      library = NULL;
+      return;
+    case 5: {
+      char text[] = "ab", converted[8] = {0}, *from = text, *to = converted;
+      note((long)iconv(iconv_open(bytes[1] < 200 ? "UTF-16" : "EUC-JP", "UTF-8"), &from, &(size_t){2}, &to,
+                       &(size_t){sizeof converted}));
+      note(converted[0] * 256 + converted[2]);
+      return;
+    }
+    case 6:
+      file = (char*)note((long)mmap(NULL, 2 * kPage, PROT_READ, MAP_PRIVATE, open("/bin/sh", O_RDONLY), 0));
+      return;
+    case 7:
+      if (file == NULL) return;
+      note(bytes[1] < 128 ? mprotect(file, kPage, kReadWrite) : munmap(file, (1 + bytes[1] % 2) * kPage));
+      return;
+    case 8:
+    case 9:
+      if (file != NULL) note(bytes[1] < 128 ? ++*(volatile char*)file : *(volatile char*)file);
+      return;
+    case 10:
+      if (bytes[1] < 64) map(&blocks[0], (bytes[1] < 32 ? 1 : 64) * kPage, kReadWrite);
+      return;
+    case 11:
+      if (library_code == NULL) return;
+      if (bytes[1] < 64) note(mprotect((void*)((uintptr_t)library_code & -kPage), kPage, kReadWrite));
+      note(bytes[1] < 96 ? ++*(volatile char*)library_code : *(const volatile char*)library_code);
+      return;
+    default:
+      if (variable != NULL) note(++*variable);
+  }
+}
+
 static int descriptor(unsigned char byte) {
   static const int kHigh[] = {23, 24, 127, 128, 196, 197, 300, 5000};
   return byte < 240 ? byte % 7 : kHigh[byte % 8];
@@ -168,6 +218,6 @@ int main(int argc, char** argv) {
   unsigned char input[64];
   const ssize_t size = read(0, input, sizeof input);
   for (ssize_t at = 0; at + 4 <= size; at += 4)
-    (on_memory ? call_on_memory : call_on_descriptors)(input + at);
+    (on_memory ? call_on_memory : *argv[1] == 'f' ? call_on_files : call_on_descriptors)(input + at);
   SPELL_FOUR(0) SPELL_FOUR(4) SPELL_FOUR(8) SPELL_FOUR(12) _exit(0);
 }

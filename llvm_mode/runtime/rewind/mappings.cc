@@ -15,6 +15,7 @@ constexpr int kZeroes = MAP_PRIVATE | MAP_ANONYMOUS;
 
 /// For a call whose first two arguments are an address and a size.
 std::uintptr_t end_of(const Call& call) { return page_ceiling(call.word(0) + call.word(1)); }
+Range range_of(const Call& call) { return {call.word(0), end_of(call)}; }
 
 /// Stands in for replacing or discarding pages of the snapshot, which is how sanitizers clear their shadow.
 void discard(const Call& call) {
@@ -75,7 +76,17 @@ long Mappings::map_block(const Call& call) {
   return address;
 }
 
+long Mappings::map_file(const Call& call, std::uint64_t key) {
+  const std::uintptr_t woken = files_.wake(key, call);
+  const long address = woken != 0 ? static_cast<long>(woken) : make(call);
+  if (failed(address)) return address;
+  record(static_cast<std::uintptr_t>(address), call.word(1), false);
+  if (woken == 0) files_.adopt(key, call, static_cast<std::uintptr_t>(address));
+  return address;
+}
+
 void Mappings::will_alter(const Call& call) {
+  files_.will_alter(range_of(call));
   for (std::uint32_t index = 0; index < count_; ++index) {
     if (changes_[index].start < end_of(call) && changes_[index].end > call.word(0))
       changes_[index].reusable = false;
@@ -85,7 +96,9 @@ void Mappings::will_alter(const Call& call) {
 bool Mappings::release(const Change& change) {
   if (change.reserved) return reserve_again(change.start, change.end);
   if (change.reusable && spares_.keep({change.start, change.end}, change.history)) return true;
-  if (!change.reusable) spares_.make_way();  // One may rest in a part of it that the run has unmapped.
+  if (files_.keep({change.start, change.end})) return true;
+  if (!change.reusable) make_way();  // A spare may rest in a part of it that the run has unmapped.
+  files_.will_alter({change.start, change.end});
   return sys(SYS_munmap, change.start, change.end - change.start) == 0;
 }
 
@@ -104,6 +117,9 @@ long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call)
       !address_space_is_limited_) {
     return map_block(call);
   }
+  if (const std::uint64_t key = SpareFiles::key_of(call, history_); key != 0 && !address_space_is_limited_)
+    return map_file(call, key);
+  if ((flags & MAP_FIXED) != 0 && files_.map_segment(call, range_of(call))) return call[0];
   if (call[0] != 0) will_alter(call);
   if (ground == Ground::kReserved) {
     const std::uintptr_t start = call.word(0);
@@ -128,11 +144,11 @@ long Mappings::unmap(const Regions& regions, Snapshot& snapshot, const Call& cal
     add_to_history(change.start, change.end - change.start, false);
     return release(change) ? 0 : -EINVAL;
   }
-  if (ground_of(regions, call) != Ground::kHole)
-    vacate(regions, snapshot, {call.word(0), end_of(call)}, false);
-  will_alter(call);
-  const long result = make(call);
-  if (result != 0) give_up();
+  if (!files_.keep(range_of(call))) {
+    if (ground_of(regions, call) != Ground::kHole) vacate(regions, snapshot, range_of(call), false);
+    will_alter(call);
+    if (make(call) != 0) give_up();
+  }
   forget(call.word(0), call.word(1));
   return 0;
 }
@@ -141,7 +157,7 @@ long Mappings::remap(const Regions& regions, Snapshot& snapshot, const Call& cal
   if ((call.integer(3) & ~MREMAP_MAYMOVE) != 0) give_up();
   const Ground ground = ground_of(regions, call);
   if (ground == Ground::kAnonymousData) {
-    vacate(regions, snapshot, {call.word(0), end_of(call)}, true);
+    vacate(regions, snapshot, range_of(call), true);
   } else if (ground != Ground::kHole) {
     give_up();
   }
@@ -154,8 +170,13 @@ long Mappings::remap(const Regions& regions, Snapshot& snapshot, const Call& cal
   return address;
 }
 
-long Mappings::make(const Call& call) {
+void Mappings::make_way() {
   spares_.make_way();
+  files_.make_way();
+}
+
+long Mappings::make(const Call& call) {
+  make_way();
   const long result = call.make();
   // What waits in parking counts against a limit on address space, where a fresh process would have room.
   if (result == -ENOMEM && address_space_is_limited_ && absences_.any()) give_up();
@@ -170,6 +191,7 @@ long Mappings::protect(const Regions& regions, Snapshot& snapshot, const Call& c
     record(call.word(0), call.word(1), true);
     return make(call);
   }
+  if ((call.integer(2) & PROT_WRITE) == 0 && files_.holds(range_of(call))) return call.make();
   will_alter(call);
   // Only what this run mapped: a hole may also be where the heap or the stack has grown.
   for (std::uint32_t index = 0; ground == Ground::kHole && index < count_; ++index) {
@@ -208,7 +230,7 @@ bool Mappings::undo(Snapshot& snapshot) {
     if (!release(changes_[--count_])) return false;
   }
   history_ = 0;
-  if (absences_.any()) spares_.make_way();
+  if (absences_.any()) make_way();
   return absences_.undo() && kept_.end_run(snapshot);
 }
 

@@ -7,6 +7,7 @@
 #include "llvm_mode/runtime/rewind/regions.h"
 #include "llvm_mode/runtime/rewind/run.h"
 #include "llvm_mode/runtime/rewind/spare_blocks.h"
+#include "llvm_mode/runtime/rewind/spare_files.h"
 
 namespace beagle::runtime {
 
@@ -54,6 +55,8 @@ class Mappings {
   /// Takes the snapshot's parts of the range away. With `leave_copy`, the run gets its own in their place.
   void vacate(const Regions& regions, Snapshot& snapshot, Range range, bool leave_copy);
   [[nodiscard]] long map_block(const Call& call);
+  [[nodiscard]] long map_file(const Call& call, std::uint64_t key);
+  void make_way();
   /// Passes a call to the kernel, once it will see what it would in a fresh process.
   [[nodiscard]] long make(const Call& call);
   [[nodiscard]] bool release(const Change& change);
@@ -67,6 +70,7 @@ class Mappings {
 
   KeptMappings kept_;
   SpareBlocks spares_;
+  SpareFiles files_;
   Absences absences_;
   Range parking_;
   /// A digest of the holes that this run has filled and made, which decide where the kernel maps next.
