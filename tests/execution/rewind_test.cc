@@ -197,8 +197,9 @@ struct Comparisons {
   std::uint64_t abandoned = 0;
 };
 
-/// Holds each of 1,500 random series of calls against a fresh process of the same server.
-Comparisons compare_with_fork(std::vector<std::string> arguments) {
+/// Holds each of 1,500 random series of calls against a fresh process of the same server, in the last of
+/// `times` runs in a row.
+Comparisons compare_with_fork(std::vector<std::string> arguments, std::size_t times = 1) {
   arguments.insert(arguments.begin(), build_target("awkward_calls.c", {"-O0", "-ldl"}));
   Rig rig{arguments};
   Rng rng{7};
@@ -206,7 +207,7 @@ Comparisons compare_with_fork(std::vector<std::string> arguments) {
   for (int round = 0; round < 1500 && !::testing::Test::HasFailure(); ++round) {
     std::string input(4 * (1 + rng.below(10)), 0);
     for (char& byte : input) byte = static_cast<char>(rng.below(256));
-    const RunResult rewound = rig.run({input})[0];
+    const RunResult rewound = rig.run(std::vector(times, input)).back();
     const RunResult fresh = rig.executor->confirm(as_bytes(input), {}, kAmple).value_or(RunResult{});
     EXPECT_EQ(std::tuple(rewound.outcome, +rewound.signal, rewound.path_hash),
               std::tuple(fresh.outcome, +fresh.signal, fresh.path_hash))
@@ -226,7 +227,7 @@ TEST(Rewind, AgreesWithForkOnRandomCallsOnMemory) {
 }
 
 TEST(Rewind, AgreesWithForkOnRandomCallsOnLibrariesAndMappedFiles) {
-  const Comparisons found = compare_with_fork({"files"});
+  const Comparisons found = compare_with_fork({"files"}, 2);
   EXPECT_GT(found.crashes, 100);
   EXPECT_LT(found.abandoned, 50U);
 }
