@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "llvm_mode/runtime/rewind/digest.h"
 #include "llvm_mode/runtime/rewind/snapshot.h"
 #include "llvm_mode/runtime/system.h"
 
@@ -117,8 +118,8 @@ long Mappings::map(const Regions& regions, Snapshot& snapshot, const Call& call)
       !address_space_is_limited_) {
     return map_block(call);
   }
-  if (const std::uint64_t key = SpareFiles::key_of(call, history_); key != 0 && !address_space_is_limited_)
-    return map_file(call, key);
+  const std::uint64_t key = address_space_is_limited_ ? 0 : SpareFiles::key_of(call, history_);
+  if (key != 0) return map_file(call, key);
   if ((flags & MAP_FIXED) != 0 && files_.map_segment(call, range_of(call))) return call[0];
   if (call[0] != 0) will_alter(call);
   if (ground == Ground::kReserved) {
@@ -242,8 +243,7 @@ bool Mappings::has_changed(std::uintptr_t start, std::uintptr_t end) const {
 }
 
 void Mappings::add_to_history(std::uintptr_t start, std::uintptr_t size, bool mapped) {
-  const std::uint64_t words[] = {start, page_ceiling(size) | (mapped ? 1U : 0U)};
-  for (const std::uint64_t word : words) history_ = (history_ ^ history_ >> 29 ^ word) * 0x9e3779b97f4a7c15;
+  history_ = digest_of(history_, start, page_ceiling(size) | (mapped ? 1U : 0U));
 }
 
 void Mappings::need_room() const {

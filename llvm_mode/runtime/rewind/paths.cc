@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "llvm_mode/runtime/input_file.h"
+#include "llvm_mode/runtime/rewind/digest.h"
 #include "llvm_mode/runtime/rewind/run.h"
 #include "llvm_mode/runtime/system.h"
 
@@ -23,7 +24,7 @@ std::uint64_t hash_of(const char* path) {
     int shift = 0;
     for (; shift < 64 && *path != '\0'; shift += 8)
       word |= std::uint64_t{static_cast<std::uint8_t>(*path++)} << shift;
-    hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15;
+    hash = digest_of(hash, word);
     if (shift < 64) return hash;
   }
 }

@@ -6,6 +6,7 @@
 
 #include <ctime>
 
+#include "llvm_mode/runtime/rewind/digest.h"
 #include "llvm_mode/runtime/system.h"
 
 namespace beagle::runtime {
@@ -20,12 +21,6 @@ constexpr std::uintptr_t kLargestRefill = 128U << 10;
 
 /// A file that changed more lately could change again and keep its time stamp.
 constexpr long kSettledSeconds = 2;
-
-template <typename... Words>
-std::uint64_t digest_of(std::uint64_t digest, Words... words) {
-  ((digest = (digest ^ digest >> 29 ^ static_cast<std::uint64_t>(words)) * 0x9e3779b97f4a7c15), ...);
-  return digest;
-}
 
 std::uint64_t digest_of_call(const Call& call) {
   return digest_of(1, call[0], call[1], call.integer(2), call.integer(3), call[5]);
